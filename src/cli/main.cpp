@@ -1,0 +1,87 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+void declare(CLI::App& app, const Option& option) {
+  if (option.arity == Arity::flag) {
+    app.add_flag(option.name)->description(option.help)->disable_flag_override();
+    return;
+  }
+  CLI::Option* declared = app.add_option(option.name)->description(option.help);
+  declared->type_name(option.placeholder)->required(option.required);
+  if (!option.choices.empty()) declared->transform(CLI::IsMember(option.choices, CLI::ignore_case));
+  if (option.arity == Arity::many) {
+    // An option takes one value each time, so that files may follow it.
+    const bool positional = !option.name.starts_with('-');
+    declared->expected(1, positional ? -1 : 1)->allow_extra_args(positional)->take_all();
+  }
+}
+
+Arguments collect(const CLI::App& app, const Command& command) {
+  std::map<std::string, std::vector<std::string>> given;
+  for (const Option& option : command.options) {
+    const CLI::Option* parsed = app.get_option(option.name);
+    if (parsed->count() > 0) given[option.name] = parsed->reduced_results();
+  }
+  return Arguments(std::move(given));
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Measured, verified answers to questions about memory access.", "kapbench");
+  app.set_version_flag("--version", "kapbench " + version());
+  app.footer("Start with:\n  kapbench run questions\n  kapbench COMMAND --help");
+  app.require_subcommand(0, 1);
+  std::vector<std::string> names;
+  for (const auto& [name, command] : commands()) {
+    CLI::App* subcommand = app.add_subcommand(name, command.summary);
+    subcommand->footer("Examples:\n  " + join(command.examples, "\n  "));
+    for (const Option& option : command.options) declare(*subcommand, option);
+    names.push_back(name);
+  }
+  if (argc > 1 && argv[1][0] != '-' && !commands().contains(argv[1])) {
+    throw InputError("unknown command '" + printable(argv[1]) + "'; " + suggest_name(argv[1], names));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_input;
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return bad_input;
+  }
+  const CLI::App& chosen = *app.get_subcommands().front();
+  const Command& command = commands().at(chosen.get_name());
+  const ExitStatus status = command.run(collect(chosen, command));
+  if (!std::cout.flush()) throw OutputError("cannot write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace kapbench::cli
+
+int main(int argc, char** argv) {
+  using namespace kapbench;
+  try {
+    return cli::dispatch(argc, argv);
+  } catch (const InputError& error) {
+    for (const Diagnostic& diagnostic : error.diagnostics()) {
+      const std::string prefix = diagnostic.position.file.empty() ? "kapbench: " : "";
+      std::cerr << prefix << to_string({diagnostic.position, "error: " + diagnostic.message}) << '\n';
+    }
+    return cli::bad_input;
+  } catch (const OutputError& error) {
+    std::cerr << "kapbench: error: " << error.what() << '\n';
+    return cli::cannot_write;
+  } catch (const std::exception& error) {
+    std::cerr << "kapbench: error: " << error.what() << '\n';
+    return cli::failed;
+  }
+}

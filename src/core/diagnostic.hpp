@@ -1,0 +1,46 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace kapbench {
+
+/// Where something was written. `file` may also name an option; line and column count from 1, 0 is unknown.
+struct SourcePosition {
+  std::string file;
+  int line = 0;
+  int column = 0;
+
+  bool operator==(const SourcePosition&) const = default;
+};
+
+struct Diagnostic {
+  SourcePosition position;
+  std::string message;
+
+  bool operator==(const Diagnostic&) const = default;
+};
+
+/// "file:line:column: message", without the parts that are unknown.
+std::string to_string(const Diagnostic& diagnostic);
+
+/// Bad usage or input, found before anything has run.
+class InputError : public std::runtime_error {
+ public:
+  explicit InputError(std::vector<Diagnostic> diagnostics);
+  explicit InputError(std::string message);
+
+  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
+
+ private:
+  std::vector<Diagnostic> diagnostics_;
+};
+
+/// A result could not be written, as on a full disk.
+class OutputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace kapbench

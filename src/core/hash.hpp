@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kapbench {
+
+/// Well-mixed bits for a position: the SplitMix64 generator's output at that position.
+constexpr std::uint64_t hash(std::uint64_t position, std::uint64_t seed = 0) {
+  std::uint64_t bits = (position + 1) * 0x9e3779b97f4a7c15ULL + seed * 0xd1b54a32d192ed03ULL;
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9ULL;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebULL;
+  return bits ^ (bits >> 31U);
+}
+
+}  // namespace kapbench

@@ -1,0 +1,92 @@
+#include "core/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <numeric>
+
+namespace kapbench {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::string suggest_name(std::string_view typed, const std::vector<std::string>& valid) {
+  const std::string lower = lower_case(typed);
+  const std::string* nearest = nullptr;
+  std::size_t limit = std::max<std::size_t>(2, typed.size() / 3) + 1;
+  for (const std::string& name : valid) {
+    const std::size_t distance = edit_distance(lower, lower_case(name));
+    if (distance < limit) {
+      limit = distance;
+      nearest = &name;
+    }
+  }
+  return nearest != nullptr ? fmt::format("did you mean '{}'?", *nearest) : "expected one of " + join(valid);
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    safe += std::iscntrl(code) != 0 ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+  }
+  return safe;
+}
+
+std::string format_number(double value) {
+  const double size = std::abs(value);
+  const int decimals =
+      size == 0 ? 0 : std::clamp(2 - static_cast<int>(std::log10(size * 1.0005e9) - 9), 0, 2);
+  return size < 0.9995 ? fmt::format("{:.3g}", value) : fmt::format("{:.{}f}", value, decimals);
+}
+
+std::string format_bytes(Index bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto value = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; std::abs(value) >= 1024; ++unit) value /= 1024;
+  return fmt::format("{:.4g} {}", value, units.at(unit));
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds < 0.9995e-6) return format_number(seconds * 1e9) + " ns";
+  if (seconds < 0.9995e-3) return format_number(seconds * 1e6) + " us";
+  if (seconds < 0.9995) return format_number(seconds * 1e3) + " ms";
+  return format_number(seconds) + " s";
+}
+
+std::string format_rate(double bytes_per_second) { return format_number(bytes_per_second / 1e9) + " GB/s"; }
+
+}  // namespace kapbench

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "experiment/declaration.hpp"
+#include "measure/backend.hpp"
+
+namespace kapbench {
+
+/// The registered patterns, by name. Needs no device.
+const Catalog& pattern_catalog();
+
+/// The backends of this build, the default first. Needs no device.
+std::vector<std::string> compiled_backends();
+
+struct Toolchain {
+  std::string compiler;
+  std::string kokkos;
+  std::string kokkos_kernels;
+};
+
+Toolchain toolchain();
+
+/// A warning if this machine has a GPU that this build cannot use, else empty.
+std::string unused_gpu_warning();
+
+/// Kokkos, from its start to its end. One in a process; it must outlive all workloads.
+class Runtime {
+ public:
+  /// Ranks on one node take its GPUs in turn. Throws InputError if the build needs a GPU and finds none.
+  explicit Runtime(int local_rank = 0);
+  ~Runtime();
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+
+  /// `name` is one of `compiled_backends`.
+  Backend& backend(const std::string& name);
+
+ private:
+  std::vector<std::unique_ptr<Backend>> backends_;
+};
+
+}  // namespace kapbench

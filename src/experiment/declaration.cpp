@@ -1,0 +1,74 @@
+#include "experiment/declaration.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kapbench {
+namespace {
+
+Parameter declare(std::string name, std::string help, ParameterKind kind, Value fallback) {
+  return {.name = std::move(name), .help = std::move(help), .kind = kind, .fallback = std::move(fallback)};
+}
+
+}  // namespace
+
+Parameter Parameter::tunable(std::vector<Index> candidates) const {
+  Parameter tuned = *this;
+  tuned.auto_candidates = std::move(candidates);
+  return tuned;
+}
+
+Parameter Parameter::only_with(std::string parameter, std::vector<std::string> its_choices) const {
+  Parameter conditional = *this;
+  conditional.applies = {std::move(parameter), std::move(its_choices)};
+  return conditional;
+}
+
+Parameter integer(std::string name, std::string help, Value fallback, Index minimum, Index maximum) {
+  Parameter parameter =
+      declare(std::move(name), std::move(help), ParameterKind::integer, std::move(fallback));
+  parameter.minimum = minimum;
+  parameter.maximum = maximum;
+  return parameter;
+}
+
+Parameter one_of(std::string name, std::string help, Value fallback, std::vector<Index> allowed) {
+  const auto [least, most] = std::minmax_element(allowed.begin(), allowed.end());
+  Parameter parameter = integer(std::move(name), std::move(help), std::move(fallback), *least, *most);
+  parameter.allowed = std::move(allowed);
+  return parameter;
+}
+
+Parameter byte_size(std::string name, std::string help, Value fallback, Index minimum) {
+  Parameter parameter = declare(std::move(name), std::move(help), ParameterKind::size, std::move(fallback));
+  parameter.minimum = minimum;
+  return parameter;
+}
+
+Parameter choice(std::string name, std::string help, std::vector<std::string> choices) {
+  Parameter parameter = declare(std::move(name), std::move(help), ParameterKind::choice, choices.front());
+  parameter.choices = std::move(choices);
+  return parameter;
+}
+
+Parameter free_text(std::string name, std::string help, std::string fallback) {
+  return declare(std::move(name), std::move(help), ParameterKind::text, std::move(fallback));
+}
+
+Parameter team_size_parameter(Value fallback) {
+  return integer("team_size", "logical threads in a team", std::move(fallback), 1, max_team_size);
+}
+
+Parameter teams_parameter(Value fallback) {
+  Parameter parameter = declare("teams", "teams in a launch; `full` is enough to fill the device",
+                                ParameterKind::teams, std::move(fallback));
+  parameter.maximum = std::numeric_limits<int>::max();
+  return parameter;
+}
+
+Parameter cache_parameter() {
+  return choice("cache", "`cold` evicts the data from the caches before every timed launch",
+                {"warm", "cold"});
+}
+
+}  // namespace kapbench

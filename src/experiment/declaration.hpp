@@ -1,0 +1,66 @@
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "experiment/params.hpp"
+
+namespace kapbench {
+
+enum class ParameterKind {
+  integer,
+  size,    ///< bytes; takes units, and multiples of a cache: "0.5 L2", "4 LLC"
+  teams,   ///< an integer, or `full`
+  choice,  ///< one of `choices`
+  text     ///< kept as typed; the workload checks it
+};
+
+/// Holds for the cases in which the choice `parameter` is one of `choices`.
+struct Condition {
+  std::string parameter = {};
+  std::vector<std::string> choices = {};
+};
+
+/// A pattern's parameter. Checking, `list`, the schema and the reference all come from this.
+struct Parameter {
+  std::string name;
+  std::string help;
+  ParameterKind kind = ParameterKind::integer;
+  Value fallback = Index{0};  ///< the default
+  Index minimum = 1;
+  Index maximum = std::numeric_limits<Index>::max();
+  std::vector<Index> allowed = {};  ///< if not empty, the only numbers, as for one unrolled by template
+  std::vector<std::string> choices = {};
+  std::vector<Index> auto_candidates = {};  ///< if not empty, `auto` is accepted and searches these
+  Condition applies = {};                   ///< if it names a parameter, other cases do not have this one
+
+  Parameter tunable(std::vector<Index> candidates) const;
+  Parameter only_with(std::string parameter, std::vector<std::string> its_choices) const;
+};
+
+Parameter integer(std::string name, std::string help, Value fallback, Index minimum, Index maximum);
+Parameter one_of(std::string name, std::string help, Value fallback, std::vector<Index> allowed);
+Parameter byte_size(std::string name, std::string help, Value fallback, Index minimum = 1);
+/// The first choice is the default.
+Parameter choice(std::string name, std::string help, std::vector<std::string> choices);
+Parameter free_text(std::string name, std::string help, std::string fallback);
+
+inline constexpr int max_team_size = 1024;
+
+Parameter team_size_parameter(Value fallback = 256);
+Parameter teams_parameter(Value fallback = "full");
+/// `cache: warm | cold`, which registration adds to every pattern.
+Parameter cache_parameter();
+
+struct PatternDeclaration {
+  std::string name;
+  std::string summary;           ///< one line
+  std::string description = {};  ///< what the kernel does, and which bytes count
+  std::vector<Parameter> parameters = {};
+  bool takes_vars = false;
+};
+
+using Catalog = std::vector<PatternDeclaration>;
+
+}  // namespace kapbench

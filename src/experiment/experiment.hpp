@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "experiment/params.hpp"
+
+namespace kapbench {
+
+struct Axis {
+  std::string name;
+  std::vector<Value> values;
+
+  bool operator==(const Axis&) const = default;
+};
+
+/// The product of its axes.
+using Grid = std::vector<Axis>;
+
+/// Picks the cases that have one of the values on each of its axes.
+using Selector = std::vector<Axis>;
+
+enum class Relation { faster, slower, same };
+enum class Metric { rate, time };
+
+/// `subject` stands in `relation` to `reference`, at each setting of the parameters that both leave open.
+struct Claim {
+  std::string says;
+  Relation relation = Relation::faster;
+  Selector subject;              ///< `faster`, `slower` or `same`
+  Selector reference;            ///< `than` or `as`
+  Selector where;                ///< narrows both sides
+  Selector minus;                ///< if not empty, this case's time is first taken off both sides
+  double by = 1.02;              ///< at least this factor; about this factor if there is a margin
+  std::optional<double> within;  ///< a margin, as a fraction; `same` always has one
+  Metric metric = Metric::rate;
+
+  bool operator==(const Claim&) const = default;
+};
+
+struct MeasureSettings {
+  double precision = 0.01;   ///< sampling ends when the median's interval is within this fraction of it
+  double max_seconds = 0.5;  ///< or when the case has been sampled for this long
+  Index min_samples = 9;
+  Index max_samples = 200;
+
+  bool operator==(const MeasureSettings&) const = default;
+};
+
+struct Experiment {
+  std::string name;
+  std::string question;  ///< may be empty
+  std::string pattern;
+  std::vector<Grid> grids;        ///< each has every parameter, defaults included, then the variables
+  std::vector<std::string> vars;  ///< the axes that are the user's variables
+  Selector baseline;              ///< what tables give ratios to; if empty, the first case
+  std::vector<Claim> claims;
+  MeasureSettings measure;
+
+  SourcePosition position;
+  std::map<std::string, SourcePosition> value_positions;  ///< of the parameters and variables that were given
+};
+
+}  // namespace kapbench

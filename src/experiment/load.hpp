@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "experiment/declaration.hpp"
+#include "experiment/experiment.hpp"
+
+namespace kapbench {
+
+struct LoadedExperiments {
+  std::vector<Experiment> experiments;  ///< those without errors
+  std::vector<Diagnostic> errors;       ///< returned, not thrown, so that the planner can add its own
+  std::vector<Diagnostic> warnings;
+};
+
+/// Reads experiment files, Spatter suites and results to run again. `overrides` are `--set`'s KEY=VALUE.
+LoadedExperiments load_experiments(const std::vector<std::string>& paths,
+                                   const std::vector<std::string>& overrides, const Catalog& catalog);
+
+}  // namespace kapbench

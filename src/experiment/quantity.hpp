@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/arithmetic.hpp"
+
+namespace kapbench {
+
+// Quantities as people type them. Each parser throws std::invalid_argument with the cause.
+
+Index parse_integer(std::string_view text);    ///< 4096, 1e6, 2^20, 1_000_000
+Index parse_bytes(std::string_view text);      ///< those, 64KiB, 1.5 GB
+double parse_fraction(std::string_view text);  ///< 5%, 0.05
+double parse_seconds(std::string_view text);   ///< 90 s, 200 ms, 5 min, 1:30:00
+
+struct RelativeSize {
+  double factor = 1;
+  std::string cache;  ///< "L1", "L2" or "L3": one instance. "LLC": the last level, all instances.
+};
+
+/// Nothing if the text names no cache.
+std::optional<RelativeSize> parse_relative_size(std::string_view text);
+
+}  // namespace kapbench

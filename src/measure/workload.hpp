@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "access/request.hpp"
+#include "core/arithmetic.hpp"
+
+namespace kapbench {
+
+/// The curve of the memory hierarchy that a case is a point of.
+enum class Curve { none, bandwidth, latency };
+
+/// What one launch asks of the memory system.
+struct Traffic {
+  Index read_bytes = 0;       ///< requested, whatever the hardware moves
+  Index written_bytes = 0;    ///< an update counts in both
+  Index footprint_bytes = 0;  ///< distinct bytes of global memory touched, not those allocated
+  access::Space space = access::Space::global;  ///< where the counted accesses go
+  Index teams = 0;                              ///< 0 if a library decides
+  bool teams_share_footprint = false;           ///< each core sees all of it, so private caches do not add up
+  Index table_bytes = 0;                        ///< index tables read as well; not part of the rate
+  Index dependent_loads = 0;                    ///< the length of the chain, if the case measures latency
+  Curve curve = Curve::none;
+};
+
+struct Verification {
+  std::string error;   ///< the first wrong value; empty if all are right
+  std::string extent;  ///< "all 4096 elements", "64 of 8448 teams (seeded sample)"
+};
+
+/// One case of a pattern on one backend. Constructing it is cheap and allocates nothing.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  virtual Traffic traffic() const = 0;
+  /// What `allocate` will take of the backend's memory.
+  virtual Index memory_bytes() const = 0;
+  /// The first request of a regular index, for the transaction model.
+  virtual std::optional<access::Request> first_request() const { return std::nullopt; }
+  /// Facts for the result, such as which kind of prefetch ran.
+  virtual std::map<std::string, std::string> notes() const { return {}; }
+
+  virtual void allocate() = 0;
+  /// Puts the initial data in place.
+  virtual void reset() = 0;
+  /// Queues one launch, and neither times nor waits.
+  virtual void launch() = 0;
+  /// Valid after `reset` and exactly one `launch`.
+  virtual Verification verify() = 0;
+};
+
+/// This device cannot run the case, which is skipped. Thrown by a workload's constructor or first launch.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// No device could run the case: the input is wrong. Thrown by a workload's constructor.
+class BadParameter : public std::runtime_error {
+ public:
+  BadParameter(std::string parameter, const std::string& message)
+      : std::runtime_error(message), parameter_(std::move(parameter)) {}
+
+  const std::string& parameter() const { return parameter_; }
+
+ private:
+  std::string parameter_;
+};
+
+}  // namespace kapbench

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "access/request.hpp"
+#include "experiment/experiment.hpp"
+#include "measure/device_facts.hpp"
+#include "measure/statistics.hpp"
+#include "measure/workload.hpp"
+
+namespace kapbench {
+
+struct BuildFacts {
+  std::string version;
+  std::string commit;
+  std::string compiler;
+  std::string flags;
+  std::string kokkos;
+  std::string kokkos_kernels;
+
+  bool operator==(const BuildFacts&) const = default;
+};
+
+/// One backend in one process. A merged result has many.
+struct DeviceRecord {
+  DeviceFacts facts;
+  BuildFacts build;
+  std::string host;
+  int rank = 0;
+  std::string job;
+  std::vector<std::string> warnings;
+};
+
+enum class Status { ok, skipped, failed };
+
+struct CaseResult {
+  std::string name;  ///< "experiment/swept:value/...": unique on a device
+  std::string experiment;
+  std::string pattern;
+  std::string backend;
+  std::size_t device = 0;  ///< in Result::devices
+  Params params;           ///< as asked, and so the same on every machine
+  Params resolved;         ///< what `full`, `auto` and relative sizes came to
+  Status status = Status::ok;
+  std::string reason;  ///< unless ok
+
+  // The rest only when ok.
+  std::vector<double> samples_seconds;  ///< each for one launch
+  Estimate median_seconds;
+  Index launches_per_sample = 1;
+  std::string stopped_by;  ///< "precision", "time", "samples", or "single launch" for a profiler
+  Traffic traffic;
+  std::string verified;            ///< the extent of the check
+  std::vector<std::string> marks;  ///< "in-cache", "launch-bound", "noisy", "throttled", "not-interleaved"
+  std::string level;               ///< where it runs: "scratch", a cache's name, or "memory"
+  double ceiling_bytes_per_second = 0;  ///< of that level, measured in the same run; 0 if it was not
+  std::optional<access::Prediction> prediction;
+  std::map<std::string, std::string> notes;
+
+  double bytes_per_second() const {
+    return static_cast<double>(traffic.read_bytes + traffic.written_bytes) / median_seconds.value;
+  }
+};
+
+struct Shard {
+  Index index = 0;
+  Index count = 1;
+
+  bool operator==(const Shard&) const = default;
+};
+
+/// What was measured. Verdicts, the hierarchy and outliers are derived from it when it is shown or written.
+struct Result {
+  std::string date;  ///< ISO 8601
+  std::vector<DeviceRecord> devices;
+  std::vector<Experiment> experiments;
+  std::vector<CaseResult> cases;
+  Shard shard;
+  Index planned_cases = 0;           ///< in all shards together
+  std::vector<std::string> pending;  ///< names of this shard's cases that have not run; if any, it is partial
+};
+
+}  // namespace kapbench
