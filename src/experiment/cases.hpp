@@ -12,7 +12,10 @@ namespace kapbench {
 /// The cases in order, each once, and each without the parameters that do not apply to it.
 std::vector<Params> expand_cases(const Experiment& experiment, const PatternDeclaration& pattern);
 
-/// The parameters that tell the experiment's cases apart.
+/// How many cases the grid has, without making them. Counting ends once it is past `limit`.
+Index count_cases(const Grid& grid, const PatternDeclaration& pattern, Index limit);
+
+/// The parameters that tell the experiment's cases apart, less long texts that others make needless.
 std::vector<std::string> swept_parameters(const Experiment& experiment);
 
 /// "chunks/layout:chunked/in_flight:16": unique among the experiment's cases.
@@ -20,6 +23,9 @@ std::string case_name(const std::string& experiment, const std::vector<std::stri
                       const Params& params);
 
 bool selects(const Selector& selector, const Params& params);
+
+/// Whether it picks one of the cases that `where` leaves.
+bool selects_any(const Selector& selector, const Selector& where, const std::vector<Params>& cases);
 
 /// One judgement of a claim. The numbers are positions in the list of cases.
 struct Comparison {
@@ -33,7 +39,11 @@ struct Comparison {
 std::vector<Comparison> pair_cases(const Claim& claim, const std::vector<std::string>& swept,
                                    const std::vector<Params>& cases);
 
-/// For each case, the one that tables give its ratio to: the baseline at the same setting.
+/// How many comparisons `pair_cases` gives. Counting ends once it is past `limit`.
+Index count_pairs(const Claim& claim, const std::vector<Params>& cases, Index limit);
+
+/// For each case, the one that tables give its ratio to: the baseline at the same setting, which
+/// may be the case itself.
 std::vector<std::optional<std::size_t>> find_baselines(const Experiment& experiment,
                                                        const std::vector<Params>& cases);
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/text.hpp"
+#include "experiment/typed_text.hpp"
+
 namespace kapbench {
 namespace {
 
@@ -11,6 +14,10 @@ Parameter declare(std::string name, std::string help, ParameterKind kind, Value 
 }
 
 }  // namespace
+
+bool Condition::holds_for(const Value& value) const {
+  return std::find(choices.begin(), choices.end(), to_string(value)) != choices.end();
+}
 
 Parameter Parameter::tunable(std::vector<Index> candidates) const {
   Parameter tuned = *this;
@@ -69,6 +76,23 @@ Parameter teams_parameter(Value fallback) {
 Parameter cache_parameter() {
   return choice("cache", "`cold` evicts the data from the caches before every timed launch",
                 {"warm", "cold"});
+}
+
+const Parameter* PatternDeclaration::find(std::string_view parameter) const {
+  for (const Parameter& declared : parameters) {
+    if (declared.name == parameter) return &declared;
+  }
+  return nullptr;
+}
+
+const PatternDeclaration& find_pattern(const Catalog& catalog, std::string_view name) {
+  const std::string wanted = lower_case(typed::trim(name));
+  std::vector<std::string> names;
+  for (const PatternDeclaration& pattern : catalog) {
+    if (lower_case(pattern.name) == wanted) return pattern;
+    names.push_back(pattern.name);
+  }
+  throw std::invalid_argument("unknown pattern " + typed::quote(name) + "; " + suggest_name(name, names));
 }
 
 }  // namespace kapbench

@@ -20,6 +20,8 @@ enum class ParameterKind {
 struct Condition {
   std::string parameter = {};
   std::vector<std::string> choices = {};
+
+  bool holds_for(const Value& value) const;
 };
 
 /// A pattern's parameter. Checking, `list`, the schema and the reference all come from this.
@@ -59,8 +61,14 @@ struct PatternDeclaration {
   std::string description = {};  ///< what the kernel does, and which bytes count
   std::vector<Parameter> parameters = {};
   bool takes_vars = false;
+
+  /// Null if there is none of that name.
+  const Parameter* find(std::string_view parameter) const;
 };
 
 using Catalog = std::vector<PatternDeclaration>;
+
+/// In any letter case. Throws std::invalid_argument with the nearest name.
+const PatternDeclaration& find_pattern(const Catalog& catalog, std::string_view name);
 
 }  // namespace kapbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -23,8 +24,27 @@ using Grid = std::vector<Axis>;
 /// Picks the cases that have one of the values on each of its axes.
 using Selector = std::vector<Axis>;
 
+/// Null if there is none of that name.
+inline const Axis* find_axis(const std::vector<Axis>& axes, std::string_view name) {
+  for (const Axis& axis : axes) {
+    if (axis.name == name) return &axis;
+  }
+  return nullptr;
+}
+
 enum class Relation { faster, slower, same };
 enum class Metric { rate, time };
+
+/// How a file spells a claim's two sides.
+struct RelationKeys {
+  Relation relation;
+  const char* subject;
+  const char* reference;
+};
+
+inline constexpr std::array<RelationKeys, 3> relation_keys{{{Relation::faster, "faster", "than"},
+                                                            {Relation::slower, "slower", "than"},
+                                                            {Relation::same, "same", "as"}}};
 
 /// `subject` stands in `relation` to `reference`, at each setting of the parameters that both leave open.
 struct Claim {
@@ -54,7 +74,7 @@ struct Experiment {
   std::string name;
   std::string question;  ///< may be empty
   std::string pattern;
-  std::vector<Grid> grids;        ///< each has every parameter, defaults included, then the variables
+  std::vector<Grid> grids;        ///< each has all parameters that apply, defaults too, then the variables
   std::vector<std::string> vars;  ///< the axes that are the user's variables
   Selector baseline;              ///< what tables give ratios to; if empty, the first case
   std::vector<Claim> claims;

@@ -21,6 +21,8 @@ class Params {
   using Entry = std::pair<std::string, Value>;
 
   Params() = default;
+  /// The names must differ.
+  explicit Params(std::vector<Entry> entries) : entries_(std::move(entries)) {}
   Params(std::initializer_list<Entry> entries) : entries_(entries) {}
 
   /// Null if the parameter does not apply to this case.

@@ -1,0 +1,189 @@
+#include "experiment/cases.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/hash.hpp"
+#include "experiment/typed_text.hpp"
+
+namespace kapbench {
+namespace {
+
+constexpr std::size_t longest_column_text = 24;
+constexpr std::size_t longest_name_text = 80;
+
+/// Visits a grid's cases. Axes that do not apply are never entered, so the cost is that of the cases.
+class GridWalk {
+ public:
+  GridWalk(const Grid& grid, const PatternDeclaration& pattern) : grid_(grid), chosen_(grid.size()) {
+    for (std::size_t axis = 0; axis < grid.size(); ++axis) add_level(axis, pattern);
+  }
+
+  template <class Visit>
+  void for_each(const Visit& visit, std::size_t depth = 0) {
+    if (depth == levels_.size()) return visit(current());
+    const Level& level = levels_[depth];
+    chosen_[level.axis] = nullptr;
+    if (!applies(level)) return for_each(visit, depth + 1);
+    for (const Value& value : grid_[level.axis].values) {
+      chosen_[level.axis] = &value;
+      for_each(visit, depth + 1);
+    }
+  }
+
+  Index count(Index limit, std::size_t depth = 0) {
+    if (depth == levels_.size()) return 1;
+    const Level& level = levels_[depth];
+    const std::vector<Value>& values = grid_[level.axis].values;
+    chosen_[level.axis] = nullptr;
+    if (!applies(level)) return count(limit, depth + 1);
+    const auto depends = [&](const Level& other) { return other.controller == level.axis; };
+    if (std::none_of(levels_.begin(), levels_.end(), depends)) {
+      return std::min(limit + 1, checked_product({std::ssize(values), count(limit, depth + 1)}));
+    }
+    Index total = 0;
+    for (const Value& value : values) {
+      chosen_[level.axis] = &value;
+      total = std::min(limit + 1, total + count(limit, depth + 1));
+    }
+    return total;
+  }
+
+ private:
+  struct Level {
+    std::size_t axis = 0;
+    const Condition* condition = nullptr;
+    std::optional<std::size_t> controller = {};  ///< the axis that the condition names
+  };
+
+  /// After the axis that it depends on, wherever that is declared.
+  void add_level(std::size_t axis, const PatternDeclaration& pattern) {
+    if (std::any_of(levels_.begin(), levels_.end(), [&](const Level& level) { return level.axis == axis; }))
+      return;
+    Level level{axis};
+    const Parameter* parameter = pattern.find(grid_[axis].name);
+    if (parameter != nullptr && !parameter->applies.parameter.empty()) {
+      level.condition = &parameter->applies;
+      if (const Axis* controller = find_axis(grid_, parameter->applies.parameter)) {
+        level.controller = static_cast<std::size_t>(controller - grid_.data());
+        add_level(*level.controller, pattern);
+      }
+    }
+    levels_.push_back(level);
+  }
+
+  bool applies(const Level& level) const {
+    if (level.condition == nullptr) return true;
+    return level.controller && chosen_[*level.controller] != nullptr &&
+           level.condition->holds_for(*chosen_[*level.controller]);
+  }
+
+  Params current() const {
+    std::vector<Params::Entry> entries;
+    entries.reserve(grid_.size());
+    for (std::size_t axis = 0; axis < grid_.size(); ++axis) {
+      if (chosen_[axis] != nullptr) entries.emplace_back(grid_[axis].name, *chosen_[axis]);
+    }
+    return Params(std::move(entries));
+  }
+
+  const Grid& grid_;
+  std::vector<Level> levels_;
+  std::vector<const Value*> chosen_;
+};
+
+/// How one parameter's values are spread over an experiment's grids.
+struct Spread {
+  std::string name;
+  std::unordered_set<Value> values = {};
+  std::size_t grids = 0;
+  bool within_a_grid = false;
+  bool shared_by_grids = false;
+  bool long_text = false;
+};
+
+std::vector<Spread> spreads(const std::vector<Grid>& grids) {
+  std::vector<Spread> all;
+  for (const Grid& grid : grids) {
+    auto next = all.begin();
+    for (const Axis& axis : grid) {
+      auto spread =
+          std::find_if(all.begin(), all.end(), [&](const Spread& old) { return old.name == axis.name; });
+      if (spread == all.end()) spread = all.insert(next, {axis.name});
+      next = spread + 1;
+      ++spread->grids;
+      spread->within_a_grid |= axis.values.size() > 1;
+      for (const Value& value : axis.values) {
+        const std::string* text = std::get_if<std::string>(&value);
+        spread->long_text |= text != nullptr && text->size() > longest_column_text;
+        spread->shared_by_grids |= !spread->values.insert(value).second;
+      }
+    }
+  }
+  return all;
+}
+
+/// Not std::hash, since names must be the same in every build.
+std::uint64_t fingerprint(std::string_view text) {
+  std::uint64_t bits = 0;
+  for (const char letter : text) bits = hash(static_cast<unsigned char>(letter), bits);
+  return bits;
+}
+
+}  // namespace
+
+std::vector<Params> expand_cases(const Experiment& experiment, const PatternDeclaration& pattern) {
+  std::vector<Params> cases;
+  const auto hash_case = [&](std::size_t at) {
+    std::uint64_t bits = 0;
+    for (const Params::Entry& entry : cases[at]) bits = hash(std::hash<Value>{}(entry.second), bits);
+    return bits;
+  };
+  const auto same_case = [&](std::size_t left, std::size_t right) { return cases[left] == cases[right]; };
+  std::unordered_set<std::size_t, decltype(hash_case), decltype(same_case)> seen(0, hash_case, same_case);
+  for (const Grid& grid : experiment.grids) {
+    GridWalk(grid, pattern).for_each([&](Params params) {
+      cases.push_back(std::move(params));
+      if (!seen.insert(cases.size() - 1).second) cases.pop_back();
+    });
+  }
+  return cases;
+}
+
+Index count_cases(const Grid& grid, const PatternDeclaration& pattern, Index limit) {
+  return GridWalk(grid, pattern).count(limit);
+}
+
+std::vector<std::string> swept_parameters(const Experiment& experiment) {
+  const std::vector<Spread> all = spreads(experiment.grids);
+  const auto label = std::find_if(all.begin(), all.end(), [&](const Spread& spread) {
+    return spread.grids == experiment.grids.size() && !spread.shared_by_grids;
+  });
+  std::vector<std::string> swept;
+  for (auto spread = all.begin(); spread != all.end(); ++spread) {
+    // Once one parameter tells the grids apart, a long text that only follows the grid adds nothing.
+    const bool needless =
+        label != all.end() && spread != label && spread->long_text && !spread->within_a_grid;
+    if (spread->values.size() > 1 && !needless) swept.push_back(spread->name);
+  }
+  return swept;
+}
+
+std::string case_name(const std::string& experiment, const std::vector<std::string>& swept,
+                      const Params& params) {
+  std::string name = experiment;
+  for (const std::string& parameter : swept) {
+    const Value* value = params.find(parameter);
+    if (value == nullptr) continue;
+    std::string text = to_string(*value);
+    if (text.size() > longest_name_text) {
+      text = fmt::format("{}{:016x}", typed::abbreviate(text, longest_name_text / 2), fingerprint(text));
+    }
+    name.append("/").append(parameter).append(":").append(text);
+  }
+  return name;
+}
+
+}  // namespace kapbench

@@ -1,0 +1,158 @@
+#include "experiment/serialize.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+namespace kapbench {
+namespace {
+
+void require(bool holds, const char* fault) {
+  if (!holds) throw std::invalid_argument(fault);
+}
+
+Json value_to_json(const Value& value) {
+  return std::visit([](const auto& typed) { return Json(typed); }, value);
+}
+
+Index integer_from_json(const Json& json) {
+  const bool too_large = json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX;
+  require(json.is_number_integer() && !too_large, "a value is not a 64-bit integer");
+  return json.get<Index>();
+}
+
+Value value_from_json(const Json& json) {
+  return json.is_string() ? Value(json.get<std::string>()) : Value(integer_from_json(json));
+}
+
+Json axes_to_json(const std::vector<Axis>& axes) {
+  Json json = Json::object();
+  for (const Axis& axis : axes) {
+    Json values = Json::array();
+    for (const Value& value : axis.values) values.push_back(value_to_json(value));
+    json[axis.name] = values.size() == 1 ? std::move(values[0]) : std::move(values);
+  }
+  return json;
+}
+
+std::vector<Axis> axes_from_json(const Json& json) {
+  require(json.is_object(), "parameters are not an object");
+  std::vector<Axis> axes;
+  for (const auto& item : json.items()) {
+    Axis& axis = axes.emplace_back(Axis{item.key(), {}});
+    // Iterating over a scalar gives the scalar.
+    for (const Json& value : item.value()) axis.values.push_back(value_from_json(value));
+    require(!axis.values.empty() && !item.value().is_object(), "a parameter has no values");
+  }
+  return axes;
+}
+
+std::vector<Axis> optional_axes(const Json& json, const char* key) {
+  return json.contains(key) ? axes_from_json(json.at(key)) : std::vector<Axis>{};
+}
+
+Json claim_to_json(const Claim& claim) {
+  const RelationKeys& keys = relation_keys.at(static_cast<std::size_t>(claim.relation));
+  Json json;
+  json["says"] = claim.says;
+  json[keys.subject] = axes_to_json(claim.subject);
+  json[keys.reference] = axes_to_json(claim.reference);
+  if (!claim.where.empty()) json["where"] = axes_to_json(claim.where);
+  if (!claim.minus.empty()) json["minus"] = axes_to_json(claim.minus);
+  if (claim.relation != Relation::same || claim.by != 1) json["by"] = claim.by;
+  if (claim.within) json["within"] = *claim.within;
+  json["metric"] = claim.metric == Metric::rate ? "rate" : "time";
+  return json;
+}
+
+Claim claim_from_json(const Json& json) {
+  const auto keys = std::find_if(relation_keys.begin(), relation_keys.end(),
+                                 [&](const RelationKeys& known) { return json.contains(known.subject); });
+  require(keys != relation_keys.end(), "a claim has no relation");
+  Claim claim;
+  claim.says = json.at("says").get<std::string>();
+  claim.relation = keys->relation;
+  claim.subject = axes_from_json(json.at(keys->subject));
+  claim.reference = axes_from_json(json.at(keys->reference));
+  claim.where = optional_axes(json, "where");
+  claim.minus = optional_axes(json, "minus");
+  claim.by = json.value("by", 1.0);
+  if (json.contains("within")) claim.within = json.at("within").get<double>();
+  require(claim.by > 0, "a claim's factor is not positive");
+  require(claim.within || claim.relation != Relation::same, "a claim of sameness has no margin");
+  const auto metric = json.at("metric").get<std::string>();
+  require(metric == "rate" || metric == "time", "a claim has an unknown metric");
+  claim.metric = metric == "rate" ? Metric::rate : Metric::time;
+  return claim;
+}
+
+}  // namespace
+
+Json params_to_json(const Params& params) {
+  Json json = Json::object();
+  for (const auto& [name, value] : params) json[name] = value_to_json(value);
+  return json;
+}
+
+Params params_from_json(const Json& json) {
+  require(json.is_object(), "parameters are not an object");
+  std::vector<Params::Entry> entries;
+  entries.reserve(json.size());
+  for (const auto& item : json.items()) entries.emplace_back(item.key(), value_from_json(item.value()));
+  return Params(std::move(entries));
+}
+
+Json experiment_to_json(const Experiment& experiment) {
+  Json json;
+  json["name"] = experiment.name;
+  if (!experiment.question.empty()) json["question"] = experiment.question;
+  json["pattern"] = experiment.pattern;
+  Json grids = Json::array();
+  Json vars = Json::object();
+  for (const Grid& grid : experiment.grids) {
+    Json params = axes_to_json(grid);
+    for (const std::string& name : experiment.vars) {
+      vars[name] = std::move(params.at(name));
+      params.erase(name);
+    }
+    grids.push_back(std::move(params));
+  }
+  json["params"] = grids.size() == 1 ? std::move(grids[0]) : std::move(grids);
+  if (!vars.empty()) json["vars"] = std::move(vars);
+  if (!experiment.baseline.empty()) json["baseline"] = axes_to_json(experiment.baseline);
+  for (const Claim& claim : experiment.claims) json["claims"].push_back(claim_to_json(claim));
+  Json& measure = json["measure"];
+  measure["precision"] = experiment.measure.precision;
+  measure["max_time"] = experiment.measure.max_seconds;
+  measure["min_samples"] = experiment.measure.min_samples;
+  measure["max_samples"] = experiment.measure.max_samples;
+  return json;
+}
+
+Experiment experiment_from_json(const Json& json) {
+  Experiment experiment;
+  experiment.name = json.at("name").get<std::string>();
+  experiment.question = json.value("question", std::string());
+  experiment.pattern = json.at("pattern").get<std::string>();
+  const Json& params = json.at("params");
+  if (params.is_array()) {
+    for (const Json& grid : params) experiment.grids.push_back(axes_from_json(grid));
+  } else {
+    experiment.grids.push_back(axes_from_json(params));
+  }
+  for (const Axis& var : optional_axes(json, "vars")) {
+    experiment.vars.push_back(var.name);
+    for (Grid& grid : experiment.grids) grid.push_back(var);
+  }
+  experiment.baseline = optional_axes(json, "baseline");
+  if (json.contains("claims")) {
+    for (const Json& claim : json.at("claims")) experiment.claims.push_back(claim_from_json(claim));
+  }
+  const Json& measure = json.at("measure");
+  experiment.measure = {measure.at("precision").get<double>(), measure.at("max_time").get<double>(),
+                        integer_from_json(measure.at("min_samples")),
+                        integer_from_json(measure.at("max_samples"))};
+  return experiment;
+}
+
+}  // namespace kapbench
