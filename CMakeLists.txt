@@ -4,6 +4,9 @@ project(kapbench VERSION 0.1.0 LANGUAGES C CXX)
 option(KAPBENCH_TESTS "Build the tests" ON)
 option(KAPBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(KAPBENCH_KERNELS "Build the program; without it only the libraries that need no Kokkos" ON)
+option(KAPBENCH_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(KAPBENCH_FUZZ "Build the fuzzers; needs clang" OFF)
+set(KAPBENCH_PYTHON python3 CACHE STRING "The interpreter of `kapbench report` and of the tests")
 set(KAPBENCH_HOST_ARCH native CACHE STRING "The CPU that kernels are compiled for; empty for the compiler's default")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,6 +28,14 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
 endif()
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${KAPBENCH_WERROR}>:-Werror>)
+if(KAPBENCH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(KAPBENCH_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # One library for each folder of src/. The arguments are its public dependencies.
 function(kapbench_library folder type)
@@ -44,6 +55,12 @@ kapbench_library(run STATIC kapbench_batch)
 
 if(KAPBENCH_KERNELS)
   include(cmake/program.cmake)
+  # The program finds these beside itself, as it does when it is installed.
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kapbench")
+  foreach(folder configs scripts/report)
+    cmake_path(GET folder FILENAME name)
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/share/kapbench/${name}" SYMBOLIC)
+  endforeach()
 endif()
 
 if(KAPBENCH_TESTS)

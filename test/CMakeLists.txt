@@ -19,3 +19,22 @@ endfunction()
 foreach(folder core access experiment measure results batch run)
   kapbench_unit_tests(${folder} kapbench_${folder})
 endforeach()
+
+if(KAPBENCH_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+
+# One test for each pytest file, labelled with its folder and its topic.
+if(TARGET kapbench)
+  file(GLOB files CONFIGURE_DEPENDS cli/test_*.py report/test_*.py)
+  foreach(file IN LISTS files)
+    string(REGEX MATCH "([^/]+)/test_([^/]+)\\.py$" _ "${file}")
+    set(name ${CMAKE_MATCH_1}.${CMAKE_MATCH_2})
+    add_test(NAME ${name} COMMAND "${KAPBENCH_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider "${file}")
+    set_tests_properties(${name} PROPERTIES
+      LABELS "${CMAKE_MATCH_1};${CMAKE_MATCH_2}"
+      ENVIRONMENT "KAPBENCH=$<TARGET_FILE:kapbench>;KAPBENCH_PYTHON=${KAPBENCH_PYTHON}"
+      SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
+      RUN_SERIAL ON)
+  endforeach()
+endif()

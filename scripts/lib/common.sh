@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# What every script needs. Sourced, never run.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/kapbench
+# nproc alone would obey OMP_NUM_THREADS, which is meant for the benchmark.
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc)}
+export root cache jobs
+
+say() { printf '== %s\n' "$*" >&2; }
+
+# Ends the script, with one line for each argument.
+fail() {
+  printf '%s: error: %s\n' "${0##*/}" "$1" >&2
+  shift
+  (($# == 0)) || printf '%s\n' "$@" >&2
+  exit 2
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+has() { command -v "$1" >/dev/null; }
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output status=0
+  output=$("$@" 2>&1) || status=$?
+  ((status == 0)) || printf '%s\n' "$output" >&2
+  return "$status"
+}

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Builds OpenMP and Serial Kokkos and Kokkos Kernels from Debian's trilinos source package, without root.
+# Debian's binary Kokkos will not do: it is Serial only.
+
+# deb-src lines for the distribution's own mirror, signed by the distribution's own keys.
+source_lines() {
+  local origin
+  for origin in Debian Ubuntu; do
+    # shellcheck disable=SC2016  # apt expands these
+    apt-get indextargets --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' "Origin: $origin" 'Identifier: Packages' |
+      sed -En "/ (main|universe)$/s|^|deb-src [signed-by=/usr/share/keyrings/${origin,}-archive-keyring.gpg] |p"
+  done | sort -u
+}
+
+# Leaves kokkos/ and kokkos-kernels/ in the current folder. apt's lists stay there too, not in the system.
+fetch_kokkos_sources() {
+  local private=(-q -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD")
+  mkdir -p lists/partial
+  source_lines >sources.list
+  [[ -s sources.list ]] || fail "apt has no package lists from Debian or Ubuntu" "Run 'apt-get update' as root."
+  quietly apt-get "${private[@]}" update
+  quietly apt-get "${private[@]}" source --download-only trilinos
+  tar -xf trilinos_*.orig.tar.* --strip-components=2 --wildcards --no-wildcards-match-slash \
+    '*/packages/kokkos' '*/packages/kokkos-kernels'
+}
+
+# install_library FOLDER PREFIX CMAKE_OPTION...
+install_library() {
+  quietly cmake -S "$1" -B "$1-build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=20 \
+    -DCMAKE_POSITION_INDEPENDENT_CODE=ON "-DCMAKE_INSTALL_PREFIX=$2" "${@:3}"
+  quietly cmake --build "$1-build" -j "${jobs:?}" --target install
+}
+
+# build_debian_kokkos PREFIX. The mark comes last, so that an interrupted build starts again.
+build_debian_kokkos() (
+  local prefix=$1
+  mkdir -p "${prefix%/*}"
+  exec 9>"$prefix.lock"
+  flock 9
+  [[ ! -e $prefix/.complete ]] || return 0
+  say "Building Kokkos and Kokkos Kernels from Debian's source package into $prefix (once, about a minute)"
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work" || exit
+  fetch_kokkos_sources
+  install_library kokkos "$prefix" -DKokkos_ENABLE_OPENMP=ON -DKokkos_ENABLE_SERIAL=ON
+  install_library kokkos-kernels "$prefix" "-DKokkos_ROOT=$prefix" -DKokkosKernels_ADD_DEFAULT_ETI=OFF
+  touch "$prefix/.complete"
+)
