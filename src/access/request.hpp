@@ -14,6 +14,9 @@ enum class Operation { read, write };
 /// No architecture's warp is wider.
 inline constexpr int widest_warp = 64;
 
+/// Far beyond any memory, and low enough that byte addresses, even padded ones, fit in 64 bits.
+inline constexpr Index max_element = (Index{1} << 52) - 1;
+
 /// One memory instruction, as a team's first threads issue it.
 struct Request {
   Space space = Space::global;

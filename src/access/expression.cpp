@@ -1,0 +1,128 @@
+#include "access/expression.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+
+#include "access/request.hpp"
+#include "core/hash.hpp"
+#include "core/text.hpp"
+
+namespace kapbench::access {
+namespace {
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
+
+std::string on_one_line(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return std::isspace(letter) != 0; }, ' ');
+  return printable(text);
+}
+
+}  // namespace
+
+void Expression::fail(std::size_t position, const std::string& cause) const {
+  constexpr std::size_t context = 70;
+  std::size_t first = position > context ? position - context : 0;
+  std::size_t end = std::min(text_.size(), position + context);
+  while (first < position && continues_character(text_[first])) ++first;
+  while (end > position && continues_character(text_[end])) --end;
+  const std::string before = (first > 0 ? "..." : "") + on_one_line(text_.substr(first, position - first));
+  const std::string after =
+      on_one_line(text_.substr(position, end - position)) + (end < text_.size() ? "..." : "");
+  const std::size_t column = before.size() - std::count_if(before.begin(), before.end(), continues_character);
+  throw ExpressionError(source_,
+                        fmt::format("{}\n  {}{}\n  {}^", cause, before, after, std::string(column, ' ')));
+}
+
+void Expression::fail(const Node& node, const Point& point, const std::string& cause) const {
+  fail(node.position,
+       fmt::format("{} at thread {}, step {}, team {}", cause, point.thread, point.step, point.team));
+}
+
+Index Expression::evaluate(int index, const Point& point) const {
+  const Node& node = nodes_[index];
+  const auto operand = [&](int which) { return evaluate(node.operands[which], point); };
+  // clang-format off
+  switch (node.op) {
+    case Op::constant: return node.value;
+    case Op::thread: return point.thread;
+    case Op::team: return point.team;
+    case Op::step: return point.step;
+    case Op::negate: return combine(node, 0, operand(0), point);
+    case Op::complement: return ~operand(0);
+    case Op::logical_not: return operand(0) == 0;
+    case Op::logical_and: return operand(0) != 0 && operand(1) != 0;
+    case Op::logical_or: return operand(0) != 0 || operand(1) != 0;
+    case Op::choose: return operand(operand(0) != 0 ? 1 : 2);
+    default: break;
+  }
+  // clang-format on
+  const Index left = operand(0);
+  return combine(node, left, operand(1), point);
+}
+
+Index Expression::combine(const Node& node, Index left, Index right, const Point& point) const {
+  Index result = 0;
+  switch (node.op) {
+    case Op::add:
+      if (!__builtin_add_overflow(left, right, &result)) return result;
+      break;
+    case Op::negate:
+    case Op::subtract:
+      if (!__builtin_sub_overflow(left, right, &result)) return result;
+      break;
+    case Op::multiply:
+      if (!__builtin_mul_overflow(left, right, &result)) return result;
+      break;
+    case Op::divide:
+    case Op::remainder:
+      if (right == 0) fail(node, point, "division by zero");
+      if (right == -1 && left == std::numeric_limits<Index>::min()) break;
+      return node.op == Op::divide ? left / right : left % right;
+    case Op::shift_left:
+    case Op::shift_right:
+      if (right < 0 || right > 63)
+        fail(node, point, fmt::format("shift by {} is out of range (0 to 63)", right));
+      if (node.op == Op::shift_right) return left >> right;
+      if (!__builtin_mul_overflow(left, std::uint64_t{1} << right, &result)) return result;
+      break;
+    // clang-format off
+    case Op::less: return left < right;
+    case Op::less_equal: return left <= right;
+    case Op::greater: return left > right;
+    case Op::greater_equal: return left >= right;
+    case Op::equal: return left == right;
+    case Op::not_equal: return left != right;
+    case Op::bit_and: return left & right;
+    case Op::bit_xor: return left ^ right;
+    case Op::bit_or: return left | right;
+    case Op::min: return std::min(left, right);
+    case Op::max: return std::max(left, right);
+    // The seed is mixed first, or neighbouring seeds would give one sequence, shifted.
+    case Op::hash: return static_cast<Index>(hash(left, hash(right)) >> 1U);
+    default: throw std::logic_error("not an operator of two operands");
+      // clang-format on
+  }
+  fail(node, point, "overflow of 64 bits");
+}
+
+Indexing::Indexing(const std::string& element, const std::string& condition, Scope launch)
+    : scope(std::move(launch)), index("index", element, scope) {
+  if (!condition.empty()) when.emplace("when", condition, scope);
+}
+
+std::optional<Index> Indexing::element(const Point& point) const {
+  if (when && when->evaluate(point) == 0) return std::nullopt;
+  const Index element = index.evaluate(point);
+  if (element < 0) index.fail(index.node(index.root()), point, fmt::format("negative index {}", element));
+  if (element > max_element) {
+    index.fail(index.node(index.root()), point,
+               fmt::format("index {} overflows the limit of 2^52 elements", element));
+  }
+  return element;
+}
+
+}  // namespace kapbench::access

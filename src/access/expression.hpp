@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+
+namespace kapbench::access {
+
+/// One access of a launch.
+struct Point {
+  Index thread = 0;
+  Index team = 0;
+  Index step = 0;
+};
+
+/// A set of the coordinates of a Point.
+using Axes = unsigned;
+inline constexpr Axes thread_axis = 1;
+inline constexpr Axes team_axis = 2;
+inline constexpr Axes step_axis = 4;
+
+/// The launch that an expression speaks of, and the user's own names.
+struct Scope {
+  Index team_size = 256;
+  Index teams = 1;
+  Index steps = 1;
+  Index team_width = 0;  ///< blockDim.x of a two-dimensional team, else 0
+  Index grid_width = 0;  ///< gridDim.x of a two-dimensional grid, else 0
+  Index seed = 0;
+  std::map<std::string, Index> vars = {};
+};
+
+/// `source` is the parameter at fault: "index", "when", "team_width" or a variable's name.
+class ExpressionError : public std::runtime_error {
+ public:
+  ExpressionError(std::string source, const std::string& message)
+      : std::runtime_error(message), source_(std::move(source)) {}
+
+  const std::string& source() const { return source_; }
+
+ private:
+  std::string source_;
+};
+
+inline constexpr std::size_t max_expression_length = 4096;
+inline constexpr int max_expression_nesting = 128;
+
+// clang-format off
+enum class Op {
+  constant, thread, team, step,
+  negate, complement, logical_not,
+  add, subtract, multiply, divide, remainder, shift_left, shift_right,
+  less, less_equal, greater, greater_equal, equal, not_equal,
+  bit_and, bit_xor, bit_or, min, max, hash,
+  logical_and, logical_or, choose
+};
+// clang-format on
+
+struct Node {
+  Op op = Op::constant;
+  std::size_t position = 0;  ///< of its operator in the text
+  Index value = 0;           ///< of a constant
+  std::array<int, 3> operands = {-1, -1, -1};
+  Axes axes = 0;  ///< those that it depends on
+};
+
+/// An integer expression in C's syntax, in signed 64-bit arithmetic that refuses to overflow.
+class Expression {
+ public:
+  /// `source` names it in errors. Throws ExpressionError, as do the evaluations.
+  Expression(std::string source, std::string text, const Scope& scope);
+
+  Index evaluate(const Point& point) const { return evaluate(root_, point); }
+  Index evaluate(int index, const Point& point) const;
+
+  const std::string& text() const { return text_; }
+  int root() const { return root_; }
+  const Node& node(int index) const { return nodes_[index]; }
+  Axes axes() const { return node(root_).axes; }
+
+  /// Throws the cause, with the text and a caret under `position`.
+  [[noreturn]] void fail(std::size_t position, const std::string& cause) const;
+  [[noreturn]] void fail(const Node& node, const Point& point, const std::string& cause) const;
+
+ private:
+  class Parser;
+
+  Index combine(const Node& node, Index left, Index right, const Point& point) const;
+
+  std::string source_;
+  std::string text_;
+  std::vector<Node> nodes_;
+  int root_ = 0;
+};
+
+/// Which element each thread accesses at each step, by direct evaluation.
+struct Indexing {
+  /// An empty `condition` idles no thread.
+  Indexing(const std::string& element, const std::string& condition, Scope launch);
+
+  /// Nothing for an idle thread. Throws ExpressionError for an element below 0 or above `max_element`.
+  std::optional<Index> element(const Point& point) const;
+  Axes axes() const { return index.axes() | (when ? when->axes() : 0); }
+
+  Scope scope;
+  Expression index;
+  std::optional<Expression> when;
+};
+
+}  // namespace kapbench::access

@@ -1,1 +1,0 @@
-#include "access/request.hpp"

@@ -1,0 +1,82 @@
+#include "access/tokens.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "core/text.hpp"
+
+namespace kapbench::access {
+namespace {
+
+bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
+
+/// Bytes beyond ASCII count as letters, so that variables can be named in any script.
+bool is_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80; }
+
+Index read_number(const Expression& expression, const Token& token) {
+  const auto refuse = [&](std::string_view cause) {
+    expression.fail(token.position, fmt::format("'{}' {}", token.text, cause));
+  };
+  std::string digits = lower_case(token.text);
+  std::erase_if(digits, [](char letter) { return letter == '\'' || letter == '_'; });
+  for (const std::string_view suffix : {"ull", "llu", "ul", "lu", "ll", "u", "l"}) {
+    if (!digits.ends_with(suffix)) continue;
+    digits.resize(digits.size() - suffix.size());
+    break;
+  }
+  const int base = digits.starts_with("0x") ? 16 : digits.starts_with("0b") ? 2 : 10;
+  const char* last = digits.data() + digits.size();
+  Index value = 0;
+  const auto [end, error] = std::from_chars(digits.data() + (base == 10 ? 0 : 2), last, value, base);
+  if (error == std::errc::result_out_of_range) refuse("overflows 64 bits");
+  if (error != std::errc{} || end != last) refuse("is not an integer such as 32, 32u or 0x20");
+  if (base == 10 && digits.size() > 1 && digits[0] == '0') {
+    refuse("is ambiguous: C reads a leading zero as octal; leave it out, or write the number with 0x");
+  }
+  return value;
+}
+
+Token read_token(const Expression& expression, std::size_t position) {
+  const std::string_view rest = std::string_view(expression.text()).substr(position);
+  if (is_word(rest[0])) {
+    const bool number = is_digit(rest[0]);
+    const auto end = std::find_if_not(rest.begin(), rest.end(), [&](char letter) {
+      return is_word(letter) || letter == '.' || (number && letter == '\'');
+    });
+    Token token{number ? Token::Kind::number : Token::Kind::name, rest.substr(0, end - rest.begin()),
+                position};
+    if (number) token.value = read_number(expression, token);
+    return token;
+  }
+  // "++" and "--" are tokens so that they are refused, not read as two signs.
+  for (const std::string_view pair : {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--"}) {
+    if (rest.starts_with(pair)) return {Token::Kind::symbol, pair, position};
+  }
+  return {Token::Kind::symbol, rest.substr(0, 1), position};
+}
+
+}  // namespace
+
+std::vector<Token> tokenize(const Expression& expression) {
+  const std::string& text = expression.text();
+  std::vector<Token> tokens;
+  for (std::size_t position = 0; position < text.size();) {
+    if (std::isspace(static_cast<unsigned char>(text[position])) != 0) {
+      ++position;
+      continue;
+    }
+    tokens.push_back(read_token(expression, position));
+    position += tokens.back().text.size();
+  }
+  tokens.push_back({Token::Kind::end, "", text.size()});
+  return tokens;
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word);
+}
+
+}  // namespace kapbench::access

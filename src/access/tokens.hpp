@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "access/expression.hpp"
+
+namespace kapbench::access {
+
+struct Token {
+  enum class Kind { number, name, symbol, end };
+
+  Kind kind = Kind::end;
+  std::string_view text;
+  std::size_t position = 0;
+  Index value = 0;  ///< of a number
+};
+
+/// The tokens of the expression's text, and a last one of the kind `end`. Throws ExpressionError.
+std::vector<Token> tokenize(const Expression& expression);
+
+/// Whether a variable could be called this.
+bool is_identifier(std::string_view text);
+
+}  // namespace kapbench::access
