@@ -85,6 +85,13 @@ const Parameter* PatternDeclaration::find(std::string_view parameter) const {
   return nullptr;
 }
 
+std::vector<std::string> PatternDeclaration::parameter_names() const {
+  std::vector<std::string> names;
+  names.reserve(parameters.size());
+  for (const Parameter& declared : parameters) names.push_back(declared.name);
+  return names;
+}
+
 const PatternDeclaration& find_pattern(const Catalog& catalog, std::string_view name) {
   const std::string wanted = lower_case(typed::trim(name));
   std::vector<std::string> names;
@@ -92,7 +99,7 @@ const PatternDeclaration& find_pattern(const Catalog& catalog, std::string_view 
     if (lower_case(pattern.name) == wanted) return pattern;
     names.push_back(pattern.name);
   }
-  throw std::invalid_argument("unknown pattern " + typed::quote(name) + "; " + suggest_name(name, names));
+  throw std::invalid_argument("unknown pattern " + typed::quote(name) + "; " + typed::suggest(name, names));
 }
 
 }  // namespace kapbench

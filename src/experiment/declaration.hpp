@@ -64,6 +64,7 @@ struct PatternDeclaration {
 
   /// Null if there is none of that name.
   const Parameter* find(std::string_view parameter) const;
+  std::vector<std::string> parameter_names() const;
 };
 
 using Catalog = std::vector<PatternDeclaration>;

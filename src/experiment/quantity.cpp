@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <stdexcept>
 
@@ -62,10 +62,8 @@ struct Decimal {
   Wide digits = 0;
   int exponent = 0;
 
-  double real() const {
-    const auto value = static_cast<double>(digits);
-    return exponent < 0 ? value / std::pow(10.0, -exponent) : value * std::pow(10.0, exponent);
-  }
+  /// The nearest double, so that a result's numbers read back as they were.
+  double real() const { return std::strtod(fmt::format("{}e{}", digits, exponent).c_str(), nullptr); }
 };
 
 class Scanner {
@@ -259,6 +257,12 @@ double parse_fraction(std::string_view text) {
   if (!percent && value.real() >= 1)
     scanner.fail("is ambiguous; write a percentage as 5% or a fraction as 0.05");
   return value.real();
+}
+
+double parse_margin(std::string_view text) {
+  const double fraction = parse_fraction(text);
+  if (fraction >= 1) Scanner(text).fail("must be less than 100%");
+  return fraction;
 }
 
 double parse_seconds(std::string_view text) {

@@ -13,6 +13,7 @@ namespace kapbench {
 Index parse_integer(std::string_view text);    ///< 4096, 1e6, 2^20, 1_000_000
 Index parse_bytes(std::string_view text);      ///< those, 64KiB, 1.5 GB
 double parse_fraction(std::string_view text);  ///< 5%, 0.05
+double parse_margin(std::string_view text);    ///< a fraction below 100%
 double parse_seconds(std::string_view text);   ///< 90 s, 200 ms, 5 min, 1:30:00; a bare number is seconds
 double parse_factor(std::string_view text);    ///< 1.5, 2x
 

@@ -109,7 +109,7 @@ SpatterPattern generate(std::string_view text) {
   if (generator == "ms1") return mostly_stride_one(fields);
   if (generator == "laplacian") return laplacian(fields);
   throw std::invalid_argument("unknown generator " + typed::quote(fields.front()) + "; " +
-                              suggest_name(fields.front(), {"UNIFORM", "MS1", "LAPLACIAN"}));
+                              typed::suggest(fields.front(), {"UNIFORM", "MS1", "LAPLACIAN"}));
 }
 
 }  // namespace

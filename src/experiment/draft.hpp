@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "experiment/declaration.hpp"
+#include "experiment/document.hpp"
+#include "experiment/experiment.hpp"
+
+namespace kapbench::input {
+
+/// An experiment as written. Its grids still have the parameters that apply to none of their cases, which
+/// `--set` may yet bring into play, and the variables are not in them.
+struct Draft {
+  Experiment experiment;
+  const PatternDeclaration* pattern = nullptr;
+  std::vector<Axis> vars;
+  std::vector<SourcePosition> claim_positions;
+  SourcePosition baseline_position;
+  bool overridden = false;  ///< `--set` has changed its cases
+
+  /// The pattern's parameter or the user's variable of that name.
+  std::optional<Parameter> parameter(const std::string& name) const;
+  std::vector<std::string> parameter_names() const;
+};
+
+/// Nothing if it has errors. `measure` is what its file gives.
+std::optional<Draft> read_experiment(const Node& node, const MeasureSettings& measure, const Catalog& catalog,
+                                     Reading& reading);
+
+// Its parts.
+
+void read_grids(const Node* params, Draft& draft, Reading& reading);
+void read_vars(const Node& vars, Draft& draft, Reading& reading);
+/// `grids_are_sound` allows checks against them.
+void read_comparisons(const Node* baseline, const Node* claims, bool grids_are_sound, Draft& draft,
+                      Reading& reading);
+
+const std::vector<std::string>& measure_keys();
+/// What `mapping` does not give stays as in `settings`.
+MeasureSettings read_measure(const Node* mapping, MeasureSettings settings, Reading& reading);
+
+/// Whether any of the grid's cases has the parameter.
+bool applies_in(const Grid& grid, const std::string& name, const PatternDeclaration& pattern);
+
+// From drafts to experiments. All are counted before any is expanded, so that a refusal is quick.
+
+void complete_grids(Draft& draft, Reading& reading);
+/// Whether the baseline and every claim find their cases. Those that `--set` took away are dropped instead.
+bool check_comparisons(Draft& draft, Reading& reading);
+
+}  // namespace kapbench::input

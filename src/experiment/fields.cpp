@@ -1,0 +1,72 @@
+#include "experiment/fields.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
+#include "experiment/typed_text.hpp"
+
+namespace kapbench::input {
+
+using Kind = Node::Kind;
+
+bool expect(const Node& node, Kind kind, const std::string& what, Reading& reading) {
+  if (node.is(kind)) return true;
+  constexpr std::array kinds{"nothing", "a single value", "a list", "a mapping (key: value)"};
+  const auto name = [&](Kind of) { return kinds.at(static_cast<std::size_t>(of)); };
+  if (node.is(Kind::null)) {
+    reading.error(node.position(), what + " has no value");
+  } else {
+    const std::string found = node.is(Kind::scalar) ? typed::quote(node.text) : name(node.kind);
+    reading.error(node.position(), fmt::format("{} must be {}, not {}", what, name(kind), found));
+  }
+  return false;
+}
+
+void report_unknown(const Node::Entry& entry, const std::string& what, const std::vector<std::string>& known,
+                    Reading& reading) {
+  const std::string& key = entry.key->text;
+  std::string advice = typed::suggest(key, known);
+  if (entry.value->is(Kind::null) && !advice.starts_with("did you mean")) {
+    advice = key.find(':') != std::string::npos
+                 ? "a space must follow the colon"
+                 : advice + ". Inside { } a comma ends a value, so text with a comma needs quotes";
+  }
+  reading.error(entry.key->position(), fmt::format("unknown {} {}; {}", what, typed::quote(key), advice));
+}
+
+std::vector<const Node*> one_or_many(const Node* node) {
+  if (node == nullptr || node->is(Kind::null)) return {};
+  if (!node->is(Kind::list)) return {node};
+  std::vector<const Node*> items;
+  items.reserve(node->entries.size());
+  for (const Node::Entry& entry : node->entries) items.push_back(entry.value);
+  return items;
+}
+
+Fields::Fields(const Node& mapping, const std::vector<std::string>& known, Reading& reading)
+    : mapping_(mapping), reading_(reading) {
+  for (const Node::Entry& entry : mapping.entries) {
+    const std::string& key = entry.key->text;
+    if (!key.starts_with("x-") && std::find(known.begin(), known.end(), key) == known.end()) {
+      report_unknown(entry, "key", known, reading);
+    }
+  }
+}
+
+const Node* Fields::section(const std::string& key) const {
+  const Node* value = mapping_.find(key);
+  return value != nullptr && !value->is(Kind::null) ? value : nullptr;
+}
+
+std::string Fields::prose(const std::string& key) const {
+  if (section(key) == nullptr) return {};
+  std::string text =
+      parse(key, [](std::string_view all) { return std::string(typed::trim(all)); }).value_or("");
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  return text;
+}
+
+}  // namespace kapbench::input

@@ -1,0 +1,57 @@
+#include "experiment/reading.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace kapbench::input {
+namespace {
+
+/// Files stay in the order in which they first came up.
+std::vector<Diagnostic> by_position(std::vector<Diagnostic> list) {
+  std::map<std::string, std::size_t> order;
+  for (const Diagnostic& diagnostic : list) order.emplace(diagnostic.position.file, order.size());
+  const auto rank = [&](const SourcePosition& at) {
+    return std::tuple(order.at(at.file), at.line, at.column);
+  };
+  std::stable_sort(list.begin(), list.end(), [&](const Diagnostic& left, const Diagnostic& right) {
+    return rank(left.position) < rank(right.position);
+  });
+  return list;
+}
+
+}  // namespace
+
+void refuse(SourcePosition position, std::string message) {
+  throw InputError(std::vector<Diagnostic>{{std::move(position), std::move(message)}});
+}
+
+void Allowance::take(Index amount, const SourcePosition& position) {
+  if (amount > left_) refuse(position, fmt::format("more than {} {}, which is the limit", limit_, what_));
+  left_ -= amount;
+}
+
+void Reading::error(SourcePosition position, std::string message) {
+  // Aliases can repeat one fault without end, and each time costs an exception.
+  constexpr Index most_with_repeats = 20 * limits::messages;
+  if (std::ssize(errors_) == limits::messages || ++error_count_ > most_with_repeats) {
+    refuse({}, "too many errors; the rest was not read");
+  }
+  note(errors_, {std::move(position), std::move(message)});
+}
+
+void Reading::warn(SourcePosition position, std::string message) {
+  if (std::ssize(warnings_) < limits::messages) note(warnings_, {std::move(position), std::move(message)});
+}
+
+std::vector<Diagnostic> Reading::errors() const { return by_position(errors_); }
+
+std::vector<Diagnostic> Reading::warnings() const { return by_position(warnings_); }
+
+void Reading::note(std::vector<Diagnostic>& list, Diagnostic diagnostic) {
+  if (listed_.insert(to_string(diagnostic)).second) list.push_back(std::move(diagnostic));
+}
+
+}  // namespace kapbench::input

@@ -1,0 +1,66 @@
+#include "experiment/reference.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
+
+namespace kapbench {
+namespace {
+
+std::string alternatives(std::vector<std::string> words) {
+  if (words.size() < 2) return join(words);
+  const std::string last = std::move(words.back());
+  words.pop_back();
+  return join(words) + " or " + last;
+}
+
+/// Exact, and as a file may have it.
+std::string spell(const Parameter& parameter, Index number) {
+  if (parameter.kind == ParameterKind::size && number != 0) {
+    constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    std::size_t unit = 0;
+    for (; number % kib == 0 && unit + 1 < units.size(); ++unit) number /= kib;
+    return fmt::format("{} {}", number, units.at(unit));
+  }
+  const bool is_large_power = number > mib && (number & (number - 1)) == 0;
+  return is_large_power ? fmt::format("2^{}", __builtin_ctzll(number)) : std::to_string(number);
+}
+
+std::string describe_bounds(const Parameter& parameter) {
+  using Range = std::numeric_limits<Index>;
+  const std::string kind = parameter.kind == ParameterKind::size ? "a size" : "a whole number";
+  if (parameter.minimum == Range::min()) return kind;
+  const std::string least = spell(parameter, parameter.minimum);
+  if (parameter.maximum == Range::max()) return kind + " of at least " + least;
+  return kind + " from " + least + " to " + spell(parameter, parameter.maximum);
+}
+
+}  // namespace
+
+std::string describe_values(const Parameter& parameter) {
+  if (parameter.kind == ParameterKind::text) return "text";
+  if (parameter.kind == ParameterKind::choice) return alternatives(parameter.choices);
+  std::vector<std::string> words;
+  words.reserve(parameter.allowed.size());
+  for (const Index number : parameter.allowed) words.push_back(spell(parameter, number));
+  if (words.empty()) words.push_back(describe_bounds(parameter));
+  if (parameter.kind == ParameterKind::teams) words.emplace_back("full");
+  if (!parameter.auto_candidates.empty()) words.emplace_back("auto");
+  return alternatives(std::move(words));
+}
+
+std::string describe_default(const Parameter& parameter) {
+  const Index* number = std::get_if<Index>(&parameter.fallback);
+  return number != nullptr ? spell(parameter, *number) : to_string(parameter.fallback);
+}
+
+std::string describe_condition(const Parameter& parameter) {
+  const Condition& condition = parameter.applies;
+  if (condition.parameter.empty()) return {};
+  return "only with " + condition.parameter + " " + alternatives(condition.choices);
+}
+
+}  // namespace kapbench

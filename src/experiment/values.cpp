@@ -1,0 +1,109 @@
+#include "experiment/values.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/text.hpp"
+#include "experiment/fields.hpp"
+#include "experiment/quantity.hpp"
+#include "experiment/reference.hpp"
+#include "experiment/typed_text.hpp"
+
+namespace kapbench::input {
+namespace {
+
+Value parse_choice(const Parameter& parameter, std::string_view text) {
+  const std::string wanted = lower_case(text);
+  for (const std::string& choice : parameter.choices) {
+    if (lower_case(choice) == wanted) return choice;
+  }
+  const bool several = text.find(',') != std::string_view::npos;
+  throw std::invalid_argument(
+      fmt::format("unknown choice {}; {}", typed::quote(text),
+                  several ? "write a list in brackets: [a, b]" : typed::suggest(text, parameter.choices)));
+}
+
+Value parse_number(const Parameter& parameter, std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "auto" && !parameter.auto_candidates.empty()) return word;
+  if (word == "full" && parameter.kind == ParameterKind::teams) return word;
+  const bool is_size = parameter.kind == ParameterKind::size;
+  if (is_size) {
+    if (const std::optional<RelativeSize> size = parse_relative_size(text)) return to_string(*size);
+  }
+  if (word.empty() || (word[0] >= 'a' && word[0] <= 'z')) {
+    throw std::invalid_argument(
+        fmt::format("expected {}, not {}", describe_values(parameter), typed::quote(text)));
+  }
+  const Index number = is_size ? parse_bytes(text) : parse_integer(text);
+  check_number(parameter, number);
+  return number;
+}
+
+class ValueList {
+ public:
+  ValueList(const Parameter& parameter, Reading& reading) : parameter_(parameter), reading_(reading) {}
+
+  void add(const Node& node) {
+    if (node.is(Node::Kind::list)) {
+      if (node.entries.empty()) reading_.error(node.position(), parameter_.name + ": the list is empty");
+      for (const Node::Entry& item : node.entries) add(*item.value);
+    } else if (node.is(Node::Kind::mapping)) {
+      std::vector<Value> range = read_range(node, parameter_, reading_);
+      values_.insert(values_.end(), std::make_move_iterator(range.begin()),
+                     std::make_move_iterator(range.end()));
+    } else if (expect(node, Node::Kind::scalar, parameter_.name, reading_)) {
+      const SourcePosition position = node.position();
+      reading_.values.take(1, position);
+      auto value =
+          reading_.attempt(position, parameter_.name, [&] { return parse_value(parameter_, node.text); });
+      if (value) values_.push_back(std::move(*value));
+    }
+  }
+
+  /// Ranges that meet share their end.
+  std::vector<Value> distinct() && {
+    if (std::adjacent_find(values_.begin(), values_.end(), std::greater_equal<>()) != values_.end()) {
+      std::unordered_set<Value> seen;
+      std::erase_if(values_, [&](const Value& value) { return !seen.insert(value).second; });
+    }
+    return std::move(values_);
+  }
+
+ private:
+  const Parameter& parameter_;
+  Reading& reading_;
+  std::vector<Value> values_;
+};
+
+}  // namespace
+
+Value parse_value(const Parameter& parameter, std::string_view text) {
+  text = typed::trim(text);
+  if (parameter.kind == ParameterKind::text) return std::string(text);
+  if (parameter.kind == ParameterKind::choice) return parse_choice(parameter, text);
+  return parse_number(parameter, text);
+}
+
+void check_number(const Parameter& parameter, Index number) {
+  const std::vector<Index>& allowed = parameter.allowed;
+  if (number < parameter.minimum || number > parameter.maximum ||
+      (!allowed.empty() && std::find(allowed.begin(), allowed.end(), number) == allowed.end())) {
+    throw std::invalid_argument(fmt::format("expected {}, not {}", describe_values(parameter), number));
+  }
+}
+
+std::vector<Value> read_values(const Node& node, const Parameter& parameter, Reading& reading) {
+  ValueList list(parameter, reading);
+  list.add(node);
+  return std::move(list).distinct();
+}
+
+Parameter variable(std::string name) {
+  using Range = std::numeric_limits<Index>;
+  return integer(std::move(name), "a variable of the index", Index{0}, Range::min(), Range::max());
+}
+
+}  // namespace kapbench::input
