@@ -1,0 +1,88 @@
+"""The command `kapbench-report`. src/cli/report.cpp offers the same options."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import output, text
+from .charts.gallery import draw_gallery
+from .charts.sheet import FORMATS
+from .combining import combine
+from .errors import InputError, ReportError
+from .model import Results
+from .page import render_page
+from .result_file import load
+
+EXAMPLES = """examples:
+  kapbench-report h100.json laptop.json --out report.html
+  kapbench-report survey.json --charts figures --format pdf"""
+
+
+def parser_for(program: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=program,
+        description="Draw results as one HTML page, or as charts for a paper.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("results", nargs="+", type=Path, metavar="RESULT.json", help="from run or merge")
+    parser.add_argument(
+        "--out", type=Path, metavar="REPORT.html", help="the page; report.html unless there is --charts"
+    )
+    parser.add_argument("--charts", type=Path, metavar="FOLDER", help="write each chart there as a file")
+    parser.add_argument(
+        "--format", action="append", type=str.lower, choices=FORMATS, help="of those files; all if not given"
+    )
+    parser.add_argument("--title", default="Memory access, measured", metavar="TEXT", help="the page's heading")
+    return parser
+
+
+def load_all(paths: Sequence[Path]) -> Results:
+    """Names every bad file at once. A file that is given twice counts once."""
+    files, faults = [], []
+    for path in {os.path.realpath(path): path for path in paths}.values():
+        try:
+            files.append(load(path))
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise InputError("\n".join(faults))
+    return combine(files)
+
+
+def report(paths: Sequence[Path], page: Path | None, folder: Path | None, formats: set[str], title: str) -> None:
+    if page:
+        output.check_page(page)
+    if folder:
+        output.check_chart_folder(folder)
+    results = load_all(paths)
+    gallery = draw_gallery(results, formats | ({"svg"} if page else set()))
+    if page:
+        output.replace_file(page, render_page(results, gallery, text.printable(title)).encode())
+        print(f"Wrote {text.printable(str(page))}", file=sys.stderr)
+    if folder:
+        charts = [chart for exhibit in gallery.values() for chart in exhibit.charts]
+        for chart in charts:
+            for each in formats:
+                output.replace_file(folder / f"{chart.name}.{each}", chart.files[each])
+        print(f"Wrote {text.counted(len(charts), 'chart')} to {text.printable(str(folder))}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None, program: str = "kapbench-report") -> int:
+    given = parser_for(program).parse_args(arguments)
+    try:
+        if given.format and not given.charts:
+            raise InputError("--format is for the files of --charts FOLDER, which was not given")
+        page = given.out or (None if given.charts else Path("report.html"))
+        formats = set(given.format or FORMATS) if given.charts else set()
+        report(given.results, page, given.charts, formats, given.title)
+    except ReportError as error:
+        for line in str(error).split("\n"):
+            print(f"{program}: error: {line}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        return 130
+    return 0

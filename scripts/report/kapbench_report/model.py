@@ -1,0 +1,174 @@
+"""What the report knows of results. docs/results.md says what each figure means."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Value = int | str
+
+STATUSES = ("ok", "skipped", "failed")
+VERDICTS = ("holds", "fails", "mixed", "undecided")
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def over(self, divisor: float) -> "Estimate":
+        return Estimate(self.value / divisor, self.low / divisor, self.high / divisor)
+
+
+class Cache(NamedTuple):
+    name: str
+    size: float
+    instances: int
+
+
+@dataclass
+class Level:
+    """A level of the memory hierarchy, as the curves found it. Figures that were not measured are 0."""
+
+    name: str
+    stated_size: float
+    instances: int
+    size: float
+    rate: float
+    rate_range: tuple[float, float] | None
+    latency: float
+    latency_range: tuple[float, float] | None
+
+
+@dataclass(eq=False)
+class Device:
+    """One device, or a whole fleet if `members` is above 1."""
+
+    label: str
+    name: str
+    backend: str
+    host: str
+    identifier: str
+    driver: str
+    build: dict[str, str]
+    details: dict[str, str]
+    caches: list[Cache]
+    peak_rate: float
+    warnings: list[str]
+    files: list[str]
+    levels: list[Level] = field(default_factory=list)
+    members: int = 1
+    position: int = 0  # in the report, which gives it its colour and marker
+
+
+@dataclass(eq=False, slots=True)
+class Case:
+    name: str
+    params: dict[str, Value]
+    resolved: dict[str, Value]
+    labels: dict[str, str]  # of the swept parameters
+    status: str
+    reason: str = ""
+    time: Estimate | None = None
+    rate: Estimate | None = None
+    latency: Estimate | None = None
+    speedup: Estimate | None = None
+    share: Estimate | None = None
+    baseline: str = ""
+    ceiling: float = 0
+    level: str = ""
+    spread: float = 0
+    marks: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    predicted: str = ""
+    curve: str = ""
+    footprint: float = 0
+    footprint_parts: int = 1  # into how many the teams divide the footprint
+
+    @property
+    def setting(self) -> str:
+        return ", ".join(f"{name} {label}" for name, label in self.labels.items())
+
+
+class Judgement(NamedTuple):
+    setting: str
+    verdict: str
+    sentence: str
+    subject: str
+    reference: str
+    by_time: bool
+
+
+@dataclass
+class Answer:
+    says: str
+    verdict: str
+    summary: str
+    sentence: str
+    judgements: list[Judgement]
+
+
+@dataclass(eq=False)
+class Series:
+    """One device's part of one experiment."""
+
+    device: Device
+    cases: list[Case] = field(default_factory=list)
+    answers: dict[int, Answer] = field(default_factory=dict)  # by the claim's position
+    unmeasured: list[tuple[Device, Case]] = field(default_factory=list)  # in a fleet, of every member
+
+
+@dataclass(eq=False)
+class Experiment:
+    name: str
+    pattern: str
+    question: str
+    series: list[Series] = field(default_factory=list)
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for series in self.series for case in series.cases]
+
+
+class FleetCase(NamedTuple):
+    """The members' medians."""
+
+    time: float
+    rate: float
+    rate_range: tuple[float, float] | None
+    deviation: float
+
+
+class SlowCase(NamedTuple):
+    name: str
+    experiment: str
+    slowdown: float
+    rate: float
+    fleet_rate: float
+
+
+@dataclass
+class Outlier:
+    device: Device
+    sentence: str
+    cases: list[SlowCase]
+
+
+@dataclass(eq=False)
+class Fleet:
+    label: str
+    series: dict[str, list[Series]]  # the members', by experiment
+    members: list[Device]
+    cases: dict[str, FleetCase]
+    claims: dict[tuple[str, int], dict[str, int]]  # by experiment and position, the members of each verdict
+    outliers: list[Outlier]
+
+
+@dataclass
+class Results:
+    """One file, or several together."""
+
+    dates: list[str]
+    devices: list[Device]
+    experiments: list[Experiment]
+    fleets: list[Fleet]
+    notices: list[str]
+    statuses: dict[str, int]  # the number of cases with each

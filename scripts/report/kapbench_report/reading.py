@@ -1,0 +1,253 @@
+"""From a result file's JSON to the model."""
+
+from collections import Counter, defaultdict
+from pathlib import PurePath
+
+from . import text
+from .fields import Fields
+from .model import (
+    STATUSES,
+    VERDICTS,
+    Answer,
+    Cache,
+    Case,
+    Device,
+    Estimate,
+    Experiment,
+    Fleet,
+    FleetCase,
+    Judgement,
+    Level,
+    Outlier,
+    Results,
+    Series,
+    SlowCase,
+)
+
+
+def read_device(record: Fields, file: str) -> Device:
+    units, memory = record.count("compute_units", 0), record.number("memory_bytes", 0)
+    return Device(
+        label=record.text("label"),
+        name=record.text("name"),
+        backend=record.text("backend"),
+        host=record.text("host", ""),
+        identifier=record.text("identifier", ""),
+        driver=record.text("driver", ""),
+        build=record.named_texts("build"),
+        details={
+            "Architecture": record.text("architecture", ""),
+            "Compute units": str(units or ""),
+            "Memory": text.size(memory) if memory else "",
+            "Timer": record.text("timer", ""),
+            "Thread binding": record.text("thread_binding", ""),
+        },
+        caches=[
+            Cache(cache.text("name"), cache.number("bytes"), cache.count("instances", 1) or 1)
+            for cache in record.children("caches")
+        ],
+        peak_rate=record.number("peak_bytes_per_second", 0),
+        warnings=record.texts("warnings"),
+        files=[file],
+    )
+
+
+def read_devices(context: Fields, file: str) -> list[Device]:
+    """For each record, the device that it counts as."""
+    records = context.children("devices")
+    own = [read_device(record, file) for record in records]
+    counted = [record.member("counts_as", own) for record in records]
+    for device, standing in zip(own, counted, strict=True):
+        standing.warnings += [warning for warning in device.warnings if warning not in standing.warnings]
+    return counted
+
+
+def read_estimate(case: Fields, key: str, interval_key: str) -> Estimate | None:
+    value = case.number(key, 0)
+    low, high = case.interval(interval_key) or (value, value)
+    return Estimate(value, min(low, value), max(high, value)) if value else None
+
+
+def read_prediction(prediction: Fields) -> str:
+    count, ideal = (prediction.number(key) for key in ("transactions", "ideal_transactions"))
+    return f"{count:g} ({ideal:g}) {prediction.text('unit')}"
+
+
+def read_case(fields: Fields) -> Case:
+    case = Case(
+        name=fields.text("name"),
+        params=fields.named_values("params") | fields.named_values("swept"),
+        resolved=fields.named_values("resolved"),
+        labels=fields.named_texts("swept") | fields.named_texts("labels"),
+        status=fields.choice("status", STATUSES),
+    )
+    if case.status != "ok":
+        case.reason = fields.text("reason", "")
+        return case
+    case.time = read_estimate(fields, "median_seconds", "seconds_interval")
+    if not case.time:
+        raise fields.fault("median_seconds", "a time")
+    case.rate = read_estimate(fields, "bytes_per_second", "bytes_per_second_interval")
+    case.latency = read_estimate(fields, "seconds_per_load", "seconds_per_load_interval")
+    case.speedup = read_estimate(fields, "speedup", "speedup_interval")
+    case.baseline = fields.text("baseline", "")
+    case.ceiling = fields.number("ceiling_bytes_per_second", 0)
+    if case.rate and (share := fields.number("share_of_ceiling", 0)):
+        case.share = case.rate.over(case.rate.value / share)
+    case.level = fields.text("level", "")
+    case.spread = fields.number("spread", 0)
+    case.marks = tuple(fields.texts("marks"))
+    case.notes = tuple(f"{name}: {note}" for name, note in fields.named_texts("notes").items())
+    if "prediction" in fields:
+        case.predicted = read_prediction(fields.child("prediction"))
+    case.footprint = fields.number("footprint_bytes", 0)
+    case.curve = fields.text("curve", "") if case.footprint else ""
+    case.footprint_parts = 1 if fields.flag("teams_share_footprint") else fields.count("teams", 1) or 1
+    return case
+
+
+def read_judgement(claim: Fields) -> Judgement:
+    return Judgement(
+        setting=claim.text("setting_label", ""),
+        verdict=claim.choice("verdict", VERDICTS),
+        sentence=claim.text("sentence", ""),
+        subject=claim.text("subject", ""),
+        reference=claim.text("reference", ""),
+        by_time=claim.text("metric", "") == "time",
+    )
+
+
+def read_experiments(document: Fields, devices: list[Device]) -> list[Experiment]:
+    experiments = {
+        fields.text("name"): Experiment(fields.text("name"), fields.text("pattern"), fields.text("question", ""))
+        for fields in document.children("experiments")
+    }
+    known: dict[tuple[str, Device], Series] = {}
+
+    def series_of(fields: Fields) -> Series:
+        name, device = fields.text("experiment"), fields.member("device", devices)
+        if name not in experiments:
+            raise fields.fault("experiment", "one of the file's experiments")
+        if (name, device) not in known:
+            known[name, device] = Series(device)
+            experiments[name].series.append(known[name, device])
+        return known[name, device]
+
+    for fields in document.children("cases"):
+        series, case = series_of(fields), read_case(fields)
+        series.cases.append(case)
+        if case.status != "ok":
+            series.unmeasured.append((series.device, case))
+    judgements = defaultdict(list)
+    for fields in document.children("claims"):
+        judgements[series_of(fields), fields.count("claim")].append(read_judgement(fields))
+    for fields in document.children("answers"):
+        series, claim = series_of(fields), fields.count("claim")
+        series.answers[claim] = Answer(
+            says=fields.text("says"),
+            verdict=fields.choice("verdict", VERDICTS),
+            summary=fields.text("answer", ""),
+            sentence=fields.text("sentence", ""),
+            judgements=judgements[series, claim],
+        )
+    return list(experiments.values())
+
+
+def read_level(level: Fields) -> Level:
+    return Level(
+        name=level.text("name"),
+        stated_size=level.number("stated_bytes", 0),
+        instances=level.count("instances", 1),
+        size=level.number("bytes", 0),
+        rate=level.number("bytes_per_second", 0),
+        rate_range=level.interval("bandwidth_range"),
+        latency=level.number("seconds_per_load", 0),
+        latency_range=level.interval("latency_range"),
+    )
+
+
+def read_outlier(outlier: Fields, devices: list[Device]) -> Outlier:
+    cases = [
+        SlowCase(
+            name=case.text("name"),
+            experiment=case.text("experiment"),
+            slowdown=case.number("slowdown"),
+            rate=case.number("bytes_per_second", 0),
+            fleet_rate=case.number("fleet_bytes_per_second", 0),
+        )
+        for case in outlier.children("cases")
+    ]
+    return Outlier(outlier.member("device", devices), outlier.text("sentence", ""), cases)
+
+
+def read_fleet(
+    fleet: Fields, devices: list[Device], experiments: list[Experiment], outliers: list[Outlier]
+) -> Fleet:
+    members = fleet.members("devices", devices)
+    if not members:
+        raise fleet.fault("devices", "a list of devices")
+    inside = set(members)
+    return Fleet(
+        label=fleet.text("label"),
+        members=members,
+        series={
+            experiment.name: [series for series in experiment.series if series.device in inside]
+            for experiment in experiments
+        },
+        cases={
+            case.text("name"): FleetCase(
+                time=case.number("median_seconds"),
+                rate=case.number("bytes_per_second", 0),
+                rate_range=case.interval("bytes_per_second_range"),
+                deviation=case.number("deviation", 0),
+            )
+            for case in fleet.children("cases")
+        },
+        claims={
+            (claim.text("experiment"), claim.count("claim")): {key: claim.count(key, 0) for key in VERDICTS}
+            for claim in fleet.children("claims")
+        },
+        outliers=[outlier for outlier in outliers if outlier.device in inside],
+    )
+
+
+def read_notices(document: Fields, devices: list[Device], file: str) -> list[str]:
+    """What a reader must know before trusting the page to be whole."""
+    notices = []
+    shard = document.child("shard")
+    if shard.count("count", 1) > 1:
+        notices.append(
+            f"{file} is shard {shard.count('index')} of {shard.count('count')}; "
+            "kapbench merge joins the shards."
+        )
+    if pending := document.texts("pending"):
+        notices.append(
+            f"{file} is partial, with {text.counted(len(pending), 'case')} not run: {text.first_few(pending)}."
+        )
+    for missing in document.children("missing"):
+        notices.append(
+            f"{file} is partial: of {missing.count('count')} shards for {missing.member('device', devices).label}"
+            f" it lacks {text.first_few(missing.texts('shards'), 12)}."
+        )
+    if document.flag("partial") and not notices:
+        notices.append(f"{file} is partial.")
+    if doubled := [case.text("name") for case in document.children("doubled")]:
+        notices.append(f"In {file} these came more than once, and count once: {text.first_few(doubled)}.")
+    return notices
+
+
+def read_results(document: Fields, file: str) -> Results:
+    context = document.child("context")
+    devices = read_devices(context, file)
+    experiments = read_experiments(document, devices)
+    for hierarchy in document.children("hierarchy"):
+        hierarchy.member("device", devices).levels = list(map(read_level, hierarchy.children("levels")))
+    outliers = [read_outlier(outlier, devices) for outlier in document.children("outliers")]
+    return Results(
+        dates=[context.text("date", "")[:10]],
+        devices=list(dict.fromkeys(devices)),
+        experiments=experiments,
+        fleets=[read_fleet(fleet, devices, experiments, outliers) for fleet in document.children("fleets")],
+        notices=read_notices(document, devices, PurePath(file).name),
+        statuses=Counter(case.status for experiment in experiments for case in experiment.cases),
+    )

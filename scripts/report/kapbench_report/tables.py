@@ -1,0 +1,64 @@
+"""An experiment's table."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from . import text
+from .model import Case, Device, Estimate, Experiment
+from .sweep import Parameter, parameters_of
+
+
+class Column(NamedTuple):
+    title: str
+    cell: Callable[[Case], str]
+    numeric: bool = True
+
+
+class Row(NamedTuple):
+    case: Case
+    labels: list[str]
+    cells: list[str]
+
+
+class Table(NamedTuple):
+    parameters: list[str]
+    columns: list[Column]
+    rows: dict[Device, list[Row]]
+
+    @property
+    def length(self) -> int:
+        return sum(map(len, self.rows.values()))
+
+
+def shown(estimate: Estimate | None, show: Callable[[float], str]) -> str:
+    return show(estimate.value) if estimate else ""
+
+
+COLUMNS = (
+    Column("time", lambda case: shown(case.time, text.seconds)),
+    Column("±", lambda case: f"{case.spread:.1%}" if case.time else ""),
+    Column("a load", lambda case: shown(case.latency, text.seconds)),
+    Column("rate", lambda case: shown(case.rate, text.rate)),
+    Column("speed-up", lambda case: "baseline" if case.baseline == case.name else shown(case.speedup, text.factor)),
+    Column("of ceiling", lambda case: shown(case.share, text.percent)),
+    Column("level", lambda case: case.level, numeric=False),
+    Column("predicted (ideal)", lambda case: case.predicted, numeric=False),
+    Column("marks", lambda case: ", ".join(case.marks + case.notes), numeric=False),
+)
+
+
+def label_of(case: Case, parameter: Parameter) -> str:
+    return case.labels.get(parameter.name) or parameter.label(parameter.of(case))
+
+
+def table_of(experiment: Experiment) -> Table:
+    cases, parameters = experiment.cases, parameters_of(experiment)
+    columns = [column for column in COLUMNS if column is COLUMNS[0] or any(map(column.cell, cases))]
+    rows = {
+        series.device: [
+            Row(case, [label_of(case, each) for each in parameters], [column.cell(case) for column in columns])
+            for case in series.cases
+        ]
+        for series in experiment.series
+    }
+    return Table([parameter.name for parameter in parameters], columns, rows)
