@@ -55,6 +55,7 @@ kapbench_library(run STATIC kapbench_batch)
 
 if(KAPBENCH_KERNELS)
   include(cmake/program.cmake)
+  set_property(SOURCE src/cli/report.cpp PROPERTY COMPILE_DEFINITIONS KAPBENCH_PYTHON="${KAPBENCH_PYTHON}")
   # The program finds these beside itself, as it does when it is installed.
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kapbench")
   foreach(folder configs scripts/report)

@@ -37,6 +37,7 @@ def parser_for(program: str) -> argparse.ArgumentParser:
         "--format", action="append", type=str.lower, choices=FORMATS, help="of those files; all if not given"
     )
     parser.add_argument("--title", default="Memory access, measured", metavar="TEXT", help="the page's heading")
+    parser.add_argument("--force", action="store_true", help="let --out replace a file that is not .html")
     return parser
 
 
@@ -53,15 +54,20 @@ def load_all(paths: Sequence[Path]) -> Results:
     return combine(files)
 
 
-def report(paths: Sequence[Path], page: Path | None, folder: Path | None, formats: set[str], title: str) -> None:
+def report(given: argparse.Namespace) -> None:
+    folder: Path | None = given.charts
+    page: Path | None = given.out or (None if folder else Path("report.html"))
+    if given.format and not folder:
+        raise InputError("--format is for the files of --charts FOLDER, which was not given")
+    formats = set(given.format or FORMATS) if folder else set()
     if page:
-        output.check_page(page)
+        output.check_page(page, given.force)
     if folder:
         output.check_chart_folder(folder)
-    results = load_all(paths)
+    results = load_all(given.results)
     gallery = draw_gallery(results, formats | ({"svg"} if page else set()))
     if page:
-        output.replace_file(page, render_page(results, gallery, text.printable(title)).encode())
+        output.replace_file(page, render_page(results, gallery, text.printable(given.title)).encode())
         print(f"Wrote {text.printable(str(page))}", file=sys.stderr)
     if folder:
         charts = [chart for exhibit in gallery.values() for chart in exhibit.charts]
@@ -74,11 +80,7 @@ def report(paths: Sequence[Path], page: Path | None, folder: Path | None, format
 def main(arguments: Sequence[str] | None = None, program: str = "kapbench-report") -> int:
     given = parser_for(program).parse_args(arguments)
     try:
-        if given.format and not given.charts:
-            raise InputError("--format is for the files of --charts FOLDER, which was not given")
-        page = given.out or (None if given.charts else Path("report.html"))
-        formats = set(given.format or FORMATS) if given.charts else set()
-        report(given.results, page, given.charts, formats, given.title)
+        report(given)
     except ReportError as error:
         for line in str(error).split("\n"):
             print(f"{program}: error: {line}", file=sys.stderr)

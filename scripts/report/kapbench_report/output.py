@@ -23,12 +23,16 @@ def require_folder(folder: Path, path: Path) -> None:
         raise InputError(cannot_write(path, "Permission denied"))
 
 
-def check_page(path: Path) -> None:
+def check_page(path: Path, force: bool) -> None:
     """A page may replace a page, but `--out *.json` must not cost a result."""
     if os.path.isdir(path):
         raise InputError(cannot_write(path, "it is a folder"))
-    if os.path.isfile(path) and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"'{printable(str(path))}' exists and is not an .html file; choose another name")
+    is_page = path.suffix.lower() in (".html", ".htm")
+    if os.path.isfile(path) and path.stat().st_size and not is_page and not force:
+        raise InputError(
+            f"'{printable(str(path))}' exists and is not an .html file; "
+            "choose another name, or replace it with --force"
+        )
     if not is_device_or_pipe(path):
         require_folder(path.parent, path)
 

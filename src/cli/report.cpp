@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "cli/command.hpp"
+#include "cli/installation.hpp"
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+/// scripts/report takes the same ones.
+std::vector<Option> options() {
+  return {{"results", "Result files, from run or merge", Arity::many, "RESULT.json", true},
+          {"--out", "The page; report.html unless there is --charts", Arity::one, "REPORT.html"},
+          {"--charts", "Write each chart as a file in this folder", Arity::one, "FOLDER"},
+          {"--format", "Of those files; all if not given", Arity::many, "FORMAT", false, {"svg", "png", "pdf"}},
+          {"--title", "The page's heading", Arity::one, "TEXT"},
+          {"--force", "Let --out replace a file that is not an .html file", Arity::flag}};
+}
+
+std::string interpreter() {
+  const char* chosen = std::getenv("KAPBENCH_PYTHON");
+  return chosen != nullptr && *chosen != '\0' ? chosen : KAPBENCH_PYTHON;
+}
+
+/// In a form in which no value can be taken for an option.
+std::vector<std::string> forwarded(const Arguments& arguments) {
+  std::vector<std::string> words;
+  for (const Option& option : options()) {
+    if (!option.name.starts_with('-')) continue;
+    for (const std::string& value : arguments.values(option.name)) {
+      words.push_back(option.arity == Arity::flag ? option.name : option.name + "=" + value);
+    }
+  }
+  words.emplace_back("--");
+  for (const std::string& file : arguments.values("results")) words.push_back(file);
+  return words;
+}
+
+/// Python takes this process's place, so signals reach it and its exit status is ours.
+ExitStatus report(const Arguments& arguments) {
+  const std::filesystem::path tool = shared_files() / "report";
+  if (!std::filesystem::exists(tool / "__main__.py")) {
+    throw InputError(fmt::format("the report tool is missing from '{}'; install kapbench again",
+                                 printable(tool.string())));
+  }
+  std::vector<std::string> words = forwarded(arguments);
+  // -B, since an installed tree is not ours to write to.
+  words.insert(words.begin(), {interpreter(), "-B", tool.string()});
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  ::execvp(pointers.front(), pointers.data());
+  const std::string cause = std::strerror(errno);
+  throw InputError(fmt::format(
+      "cannot start '{}': {}\nA report needs Python with matplotlib and Jinja2. Set KAPBENCH_PYTHON to such an "
+      "interpreter,\nor draw it on another machine: `pip install` the folder '{}' and run kapbench-report.",
+      printable(words.front()), cause, printable(tool.string())));
+}
+
+const CommandRegistration registration({"report",
+                                        "Draw results as one HTML page, or as charts for a paper",
+                                        {"kapbench report h100.json laptop.json --out report.html",
+                                         "kapbench report survey.json --charts figures --format pdf"},
+                                        options(),
+                                        report});
+
+}  // namespace
+}  // namespace kapbench::cli
