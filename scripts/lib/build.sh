@@ -60,12 +60,15 @@ kokkos_fact() {
 # Sets `kokkos`, unless the user has.
 provide_kokkos() {
   [[ -z $kokkos ]] || return 0
+  local compiler
+  compiler=$(command -v "${CXX:-c++}")
   kokkos=$cache/kokkos
+  # Another compiler, such as a conda environment's, has other headers and libraries.
+  [[ $compiler == /usr/bin/c++ ]] || kokkos+=-$(cksum <<<"$compiler" | cut -d' ' -f1)
   [[ ! -e $kokkos/.complete ]] || return 0
   has apt-get || fail "there is no Kokkos to build with, and no apt to fetch its source" \
     "Point to Kokkos and Kokkos Kernels with --kokkos PREFIX. From conda-forge:" \
     "  micromamba install -c conda-forge kokkos kokkos-kernels" "  $0 --kokkos \"\$CONDA_PREFIX\""
-  if [[ -z $(source_lines) ]] && can_install; then update_package_lists; fi
   build_debian_kokkos "$kokkos"
 }
 

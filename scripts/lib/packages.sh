@@ -30,6 +30,8 @@ module yaml                    | python3-yaml       | pyyaml"
 # The tests that use these skip without them.
 needs[optional]="
 command chromium               | chromium           |
+command fish                   | fish               |
+command zsh                    | zsh                |
 file /usr/share/benchmark/compare.py | libbenchmark-tools |"
 needs[slurm]="
 file /usr/sbin/munged          | munge              |
