@@ -1,5 +1,62 @@
 # The targets that need Kokkos, and the program.
-find_package(CLI11 REQUIRED)
+set(KAPBENCH_PATTERNS "*" CACHE STRING "The patterns to compile, by name; * for all")
 
-kapbench_library(cli OBJECT kapbench_run)
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
+find_package(CLI11 REQUIRED)
+find_package(hwloc REQUIRED)
+# Not from the system's folders: Debian's binary Kokkos is Serial only, and would be taken by mistake.
+find_package(Kokkos REQUIRED NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+find_package(KokkosKernels REQUIRED HINTS ${Kokkos_ROOT} $ENV{Kokkos_ROOT}
+             NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+
+# What every file with a kernel is compiled with.
+set(kernel_flags -fopenmp-simd)
+if(KAPBENCH_HOST_ARCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)")
+  list(APPEND kernel_flags -mcpu=${KAPBENCH_HOST_ARCH})
+elseif(KAPBENCH_HOST_ARCH)
+  list(APPEND kernel_flags -march=${KAPBENCH_HOST_ARCH})
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Vectorise only where it pays, and keep the steps in the order that the pattern gives.
+  list(APPEND kernel_flags -fsimd-cost-model=dynamic -fno-loop-interchange -fno-loop-unroll-and-jam)
+else()
+  list(APPEND kernel_flags -Wno-pass-failed)
+endif()
+if(Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
+  list(APPEND kernel_flags --expt-relaxed-constexpr)
+endif()
+add_library(kapbench_kernel INTERFACE)
+target_compile_options(kapbench_kernel INTERFACE ${kernel_flags})
+target_link_libraries(kapbench_kernel INTERFACE Kokkos::kokkos kapbench_measure)
+
+kapbench_library(device STATIC kapbench_measure)
+target_link_libraries(kapbench_device PRIVATE kapbench_kernel Kokkos::kokkoskernels hwloc::hwloc)
+set_source_files_properties(src/device/runtime.cpp PROPERTIES
+  COMPILE_DEFINITIONS KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
+if(Kokkos_ENABLE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(kapbench_device PRIVATE CUDA::nvml)
+endif()
+
+# Patterns and commands register themselves, so their objects must all be linked.
+list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/\\0.cpp" OUTPUT_VARIABLE pattern_globs)
+file(GLOB pattern_sources CONFIGURE_DEPENDS ${pattern_globs})
+add_library(kapbench_patterns OBJECT ${pattern_sources})
+target_link_libraries(kapbench_patterns PRIVATE kapbench_kernel)
+
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+get_target_property(kokkos_flags Kokkos::kokkoscore INTERFACE_COMPILE_OPTIONS)
+string(REGEX REPLACE "\\$<\\$<COMPILE_LANGUAGE:[A-Z]+>:|>|[a-z_]+-NOTFOUND" "" kokkos_flags "${kokkos_flags}")
+string(JOIN " " recorded_flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${kernel_flags} ${kokkos_flags})
+file(WRITE "${PROJECT_BINARY_DIR}/flags.txt" "${recorded_flags}")
+add_custom_target(kapbench_version
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}" -DVERSION=${PROJECT_VERSION}
+          -DFLAGS_FILE=flags.txt -DOUTPUT=version.cpp -P "${CMAKE_CURRENT_LIST_DIR}/write-version.cmake"
+  BYPRODUCTS version.cpp VERBATIM)
+
+kapbench_library(cli OBJECT kapbench_run kapbench_device)
+target_sources(kapbench_cli PRIVATE "${PROJECT_BINARY_DIR}/version.cpp")
 target_link_libraries(kapbench_cli PRIVATE CLI11::CLI11)
+
+add_executable(kapbench)
+target_link_libraries(kapbench PRIVATE kapbench_cli kapbench_patterns)

@@ -1,0 +1,88 @@
+#include "core/text.hpp"
+#include "device/device.hpp"
+#include "device/gpu_driver.hpp"
+
+#ifdef KAPBENCH_GPU
+
+namespace kapbench {
+namespace {
+
+class GpuDevice final : public Device {
+  using Memory = GpuSpace::memory_space;
+  static constexpr Index alignment = 512;
+
+ public:
+  GpuDevice() {
+    facts_.backend = gpu_backend_name();
+    facts_.is_gpu = true;
+    facts_.scratch_bytes = GpuPolicy::scratch_size_max(0) - GpuTeam::scratch_alignment;
+  }
+
+  ~GpuDevice() override { release_kept_memory(); }
+
+  const DeviceFacts& facts() const override { return facts_; }
+
+  double time(Workload& workload, int launches) override {
+    return driver_->time(launches, [&] {
+      for (int launch = 0; launch < launches; ++launch) workload.launch();
+    });
+  }
+
+  void copy_to_host(void* to, const void* from, Index bytes) override {
+    copy<Kokkos::HostSpace, Memory>(to, from, bytes);
+  }
+  void copy_from_host(void* to, const void* from, Index bytes) override {
+    copy<Memory, Kokkos::HostSpace>(to, from, bytes);
+  }
+
+  void wait() override { driver_->wait(); }
+  bool throttled() override { return driver_->throttled(); }
+  bool healthy() override { return driver_->healthy(); }
+  std::vector<std::string> warnings() override { return driver_->warnings(); }
+
+ private:
+  template <class To, class From>
+  void copy(void* to, const void* from, Index bytes) {
+    wait();
+    Kokkos::deep_copy(GpuSpace(), Kokkos::View<char*, To>(static_cast<char*>(to), bytes),
+                      Kokkos::View<const char*, From>(static_cast<const char*>(from), bytes));
+    wait();
+  }
+
+  void launch_on_host(const std::string&, const Shape&, HostKernel) override {
+    throw std::logic_error("a GPU has no host teams");
+  }
+
+  Index free_bytes() override { return driver_->free_bytes(); }
+
+  void* allocate_block(Index bytes) override {
+    void* allocation = nullptr;
+    try {
+      allocation = Kokkos::kokkos_malloc<Memory>("kapbench::array", bytes + alignment);
+    } catch (const std::exception&) {
+      throw Unsupported("the device refused " + format_bytes(bytes) + " of memory");
+    }
+    char* block =
+        static_cast<char*>(allocation) + (-reinterpret_cast<std::uintptr_t>(allocation) & (alignment - 1));
+    allocations_[block] = allocation;
+    return block;
+  }
+
+  void release_block(void* block) noexcept override {
+    // After a fault, Kokkos would abort here and the result would be lost.
+    if (healthy()) Kokkos::kokkos_free<Memory>(allocations_[block]);
+    allocations_.erase(block);
+  }
+
+  std::unique_ptr<GpuDriver> driver_ = make_gpu_driver();
+  DeviceFacts facts_ = driver_->facts();
+  std::map<void*, void*> allocations_;  ///< by their aligned start
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_gpu_device() { return std::make_unique<GpuDevice>(); }
+
+}  // namespace kapbench
+
+#endif

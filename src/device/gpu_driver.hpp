@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "measure/device_facts.hpp"
+
+namespace kapbench {
+
+/// What Kokkos does not offer and each vendor's runtime does, for the GPU that Kokkos uses. Errors are
+/// thrown.
+class GpuDriver {
+ public:
+  virtual ~GpuDriver() = default;
+
+  /// All but the scratch limit, which is Kokkos's.
+  virtual DeviceFacts facts() = 0;
+  virtual Index free_bytes() = 0;
+  /// Seconds on the device for the `launches` kernels that `queue` submits.
+  virtual double time(int launches, const std::function<void()>& queue) = 0;
+  /// Unlike a Kokkos fence, it survives a kernel's fault.
+  virtual void wait() = 0;
+  virtual bool healthy() noexcept = 0;
+  virtual bool throttled() = 0;
+  virtual std::vector<std::string> warnings() = 0;
+};
+
+/// "cuda", "hip" or "sycl".
+std::string gpu_backend_name();
+
+/// The GPUs that this process can see. Works before Kokkos starts. Throws InputError if there are none.
+int count_gpus();
+
+std::unique_ptr<GpuDriver> make_gpu_driver();
+
+}  // namespace kapbench

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <string>
+
+#include "device/kokkos.hpp"
+#include "device/shape.hpp"
+#include "measure/workload.hpp"
+
+#ifdef KAPBENCH_GPU
+
+namespace kapbench {
+
+// The hint passes the functor as an argument. Through constant memory, each launch would wait for the last.
+using GpuPolicy = Kokkos::TeamPolicy<GpuSpace, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+
+/// A team on a GPU, where logical threads are real ones and their state is in registers. See HostTeam.
+class GpuTeam {
+ public:
+  static constexpr bool on_host = false;
+  static constexpr int scratch_alignment = 16;
+
+  template <class T>
+  struct PerThread {
+    T value;
+
+    KOKKOS_FORCEINLINE_FUNCTION T& operator[](int /*thread*/) { return value; }
+    KOKKOS_FORCEINLINE_FUNCTION const T& operator[](int /*thread*/) const { return value; }
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION explicit GpuTeam(const GpuPolicy::member_type& member) : member_(member) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member_.league_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int size() const { return member_.team_size(); }
+
+  /// Aligned by an offset: a pointer made from an integer would lose its address space, and with it the
+  /// scratch instructions.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
+    char* start = static_cast<char*>(member_.team_scratch(0).get_shmem(0, 0));
+    return reinterpret_cast<T*>(start + (-reinterpret_cast<std::uintptr_t>(start) & (scratch_alignment - 1)));
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each(const Body& body) const {
+    body(member_.team_rank());
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void first(int count, const Body& body) const {
+    if (member_.team_rank() < count) body(member_.team_rank());
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void only(int thread, const Body& body) const {
+    if (member_.team_rank() == thread) body();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member_.team_barrier(); }
+
+  template <class Initial>
+  KOKKOS_FORCEINLINE_FUNCTION auto per_thread(const Initial& initial) const {
+    return PerThread<decltype(initial(0))>{initial(member_.team_rank())};
+  }
+
+  template <class Term>
+  KOKKOS_FORCEINLINE_FUNCTION auto sum(const Term& term) const {
+    auto total = term(member_.team_rank());
+    member_.team_reduce(Kokkos::Sum<decltype(total)>(total));
+    return total;
+  }
+
+ private:
+  const GpuPolicy::member_type& member_;
+};
+
+template <class Kernel>
+struct GpuKernel {
+  Kernel kernel;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const GpuPolicy::member_type& member) const {
+    kernel(GpuTeam(member));
+  }
+};
+
+template <class Kernel>
+void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& kernel) {
+  const GpuKernel<Kernel> functor{kernel};
+  GpuPolicy policy(GpuSpace(), static_cast<int>(shape.teams), shape.team_size);
+  if (shape.scratch_bytes > 0) {
+    policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + GpuTeam::scratch_alignment));
+  }
+  const int largest = policy.team_size_max(functor, Kokkos::ParallelForTag());
+  if (shape.team_size > largest) {
+    throw Unsupported("this device fits " + std::to_string(largest) +
+                      " threads of this kernel in a team, not " + std::to_string(shape.team_size));
+  }
+  Kokkos::parallel_for(label, policy, functor);
+}
+
+}  // namespace kapbench
+
+#endif

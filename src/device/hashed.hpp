@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/arithmetic.hpp"
+#include "core/hash.hpp"
+#include "device/kokkos.hpp"
+
+namespace kapbench {
+
+/// Data made from its position, so that the host can verify without a copy, a wrong index shows, and no
+/// memory can compress it. Floating-point values are whole numbers of `bits` bits, whose sums are exact.
+template <class T>
+struct Hashed {
+  std::uint64_t seed = 0;
+  int bits = 8 * sizeof(T);
+
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(Index position) const {
+    return static_cast<T>(hash(position, seed) >> (64 - bits));
+  }
+};
+
+}  // namespace kapbench

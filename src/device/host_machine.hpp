@@ -1,0 +1,37 @@
+#pragma once
+
+// What the operating system tells about the host.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/device_facts.hpp"
+
+namespace kapbench {
+
+/// Runs `body(thread)` once on each of a backend's threads.
+using OnEachThread = std::function<void(const std::function<void(int)>& body)>;
+
+struct HostCpus {
+  DeviceFacts facts;  ///< the name, identifier, binding, caches and memory
+  int count = 0;      ///< the CPUs that the threads may run on
+};
+
+/// Threads that nobody has bound get a CPU each, if there are exactly as many as the process may use.
+HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread);
+
+/// Within the limits of the process's control groups, which is how a batch system sets them.
+Index available_host_bytes();
+
+/// How many CPUs' time the control groups allow, if they limit it.
+std::optional<double> cpu_quota();
+
+/// Grows whenever a quota or heat holds the CPUs back.
+Index throttle_events();
+
+/// The vendors of this machine's GPUs, by their drivers' device files.
+std::vector<std::string> gpu_vendors_present();
+
+}  // namespace kapbench

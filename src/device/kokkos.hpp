@@ -1,0 +1,46 @@
+#pragma once
+
+// The differences between Kokkos's versions and backends.
+
+#include <Kokkos_Core.hpp>
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
+#define KAPBENCH_GPU
+static_assert(KOKKOS_VERSION >= 40000, "a GPU build of kapbench needs Kokkos 4.0 or later");
+#else
+static_assert(KOKKOS_VERSION >= 30400, "kapbench needs Kokkos 3.4 or later");
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define KAPBENCH_DEVICE_PASS
+#endif
+
+// Before a loop over steps: unrolling it would put more loads in flight than the case asks for.
+#ifdef KAPBENCH_DEVICE_PASS
+#define KAPBENCH_KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define KAPBENCH_KEEP_ROLLED
+#endif
+
+namespace kapbench {
+
+#ifdef KAPBENCH_GPU
+using GpuSpace = Kokkos::DefaultExecutionSpace;
+#endif
+
+/// Kokkos's own warnings are off: they ask for OpenMP settings that kapbench makes itself.
+inline void start_kokkos([[maybe_unused]] int gpu) {
+#if KOKKOS_VERSION >= 30700
+  Kokkos::InitializationSettings settings;
+  settings.set_disable_warnings(true);
+#ifdef KAPBENCH_GPU
+  settings.set_device_id(gpu);
+#endif
+#else
+  Kokkos::InitArguments settings;
+  settings.disable_warnings = true;
+#endif
+  Kokkos::initialize(settings);
+}
+
+}  // namespace kapbench

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "device/kokkos.hpp"
+#include "measure/device_facts.hpp"
+
+namespace kapbench::library {
+
+/// Calls `use` with the Kokkos::Device of a backend.
+template <class Use>
+void on_backend(const DeviceFacts& device, const Use& use) {
+#ifdef KAPBENCH_GPU
+  if (device.is_gpu) return use(GpuSpace::device_type());
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+  if (device.backend == "openmp") return use(Kokkos::OpenMP::device_type());
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+  if (device.backend == "serial") return use(Kokkos::Serial::device_type());
+#endif
+}
+
+template <class Data, class Where, class Layout = Kokkos::LayoutLeft>
+using Borrowed = Kokkos::View<Data, Layout, Where, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+}  // namespace kapbench::library

@@ -1,0 +1,87 @@
+#include "device/runtime.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "device/device.hpp"
+#include "device/gpu_driver.hpp"
+#include "device/host_machine.hpp"
+
+namespace kapbench {
+namespace {
+
+std::string dotted(int version) {
+  return std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) + "." +
+         std::to_string(version % 100);
+}
+
+std::string compiler() {
+#if defined(__clang__)
+  std::string name = __VERSION__;
+#else
+  std::string name = "g++ " __VERSION__;
+#endif
+#ifdef __NVCC__
+  name = "nvcc " + std::to_string(__CUDACC_VER_MAJOR__) + "." + std::to_string(__CUDACC_VER_MINOR__) +
+         " with " + name;
+#endif
+  return name;
+}
+
+}  // namespace
+
+std::vector<std::string> compiled_backends() {
+  return {
+#ifdef KAPBENCH_GPU
+      gpu_backend_name(),
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+      "openmp",
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+      "serial",
+#endif
+  };
+}
+
+Toolchain toolchain() { return {compiler(), dotted(KOKKOS_VERSION), KAPBENCH_KOKKOS_KERNELS_VERSION}; }
+
+std::string unused_gpu_warning() {
+#ifndef KAPBENCH_GPU
+  if (const auto vendors = gpu_vendors_present(); !vendors.empty()) {
+    return "this machine has a GPU (" + join(vendors) +
+           "), but this build of kapbench runs only on the CPU. To measure the GPU, build with a Kokkos for "
+           "it: "
+           "scripts/quickstart --kokkos PREFIX";
+  }
+#endif
+  return {};
+}
+
+Runtime::Runtime([[maybe_unused]] int local_rank) {
+#ifdef KAPBENCH_GPU
+  start_kokkos(local_rank % count_gpus());
+#else
+  start_kokkos(0);
+#endif
+}
+
+Runtime::~Runtime() {
+  const bool healthy =
+      std::all_of(backends_.begin(), backends_.end(), [](const auto& backend) { return backend->healthy(); });
+  backends_.clear();
+  // After a fault, Kokkos would abort in here and replace the exit status.
+  if (healthy) Kokkos::finalize();
+}
+
+Backend& Runtime::backend(const std::string& name) {
+  for (const auto& backend : backends_) {
+    if (backend->facts().backend == name) return *backend;
+  }
+#ifdef KAPBENCH_GPU
+  if (name == gpu_backend_name()) return *backends_.emplace_back(make_gpu_device());
+#endif
+  return *backends_.emplace_back(make_host_device(name));
+}
+
+}  // namespace kapbench

@@ -1,0 +1,82 @@
+#include "device/stream_driver.hpp"
+
+#ifdef KAPBENCH_VENDOR
+
+namespace kapbench {
+namespace {
+
+/// Holds the stream back while the host queues a batch, which then runs without gaps. The limit is for
+/// launches that themselves wait for the device, as a library's may.
+__global__ void hold_stream(const volatile int* released, long long limit_cycles) {
+  const long long start = clock64();
+  while (*released == 0 && clock64() - start < limit_cycles) {
+  }
+}
+
+}  // namespace
+
+void check(KAPBENCH_VENDOR(Error_t) status) {
+  if (status != KAPBENCH_VENDOR(Success)) {
+    throw std::runtime_error(std::string("the device reports: ") + KAPBENCH_VENDOR(GetErrorString)(status));
+  }
+}
+
+int count_gpus() {
+  int count = 0;
+  const auto status = KAPBENCH_VENDOR(GetDeviceCount)(&count);
+  if (status != KAPBENCH_VENDOR(Success) || count == 0) {
+    throw InputError("this build is for a GPU (" + gpu_backend_name() +
+                     "), and Kokkos cannot start without one: " + KAPBENCH_VENDOR(GetErrorString)(status));
+  }
+  return count;
+}
+
+StreamDriver::StreamDriver(KAPBENCH_VENDOR(Stream_t) stream, int clock_khz)
+    : stream_(stream),
+      clock_khz_(clock_khz),
+      released_(static_cast<int*>(
+          Kokkos::kokkos_malloc<Kokkos::SharedHostPinnedSpace>("kapbench::hold", sizeof(int)))) {
+  check(KAPBENCH_VENDOR(EventCreate)(&start_));
+  check(KAPBENCH_VENDOR(EventCreate)(&stop_));
+}
+
+StreamDriver::~StreamDriver() {
+  if (!healthy()) return;
+  static_cast<void>(KAPBENCH_VENDOR(EventDestroy)(start_));
+  static_cast<void>(KAPBENCH_VENDOR(EventDestroy)(stop_));
+  Kokkos::kokkos_free<Kokkos::SharedHostPinnedSpace>(const_cast<int*>(released_));
+}
+
+Index StreamDriver::free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(KAPBENCH_VENDOR(MemGetInfo)(&free, &total));
+  return static_cast<Index>(free);
+}
+
+double StreamDriver::time(int launches, const std::function<void()>& queue) {
+  const long long limit_microseconds = 200 + 20LL * launches;
+  *released_ = 0;
+  hold_stream<<<1, 1, 0, stream_>>>(released_, limit_microseconds * clock_khz_ / 1000);
+  check(KAPBENCH_VENDOR(EventRecord)(start_, stream_));
+  queue();
+  check(KAPBENCH_VENDOR(EventRecord)(stop_, stream_));
+  *released_ = 1;
+  wait();
+  float milliseconds = 0;
+  check(KAPBENCH_VENDOR(EventElapsedTime)(&milliseconds, start_, stop_));
+  return milliseconds / 1e3;
+}
+
+void StreamDriver::wait() {
+  check(KAPBENCH_VENDOR(StreamSynchronize)(stream_));
+  check(KAPBENCH_VENDOR(GetLastError)());
+}
+
+bool StreamDriver::healthy() noexcept {
+  return KAPBENCH_VENDOR(StreamSynchronize)(stream_) == KAPBENCH_VENDOR(Success);
+}
+
+}  // namespace kapbench
+
+#endif
