@@ -28,6 +28,10 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
 endif()
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${KAPBENCH_WERROR}>:-Werror>)
+# g++ 12 sees overlapping copies in "text" + std::string that are not there.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)
+endif()
 if(KAPBENCH_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
