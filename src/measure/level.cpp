@@ -1,0 +1,67 @@
+#include "measure/level.hpp"
+
+#include <algorithm>
+
+namespace kapbench {
+namespace {
+
+/// How often a launch touches each byte. An update touches it once.
+double reuse(const Traffic& traffic) {
+  return static_cast<double>(std::max(traffic.read_bytes, traffic.written_bytes)) /
+         static_cast<double>(std::max<Index>(1, traffic.footprint_bytes));
+}
+
+/// A GPU's first cache passes writes on and is emptied between launches, so it serves only repeated reads.
+bool can_serve(const CacheLevel& cache, const Traffic& traffic, const DeviceFacts& facts) {
+  if (!facts.is_gpu || cache.name != "L1") return true;
+  return reuse(traffic) >= 2 && traffic.written_bytes <= traffic.read_bytes / 2;
+}
+
+}  // namespace
+
+Index usable_bytes(const CacheLevel& cache, const Traffic& traffic) {
+  if (traffic.teams_share_footprint) return cache.bytes;
+  return cache.bytes *
+         (traffic.teams > 0 ? std::min<Index>(traffic.teams, cache.instances) : cache.instances);
+}
+
+std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
+  if (traffic.read_bytes == 0 && traffic.written_bytes == 0) return {};
+  if (traffic.space == access::Space::scratch) return scratch_level;
+  // From a cold start every byte comes from memory once, which matters less the more it is reused.
+  constexpr double reuse_that_hides_a_cold_start = 16;
+  if (cold && reuse(traffic) < reuse_that_hides_a_cold_start) return memory_level;
+  for (const CacheLevel& cache : facts.caches) {
+    if (can_serve(cache, traffic, facts) && traffic.footprint_bytes <= usable_bytes(cache, traffic)) {
+      return cache.name;
+    }
+  }
+  return memory_level;
+}
+
+std::vector<std::string> serving_levels(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
+  const std::string holder = holding_level(traffic, facts, cold);
+  std::vector<std::string> levels{holder};
+  constexpr double least_reuse = 1.25;
+  if (holder.empty() || holder == scratch_level || reuse(traffic) < least_reuse) return levels;
+  // A point of a curve reuses data only after all the rest, so its footprint alone decides.
+  if (traffic.curve != Curve::none) return levels;
+  for (const CacheLevel& cache : facts.caches) {
+    if (cache.name == holder) break;
+    if (can_serve(cache, traffic, facts)) levels.insert(levels.begin() + 1, cache.name);
+  }
+  return levels;
+}
+
+bool is_cache(const std::string& level) {
+  return !level.empty() && level != scratch_level && level != memory_level;
+}
+
+bool may_stay_in_cache(const Traffic& traffic, const DeviceFacts& facts) {
+  Index all_caches = 0;
+  for (const CacheLevel& cache : facts.caches) all_caches += cache.bytes * cache.instances;
+  // Caches do not evict in strict order, so part of a somewhat larger footprint stays too.
+  return traffic.footprint_bytes > 0 && traffic.footprint_bytes <= 2 * all_caches;
+}
+
+}  // namespace kapbench

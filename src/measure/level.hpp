@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "measure/device_facts.hpp"
+#include "measure/workload.hpp"
+
+namespace kapbench {
+
+inline constexpr const char* scratch_level = "scratch";
+inline constexpr const char* memory_level = "memory";
+
+/// How much of a cache level a launch can use.
+Index usable_bytes(const CacheLevel& cache, const Traffic& traffic);
+
+/// The level that holds the bytes which the case touches; empty if it requests none.
+std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool cold);
+
+/// The holding level, then outermost first the nearer caches that could serve data which a launch reuses.
+std::vector<std::string> serving_levels(const Traffic& traffic, const DeviceFacts& facts, bool cold);
+
+bool is_cache(const std::string& level);
+
+/// Whether a launch can gain from what the one before it left in the caches.
+bool may_stay_in_cache(const Traffic& traffic, const DeviceFacts& facts);
+
+}  // namespace kapbench

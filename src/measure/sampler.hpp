@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "experiment/experiment.hpp"
+#include "measure/backend.hpp"
+#include "measure/supervisor.hpp"
+
+namespace kapbench {
+
+/// A workload with its data in place, and how to sample it.
+struct Subject {
+  std::string name;
+  Workload* workload = nullptr;
+  MeasureSettings settings = {};
+  bool cold = false;
+  std::vector<std::size_t> partners = {};  ///< the subjects that it is compared with
+};
+
+struct Samples {
+  std::vector<double> seconds = {};  ///< each for one launch
+  int launches_per_sample = 1;
+  std::string stopped_by = {};
+  bool throttled = false;
+  std::string error = {};  ///< if not empty, a launch failed and the rest means nothing
+};
+
+/// The longest that a subject is warmed up for, unless one launch takes longer.
+inline constexpr double warm_up_seconds = 0.01;
+
+/// Samples the subjects interleaved, and hands each over as soon as it is finished.
+void sample_together(Backend& backend, Supervisor& supervisor, const std::vector<Subject>& subjects,
+                     const std::function<void(std::size_t subject, Samples)>& finished);
+
+/// Throws std::runtime_error if a launch fails.
+Samples sample_alone(Backend& backend, Supervisor& supervisor, const Subject& subject);
+
+/// Seconds for each of `launches` in a row. Throws std::runtime_error if the timer gives no time.
+double time_launches(Backend& backend, Workload& workload, int launches);
+
+}  // namespace kapbench

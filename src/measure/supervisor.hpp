@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+namespace kapbench {
+
+/// The run must end now. Not a std::exception, so that nothing takes it for a case's failure.
+struct Stopped {
+  std::string cause;  ///< "SIGTERM", "the time limit"
+};
+
+/// What measuring needs from the run around it.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+
+  /// Wall-clock seconds since the run began.
+  virtual double now() = 0;
+  /// Comes before every step that may take long or crash, with the case's or probe's name. May throw Stopped.
+  virtual void working_on(const std::string& name) = 0;
+};
+
+}  // namespace kapbench
