@@ -32,17 +32,6 @@ bool is_device_or_pipe(const fs::path& path) {
   return fs::is_other(path, ignored);
 }
 
-/// Renaming onto a link would leave its target stale.
-fs::path behind_links(fs::path path) {
-  constexpr int most_links = 40;
-  std::error_code ignored;
-  for (int followed = 0; fs::is_symlink(path, ignored); ++followed) {
-    if (followed == most_links) fail(path, ELOOP);
-    path = folder_of(path) / fs::read_symlink(path, ignored);
-  }
-  return path;
-}
-
 /// What is written to it reaches `path` on `commit`, and is otherwise discarded.
 class Replacement : public std::streambuf {
  public:
@@ -53,7 +42,7 @@ class Replacement : public std::streambuf {
       if (descriptor_ < 0) fail(path_, errno);
       return;
     }
-    target_ = behind_links(path_);
+    target_ = behind_links(path_);  // renaming onto a link would leave its target stale
     struct stat old {};
     const bool exists = ::stat(target_.c_str(), &old) == 0;
     if (!exists && (errno != ENOENT || !target_.has_filename())) fail(path_, errno);
@@ -106,6 +95,16 @@ class Replacement : public std::streambuf {
 };
 
 }  // namespace
+
+fs::path behind_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int followed = 0; fs::is_symlink(path, ignored); ++followed) {
+    if (followed == most_links) fail(path, ELOOP);
+    path = folder_of(path) / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
 
 void write_all(int descriptor, std::string_view bytes, const fs::path& path) {
   while (!bytes.empty()) {

@@ -17,6 +17,9 @@ void require_writable(const std::filesystem::path& path);
 /// Also refuses a file that exists, unless `--force` was given.
 void require_new_file(const std::filesystem::path& path, bool force);
 
+/// The file that a symbolic link leads to, whether or not it exists; else the path itself.
+std::filesystem::path behind_links(std::filesystem::path path);
+
 /// Writes all of `bytes` to an open file. `path` is for the message. Throws OutputError.
 void write_all(int descriptor, std::string_view bytes, const std::filesystem::path& path);
 

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace kapbench {
+
+/// Where the journal of a result file is: beside the file itself, whatever links lead to it.
+std::filesystem::path journal_path(const std::filesystem::path& result);
+
+/// A result's journal, open and locked, which makes this process the result's only writer.
+/// All but the constructor throw OutputError.
+class JournalFile {
+ public:
+  /// Creates it if there is none. Throws InputError if it cannot, or if another run holds it.
+  explicit JournalFile(const std::filesystem::path& result);
+  /// Removes it if it is empty.
+  ~JournalFile();
+  JournalFile(const JournalFile&) = delete;
+  JournalFile& operator=(const JournalFile&) = delete;
+
+  /// Whether another run has written to it, or may be about to.
+  bool was_in_use() const { return was_in_use_; }
+  int descriptor() const { return descriptor_; }
+
+  /// Whole or not at all, and on the disk when this returns.
+  void append(std::string_view record);
+  void truncate(std::size_t bytes);
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+  std::size_t bytes_ = 0;
+  bool was_in_use_ = false;
+};
+
+}  // namespace kapbench

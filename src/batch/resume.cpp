@@ -1,0 +1,153 @@
+#include "batch/resume.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <set>
+
+#include "batch/journal_file.hpp"
+#include "core/text.hpp"
+#include "experiment/typed_text.hpp"
+#include "results/result_file.hpp"
+
+namespace kapbench {
+namespace {
+
+using Obstacles = std::vector<std::string>;
+
+void note_change(Obstacles& found, const std::string& what, const std::string& was, const std::string& is) {
+  constexpr std::size_t longest = 200;
+  if (was == is) return;
+  found.push_back(fmt::format("{} was '{}' and is now '{}'", what, printable(typed::abbreviate(was, longest)),
+                              printable(typed::abbreviate(is, longest))));
+}
+
+/// Each parameter's values, over all grids.
+std::map<std::string, std::string> values_by_parameter(const Experiment& experiment) {
+  std::map<std::string, std::string> all;
+  for (const Grid& grid : experiment.grids) {
+    for (const Axis& axis : grid) {
+      std::string& text = all[axis.name];
+      const char* separator = text.empty() ? "" : "; ";
+      for (const Value& value : axis.values) text += std::exchange(separator, ", ") + to_string(value);
+    }
+  }
+  return all;
+}
+
+void compare_experiment(Obstacles& found, const Experiment& was, const Experiment& is) {
+  const std::string where = " of experiment " + typed::quote(is.name);
+  if (was.pattern != is.pattern) return note_change(found, "the pattern" + where, was.pattern, is.pattern);
+  if (was.grids != is.grids) {
+    auto earlier = values_by_parameter(was);
+    auto now = values_by_parameter(is);
+    for (const auto& entry : earlier) now.try_emplace(entry.first);
+    for (const auto& [name, values] : now) note_change(found, name + where, earlier[name], values);
+  }
+  if (was.claims != is.claims) found.push_back("the claims" + where + " have changed");
+  if (was.measure != is.measure) found.push_back("the measure settings" + where + " have changed");
+}
+
+void compare_experiments(Obstacles& found, const Result& earlier, const Result& planned) {
+  std::map<std::string, const Experiment*> left;
+  for (const Experiment& experiment : earlier.experiments) left[experiment.name] = &experiment;
+  for (const Experiment& experiment : planned.experiments) {
+    if (const auto was = left.extract(experiment.name)) {
+      compare_experiment(found, *was.mapped(), experiment);
+    } else {
+      found.push_back("experiment " + typed::quote(experiment.name) + " is new");
+    }
+  }
+  for (const auto& entry : left) found.push_back("experiment " + typed::quote(entry.first) + " is gone");
+}
+
+std::string backends_of(const Result& result) {
+  std::set<std::string> backends;
+  for (const DeviceRecord& device : result.devices) backends.insert(device.facts.backend);
+  return join({backends.begin(), backends.end()});
+}
+
+void compare_setting(Obstacles& found, const Result& earlier, const Result& planned) {
+  note_change(found, "the backend", backends_of(earlier), backends_of(planned));
+  if (earlier.devices.empty()) return;
+  const DeviceRecord& was = earlier.devices.front();
+  const DeviceRecord& is = planned.devices.front();
+  note_change(found, "kapbench's version", was.build.version, is.build.version);
+  note_change(found, "the build's commit", was.build.commit, is.build.commit);
+  note_change(found, "the build's compiler", was.build.compiler, is.build.compiler);
+  note_change(found, "the build's list of flags", was.build.flags, is.build.flags);
+  note_change(found, "the build's Kokkos", was.build.kokkos, is.build.kokkos);
+  note_change(found, "the build's Kokkos Kernels", was.build.kokkos_kernels, is.build.kokkos_kernels);
+  if (was.rank != is.rank) {
+    found.push_back(
+        fmt::format("it is rank {}'s, and this is rank {}; put {{rank}} in --out", was.rank, is.rank));
+  }
+}
+
+void compare_devices(Obstacles& found, const Result& earlier, const Result& planned) {
+  for (const DeviceRecord& device : planned.devices) {
+    const DeviceFacts& is = device.facts;
+    const auto first = std::find_if(earlier.devices.begin(), earlier.devices.end(),
+                                    [&](const DeviceRecord& old) { return old.facts.backend == is.backend; });
+    if (first == earlier.devices.end()) continue;
+    const DeviceFacts& was = first->facts;
+    note_change(found, "the device", was.name, is.name);
+    note_change(found, "the device's architecture", was.architecture, is.architecture);
+    note_change(found, is.is_gpu ? "the number of compute units" : "the number of threads",
+                std::to_string(was.compute_units), std::to_string(is.compute_units));
+    note_change(found, "the size of the last cache", format_bytes(was.last_cache_bytes()),
+                format_bytes(is.last_cache_bytes()));
+  }
+}
+
+void compare_selection(Obstacles& found, const Result& earlier, const Result& planned) {
+  std::set<std::string_view> left(earlier.pending.begin(), earlier.pending.end());
+  for (const CaseResult& done : earlier.cases) left.insert(done.name);
+  const std::set<std::string_view> now(planned.pending.begin(), planned.pending.end());
+  for (const std::string_view name : now) {
+    if (left.erase(name) == 0) {
+      return found.push_back("--filter now selects '" + printable(name) + "', which it did not");
+    }
+  }
+  if (!left.empty()) found.push_back("--filter no longer selects '" + printable(*left.begin()) + "'");
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(std::filesystem::file_size(path), '\0');
+  if (!file.read(text.data(), std::ssize(text))) throw std::invalid_argument(std::strerror(errno));
+  return text;
+}
+
+}  // namespace
+
+Journal read_earlier(const std::filesystem::path& result) {
+  const std::filesystem::path path = journal_path(result);
+  std::error_code ignored;
+  Journal journal;
+  try {
+    if (std::filesystem::is_regular_file(path, ignored)) journal = parse_journal(read_text(path));
+  } catch (const std::invalid_argument& error) {
+    throw InputError(fmt::format("cannot resume from '{}': {}; --force starts afresh",
+                                 printable(path.string()), error.what()));
+  }
+  if (!journal.result && std::filesystem::is_regular_file(result, ignored))
+    journal.result = read_result(result);
+  return journal;
+}
+
+std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned) {
+  Obstacles found;
+  const auto as_typed = [](const Shard& shard) { return fmt::format("{}/{}", shard.index, shard.count); };
+  note_change(found, "the shard", as_typed(earlier.shard), as_typed(planned.shard));
+  compare_experiments(found, earlier, planned);
+  // With other experiments or shards the cases differ too, which would say nothing new.
+  if (found.empty()) compare_selection(found, earlier, planned);
+  compare_setting(found, earlier, planned);
+  compare_devices(found, earlier, planned);
+  return found;
+}
+
+}  // namespace kapbench

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "batch/journal.hpp"
+
+namespace kapbench {
+
+/// What earlier runs left for a result file: its journal if there is one, else the file, else no result.
+/// Throws InputError if that is damaged or foreign.
+Journal read_earlier(const std::filesystem::path& result);
+
+/// Why `planned`, whose cases are all pending, cannot go on from `earlier`. Empty if it can.
+std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned);
+
+}  // namespace kapbench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+namespace kapbench {
+
+/// From now on SIGTERM, SIGINT and SIGUSR1 only ask the run to stop. SIGINT again, a second or more later,
+/// ends the process. A file-size limit becomes an error of the write, like a full disk.
+void catch_stop_signals();
+
+/// The name of the signal that asked, or empty.
+std::string stop_signal();
+
+/// From now on a crash, such as SIGSEGV or an abort, first leaves the last words that are set.
+void catch_crashes();
+
+/// `message` goes to standard error, and `record` to the descriptor unless that is negative.
+void set_last_words(std::string message, std::string record, int descriptor);
+void clear_last_words();
+
+}  // namespace kapbench
