@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "batch/launcher.hpp"
+#include "cli/build_facts.hpp"
+#include "cli/command.hpp"
+#include "cli/installation.hpp"
+#include "core/text.hpp"
+#include "results/result_json.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+/// What the driver does not tell is left out.
+void print_row(const char* label, const std::string& value, bool known = true) {
+  if (known && !value.empty()) std::cout << fmt::format("  {:<18}{}\n", label, printable(value));
+}
+
+void print_device(const DeviceRecord& device, Index available, bool is_default) {
+  const DeviceFacts& facts = device.facts;
+  std::cout << fmt::format("{}{}: {}\n", facts.backend, is_default ? " (default)" : "",
+                           printable(facts.name));
+  print_row("architecture", facts.architecture);
+  print_row("identifier", facts.identifier);
+  print_row("driver", facts.driver);
+  if (facts.is_gpu) {
+    print_row("compute units",
+              fmt::format("{}, of {} threads each", facts.compute_units, facts.threads_per_unit));
+    print_row("warp", fmt::format("{} threads", facts.warp_size), facts.warp_size > 0);
+  } else {
+    print_row("threads", std::to_string(facts.compute_units));
+  }
+  print_row("binding", facts.thread_binding);
+  for (const CacheLevel& cache : facts.caches) {
+    const std::string count = cache.instances > 1 ? fmt::format("{} x ", cache.instances) : "";
+    print_row(cache.name.c_str(), count + format_bytes(cache.bytes));
+  }
+  print_row("cache line", format_bytes(facts.line_bytes), facts.line_bytes > 0);
+  print_row("scratch", format_bytes(facts.scratch_bytes) + " a team", facts.scratch_bytes > 0);
+  print_row("memory",
+            fmt::format("{}, {} available", format_bytes(facts.memory_bytes), format_bytes(available)));
+  print_row("theoretical peak", format_rate(facts.peak_bytes_per_second), facts.peak_bytes_per_second > 0);
+  print_row("timer", facts.timer);
+  for (const std::string& warning : device.warnings) print_row("warning", warning);
+  std::cout << '\n';
+}
+
+void print_build(const BuildFacts& build) {
+  std::cout << "kapbench " << build.version << '\n';
+  print_row("commit", build.commit);
+  print_row("compiler", build.compiler);
+  print_row("flags", build.flags);
+  print_row("Kokkos", build.kokkos);
+  print_row("Kokkos Kernels", build.kokkos_kernels);
+  print_row("configs", (shared_files() / "configs").string());
+}
+
+ExitStatus info_command(const Arguments& arguments) {
+  const Placement place = find_placement(process_environment);
+  const std::vector<std::string> backends = compiled_backends();
+  Runtime runtime(place.local_rank);
+  Json devices = Json::array();
+  for (const std::string& name : backends) {
+    Backend& backend = runtime.backend(name);
+    const DeviceRecord device{backend.facts(), build_facts(), place.host,
+                              place.rank,      place.job,     backend.warnings()};
+    if (arguments.has("--json")) {
+      devices.push_back(device_to_json(device));
+      devices.back()["available_bytes"] = backend.available_bytes();
+    } else {
+      print_device(device, backend.available_bytes(), name == backends.front());
+    }
+  }
+  if (arguments.has("--json")) {
+    const Json info{{"version", version()},
+                    {"backends", backends},
+                    {"devices", std::move(devices)},
+                    {"configs", (shared_files() / "configs").string()}};
+    std::cout << info.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+  } else {
+    print_build(build_facts());
+  }
+  if (const std::string warning = unused_gpu_warning(); !warning.empty()) {
+    std::cerr << "\nkapbench: WARNING: " << warning << '\n';
+  }
+  return done;
+}
+
+const CommandRegistration registration({
+    .name = "info",
+    .summary = "Show the backends, their devices and caches, and the versions",
+    .examples = {"kapbench info", "kapbench info --json"},
+    .options = {{"--json", "Print JSON, with each device as in a result file", Arity::flag}},
+    .run = info_command,
+});
+
+}  // namespace
+}  // namespace kapbench::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "measure/sampler.hpp"
+#include "results/result.hpp"
+#include "run/ceilings.hpp"
+
+namespace kapbench {
+
+/// What a case's time is set against.
+struct Yardsticks {
+  struct Level {
+    std::string name;
+    double bytes_per_second = 0;  ///< 0 if it was not measured
+  };
+
+  std::vector<Level> levels;  ///< that may serve the case, outermost first
+  double launch_seconds = 0;
+};
+
+/// Without `ceilings` the figures stay 0.
+Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, bool cold, Ceilings* ceilings);
+
+/// Fills in the times, the level with its ceiling, and the marks that follow from them. The traffic is there.
+void assess(CaseResult& result, Samples samples, const Yardsticks& yardsticks,
+            const MeasureSettings& settings);
+
+}  // namespace kapbench

@@ -1,0 +1,48 @@
+#include "run/dry_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "core/text.hpp"
+#include "run/prepare.hpp"
+#include "run/progress.hpp"
+
+namespace kapbench {
+
+void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
+                   const std::vector<std::size_t>& positions, const std::vector<Forecast>& forecasts) {
+  const DeviceFacts& facts = backend.facts();
+  const Index available = backend.available_bytes();
+  const auto row = [&](const std::string& memory, const std::string& time, const std::string& rest) {
+    out << fmt::format("{:>10}  {:>9}  {}\n", memory, time, printable(rest));
+  };
+  out << fmt::format("{}: {}, {} available\n", facts.backend, printable(facts.name), format_bytes(available));
+  row("memory", "at most", "case");
+  Index skipped = 0;
+  Index most_memory = 0;
+  double seconds = 0;
+  for (const std::size_t position : positions) {
+    const Forecast& forecast = forecasts[position];
+    const std::string& name = plan.cases[position].name;
+    const std::string reason = forecast.skip_reason.empty()
+                                   ? memory_shortfall(forecast.memory_bytes, available)
+                                   : forecast.skip_reason;
+    if (reason.empty()) {
+      row(format_bytes(forecast.memory_bytes), format_seconds(forecast.most_seconds), name);
+      most_memory = std::max(most_memory, forecast.memory_bytes);
+      seconds += forecast.most_seconds;
+    } else {
+      row("-", "skipped", fmt::format("{} ({})", name, reason));
+      ++skipped;
+    }
+  }
+  const double probes = seconds > 0 ? most_probe_seconds(facts) : 0;
+  out << fmt::format(
+      "{} {}, {} skipped. The largest needs {}. At most {}, of which {} is for the ceilings.\n",
+      positions.size(), positions.size() == 1 ? "case" : "cases", skipped, format_bytes(most_memory),
+      format_duration(seconds + probes), format_duration(probes));
+}
+
+}  // namespace kapbench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "experiment/declaration.hpp"
+#include "results/result.hpp"
+
+namespace kapbench {
+
+struct PlannedCase {
+  std::string name;
+  std::size_t experiment = 0;
+  Params params;                           ///< as asked
+  std::vector<std::size_t> partners = {};  ///< the cases that a claim compares it with
+};
+
+/// Positions of cases that claims join, directly or through others, with partners near each other.
+using Group = std::vector<std::size_t>;
+
+/// What a run measures on each of its backends. It depends on no device.
+struct Plan {
+  std::vector<Experiment> experiments;  ///< those with a case that the filter selects
+  std::vector<PlannedCase> cases;       ///< of all shards
+  std::vector<Group> groups;            ///< of this shard
+  Shard shard;
+
+  /// The positions of this shard's cases, in order.
+  std::vector<std::size_t> shard_cases() const;
+};
+
+/// An empty filter selects all. Throws InputError if the filter is not a regular expression.
+Plan make_plan(std::vector<Experiment> experiments, const Catalog& catalog, const std::string& filter,
+               const Shard& shard);
+
+}  // namespace kapbench

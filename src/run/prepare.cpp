@@ -1,0 +1,49 @@
+#include "run/prepare.hpp"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "core/text.hpp"
+
+namespace kapbench {
+
+std::string memory_shortfall(Index needed, Index available) {
+  if (needed <= available) return {};
+  return fmt::format("needs {} of memory, and {} is available", format_bytes(needed),
+                     format_bytes(available));
+}
+
+void Allocated::Free::operator()(Workload* workload) const {
+  // Freeing a lost device's memory throws from a destructor, which would end the process unsaved.
+  static auto* const abandoned = new std::vector<Workload*>;
+  if (backend->healthy()) {
+    delete workload;
+  } else {
+    abandoned->push_back(workload);
+  }
+}
+
+Allocated::Allocated(Backend& backend, std::unique_ptr<Workload> workload, bool cold)
+    : backend_(&backend), workload_(workload.release(), Free{&backend}) {
+  if (cold) backend.flush_caches();  // its buffer takes memory too
+  const std::string shortfall = memory_shortfall(workload_->memory_bytes(), backend.available_bytes());
+  if (!shortfall.empty()) throw Unsupported(shortfall);
+  workload_->allocate();
+  workload_->reset();
+  backend.wait();
+}
+
+std::string Allocated::verify() const {
+  Verification verification = workload_->verify();
+  if (!verification.error.empty()) throw std::runtime_error("wrong result: " + verification.error);
+  return std::move(verification.extent);
+}
+
+std::string Allocated::launch_and_verify() const {
+  workload_->launch();
+  backend_->wait();
+  return verify();
+}
+
+}  // namespace kapbench

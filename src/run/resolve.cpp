@@ -1,0 +1,111 @@
+#include "run/resolve.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "experiment/cases.hpp"
+#include "experiment/quantity.hpp"
+
+namespace kapbench {
+namespace {
+
+Index cache_bytes(const std::string& name, const DeviceFacts& facts) {
+  if (name == "LLC") return facts.last_cache_bytes();
+  const auto cache = std::find_if(facts.caches.begin(), facts.caches.end(),
+                                  [&](const CacheLevel& level) { return level.name == name; });
+  return cache == facts.caches.end() ? 0 : cache->bytes;
+}
+
+Index resolve_size(const Parameter& parameter, const std::string& text, const DeviceFacts& facts) {
+  const RelativeSize size = parse_relative_size(text).value();
+  const auto unit = static_cast<double>(cache_bytes(size.cache, facts));
+  if (unit == 0) {
+    throw Unsupported(
+        fmt::format("{} is {}, and this device states no {}", parameter.name, text, size.cache));
+  }
+  // Whole lines, so that any factor gives a size that every element width divides.
+  const Index line = facts.line_bytes > 0 ? facts.line_bytes : 64;
+  const double lines = std::max(1.0, std::round(size.factor * unit / static_cast<double>(line)));
+  if (lines * static_cast<double>(line) >= 0x1p63)
+    throw BadParameter(parameter.name, "it does not fit in 64 bits");
+  const Index bytes = static_cast<Index>(lines) * line;
+  if (bytes < parameter.minimum || bytes > parameter.maximum) {
+    const bool small = bytes < parameter.minimum;
+    throw Unsupported(fmt::format("{} is {}, which is {} on this device; the {} is {}", parameter.name, text,
+                                  format_bytes(bytes), small ? "least" : "most",
+                                  format_bytes(small ? parameter.minimum : parameter.maximum)));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<const Parameter*> auto_parameters(const PatternDeclaration& pattern, const Params& asked) {
+  std::vector<const Parameter*> found;
+  for (const Parameter& parameter : pattern.parameters) {
+    if (!parameter.auto_candidates.empty() && asked.is(parameter.name, "auto")) found.push_back(&parameter);
+  }
+  return found;
+}
+
+Variant make_variant(Backend& backend, const PatternDeclaration& pattern, const Params& asked, Params choices,
+                     const std::string& name) {
+  Variant variant{std::move(choices), {}, nullptr};
+  Params params = asked;
+  for (const auto& [parameter, value] : variant.choices) params.set(parameter, value);
+  for (const Parameter& parameter : pattern.parameters) {
+    const Value* value = asked.find(parameter.name);
+    const std::string* text = std::get_if<std::string>(value);
+    if (text == nullptr) continue;
+    if (const Value* chosen = variant.choices.find(parameter.name)) {
+      variant.resolved.set(parameter.name, *chosen);
+    } else if (parameter.kind == ParameterKind::size) {
+      variant.resolved.set(parameter.name, resolve_size(parameter, *text, backend.facts()));
+    } else if (parameter.kind == ParameterKind::teams) {
+      constexpr Index usual_team_size = 256;
+      const Index team_size = params.number_or("team_size", usual_team_size);
+      variant.resolved.set(parameter.name, backend.facts().full_teams(team_size));
+    }
+  }
+  for (const auto& [parameter, value] : variant.resolved) params.set(parameter, value);
+  variant.workload = backend.make_workload(pattern.name, params, name);
+  return variant;
+}
+
+Variant first_variant(Backend& backend, const PatternDeclaration& pattern, const Params& asked,
+                      const std::string& name) {
+  const std::vector<const Parameter*> tunable = auto_parameters(pattern, asked);
+  Params first;
+  for (const Parameter* parameter : tunable) first.set(parameter->name, parameter->auto_candidates.front());
+  try {
+    return make_variant(backend, pattern, asked, first, name);
+  } catch (const std::runtime_error&) {
+    for (const Parameter* parameter : tunable) {
+      for (const Index candidate : parameter->auto_candidates) {
+        Params choices = first;
+        choices.set(parameter->name, candidate);
+        try {
+          return make_variant(backend, pattern, asked, choices, name);
+        } catch (const std::runtime_error&) {
+          continue;  // if none is taken, the first refusal is the one to report
+        }
+      }
+    }
+    throw;
+  }
+}
+
+Params with_defaults(const PatternDeclaration& pattern, const Params& given) {
+  Experiment single;
+  Grid& grid = single.grids.emplace_back();
+  for (const Parameter& parameter : pattern.parameters) {
+    const Value* value = given.find(parameter.name);
+    grid.push_back({parameter.name, {value != nullptr ? *value : parameter.fallback}});
+  }
+  return expand_cases(single, pattern).front();
+}
+
+}  // namespace kapbench

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/arithmetic.hpp"
+
+namespace kapbench {
+
+/// Decides when a run must end early.
+class StopRule {
+ public:
+  /// `clock` gives the seconds since the run began, and `signal` the name of one that has come.
+  StopRule(std::function<double()> clock, std::function<std::string()> signal,
+           std::optional<double> time_limit);
+
+  double now() const { return clock_(); }
+
+  /// Throws Stopped after a signal, or if the time limit leaves no room for a step as long as the longest so
+  /// far and for writing the result.
+  void check(Index finished_cases);
+
+ private:
+  std::function<double()> clock_;
+  std::function<std::string()> signal_;
+  std::optional<double> time_limit_;
+  std::optional<double> last_check_;
+  double longest_step_ = 0;
+};
+
+}  // namespace kapbench
