@@ -1,1 +1,26 @@
 #include "results/result.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace kapbench {
+
+std::vector<Run> runs_of(const Result& result) {
+  if (!result.runs.empty()) return result.runs;
+  Run run{
+      result.date,   std::vector<std::size_t>(result.devices.size()), {}, result.shard, result.planned_cases,
+      result.pending};
+  std::iota(run.devices.begin(), run.devices.end(), 0);
+  for (const Experiment& experiment : result.experiments) run.experiments.push_back(experiment.name);
+  return {run};
+}
+
+std::string to_string(Status status) {
+  return status == Status::ok ? "ok" : status == Status::skipped ? "skipped" : "failed";
+}
+
+bool has_mark(const CaseResult& result, std::string_view mark) {
+  return std::find(result.marks.begin(), result.marks.end(), mark) != result.marks.end();
+}
+
+}  // namespace kapbench

@@ -60,8 +60,13 @@ struct CaseResult {
   std::optional<access::Prediction> prediction;
   std::map<std::string, std::string> notes;
 
-  double bytes_per_second() const {
-    return static_cast<double>(traffic.read_bytes + traffic.written_bytes) / median_seconds.value;
+  double requested_bytes() const {
+    return static_cast<double>(traffic.read_bytes) + static_cast<double>(traffic.written_bytes);
+  }
+  double bytes_per_second() const { return requested_bytes() / median_seconds.value; }
+  /// Only if the traffic has dependent loads.
+  double seconds_per_load() const {
+    return median_seconds.value / static_cast<double>(traffic.dependent_loads);
   }
 };
 
@@ -70,6 +75,23 @@ struct Shard {
   Index count = 1;
 
   bool operator==(const Shard&) const = default;
+};
+
+/// What one `kapbench run` brought to a merged result.
+struct Run {
+  std::string date;
+  std::vector<std::size_t> devices;  ///< in Result::devices
+  std::vector<std::string> experiments;
+  Shard shard;
+  Index planned_cases = 0;
+  std::vector<std::string> pending;
+};
+
+struct DoubledCase {
+  std::size_t device = 0;
+  std::string name;
+
+  auto operator<=>(const DoubledCase&) const = default;
 };
 
 /// What was measured. Verdicts, the hierarchy and outliers are derived from it when it is shown or written.
@@ -81,6 +103,17 @@ struct Result {
   Shard shard;
   Index planned_cases = 0;           ///< in all shards together
   std::vector<std::string> pending;  ///< names of this shard's cases that have not run; if any, it is partial
+
+  std::vector<Run> runs = {};  ///< empty unless merged
+  std::vector<DoubledCase> doubled = {};
+  std::string host_context = {};  ///< Google Benchmark's `context` as read from a file; empty for this host
 };
+
+/// A merged result's runs, or else the one that the result is.
+std::vector<Run> runs_of(const Result& result);
+
+std::string to_string(Status status);
+
+bool has_mark(const CaseResult& result, std::string_view mark);
 
 }  // namespace kapbench

@@ -13,4 +13,16 @@ CaseResult case_from_json(const Json& json);
 Json device_to_json(const DeviceRecord& device);
 DeviceRecord device_from_json(const Json& json);
 
+Json shard_to_json(const Shard& shard);
+Shard shard_from_json(const Json& json);
+
+Json run_to_json(const Run& run);
+Run run_from_json(const Json& json);
+
+/// Sets `key` and `interval_key`, unless the estimate is unbounded.
+void put_estimate(Json& json, const char* key, const char* interval_key, const Estimate& estimate);
+
+/// On one line unless `indent` is given. Bytes that are not UTF-8, as in a driver's message, become U+FFFD.
+std::string json_text(const Json& json, int indent = -1);
+
 }  // namespace kapbench

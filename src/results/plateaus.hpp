@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+namespace kapbench {
+
+/// A point of a curve of the memory hierarchy. `cost` is seconds for a load or for a byte, so it rises.
+struct CurvePoint {
+  double footprint = 0;
+  double cost = 0;
+};
+
+/// A stretch of a curve over which the cost stays level.
+struct Plateau {
+  double first = 0;  ///< footprints
+  double last = 0;
+  double cost = 0;  ///< the median
+
+  double width() const { return last / first; }
+};
+
+/// In order of footprint, one point for each, and without those that a larger footprint clearly beats: such a
+/// point was disturbed, or too small to keep the device busy.
+std::vector<CurvePoint> clean_curve(std::vector<CurvePoint> points);
+
+/// Of a clean curve, in order. Each is clearly slower than the one before.
+std::vector<Plateau> find_plateaus(const std::vector<CurvePoint>& curve);
+
+/// The footprint at which the cost has gone a quarter of the way from one plateau to the next.
+double find_knee(const std::vector<CurvePoint>& curve, const Plateau& from, const Plateau& to);
+
+}  // namespace kapbench

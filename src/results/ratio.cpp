@@ -1,0 +1,64 @@
+#include "results/ratio.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace kapbench {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// The largest k for which the interval of `above - k * below` is still above zero.
+double lowest_ratio(const Estimate& above, const Estimate& below) {
+  if (above.low <= 0) return 0;
+  if (below.high <= 0) return infinity;
+  const double down = above.value - above.low;
+  const double up = below.high - below.value;
+  const double surely_above = above.low * (above.value + down);
+  return surely_above /
+         (above.value * below.value + std::sqrt(up * up * surely_above + std::pow(down * below.value, 2)));
+}
+
+double one_over(double value) { return value > 0 ? 1 / value : infinity; }
+
+}  // namespace
+
+Estimate difference(const Estimate& from, const Estimate& taken) {
+  const double value = from.value - taken.value;
+  return {value, value - std::hypot(from.value - from.low, taken.high - taken.value),
+          value + std::hypot(from.high - from.value, taken.value - taken.low)};
+}
+
+Estimate ratio(const Estimate& above, const Estimate& below) {
+  const double value = above.value > 0 ? above.value * one_over(below.value) : 0;
+  return {value, std::min(value, lowest_ratio(above, below)),
+          std::max(value, one_over(lowest_ratio(below, above)))};
+}
+
+Estimate inverse(const Estimate& estimate) {
+  return {one_over(estimate.value), one_over(estimate.high), one_over(estimate.low)};
+}
+
+double work_ratio(const CaseResult& subject, const CaseResult& reference) {
+  if (subject.traffic.dependent_loads > 0 && reference.traffic.dependent_loads > 0) {
+    return static_cast<double>(subject.traffic.dependent_loads) /
+           static_cast<double>(reference.traffic.dependent_loads);
+  }
+  const bool both_move_bytes = subject.requested_bytes() > 0 && reference.requested_bytes() > 0;
+  return both_move_bytes ? subject.requested_bytes() / reference.requested_bytes() : 1;
+}
+
+Estimate speedup(const CaseResult& subject, const CaseResult& reference, Metric metric,
+                 const CaseResult* minus) {
+  // Both sides share the error of `minus`. Counting it on each makes the interval err on the wide side.
+  const Estimate taken = minus != nullptr ? minus->median_seconds : Estimate{};
+  const Estimate times =
+      ratio(difference(reference.median_seconds, taken), difference(subject.median_seconds, taken));
+  const double work = metric == Metric::rate ? work_ratio(subject, reference) : 1;
+  return {times.value * work, times.low * work, times.high * work};
+}
+
+double median_of(std::vector<double> values) { return estimate_median(std::move(values)).value; }
+
+}  // namespace kapbench

@@ -1,0 +1,76 @@
+#include "results/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace kapbench {
+namespace {
+
+/// Below this factor a percentage is easier to read.
+constexpr double large_factor = 1.5;
+
+std::string amount(double factor, bool as_times) {
+  return as_times ? format_number(factor) : format_percent(factor - 1);
+}
+
+std::string direction(bool faster, bool as_times) {
+  if (as_times) return faster ? "times as fast" : "times as slow";
+  return faster ? "faster" : "slower";
+}
+
+}  // namespace
+
+std::string format_percent(double fraction) {
+  return fmt::format("{:.{}f}%", 100 * fraction, std::abs(fraction) < 0.0995 ? 1 : 0);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string listed(std::vector<std::string> items, std::string_view conjunction, std::size_t most) {
+  if (items.size() < 2) return join(items);
+  const std::size_t shown = std::min(items.size(), most) - 1;
+  const std::string last = items.size() > most ? fmt::format("{} more", items.size() - shown) : items.back();
+  items.resize(shown);
+  return fmt::format("{} {} {}", join(items), conjunction, last);
+}
+
+std::string listed_ranges(const std::vector<Index>& numbers) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0; first < numbers.size();) {
+    std::size_t last = first;
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    if (last == first + 1) last = first;
+    ranges.push_back(last == first ? std::to_string(numbers[first])
+                                   : fmt::format("{} to {}", numbers[first], numbers[last]));
+    first = last + 1;
+  }
+  return listed(ranges, "and", 100);
+}
+
+std::string speed_phrase(double low, double high) {
+  const double largest = std::max(high, 1 / low);
+  if (largest < 1.0005) return "as fast as";
+  const bool as_times = largest >= large_factor;
+  const char* link = as_times ? "as" : "than";
+  if (low < 1 && high > 1) {
+    return fmt::format("from {} {} to {} {} {}", amount(1 / low, as_times), direction(false, as_times),
+                       amount(high, as_times), direction(true, as_times), link);
+  }
+  const bool faster = high > 1;
+  const std::string least = amount(faster ? low : 1 / high, as_times);
+  const std::string most = amount(largest, as_times);
+  return fmt::format("{} {} {}", least == most ? most : least + " to " + most, direction(faster, as_times),
+                     link);
+}
+
+void add_once(std::vector<std::string>& items, const std::string& item) {
+  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+}
+
+}  // namespace kapbench

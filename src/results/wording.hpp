@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+
+namespace kapbench {
+
+/// "0.4%", "12%".
+std::string format_percent(double fraction);
+
+/// "1 case", "3 cases".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// "a, b or c". Past `most` items: "a, b and 7 more".
+std::string listed(std::vector<std::string> items, std::string_view conjunction = "and",
+                   std::size_t most = 8);
+
+/// "0, 2 to 5 and 9", of numbers in rising order.
+std::string listed_ranges(const std::vector<Index>& numbers);
+
+/// "3.7 times as fast as", "2% to 9% slower than". The bounds are how many times as fast, and are positive.
+std::string speed_phrase(double low, double high);
+
+/// Appends it unless it is there.
+void add_once(std::vector<std::string>& items, const std::string& item);
+
+}  // namespace kapbench
