@@ -10,9 +10,9 @@ namespace kapbench {
 namespace {
 
 /// A run that was resumed on another node has several records of one kind. The first stands for them all.
-std::vector<std::string> identities_of_runs(const Result& result, const std::vector<Run>& runs) {
+std::vector<std::string> identities_of_runs(const Result& result, const std::vector<RunRecord>& runs) {
   std::vector<std::string> identities(result.devices.size());
-  for (const Run& run : runs) {
+  for (const RunRecord& run : runs) {
     std::map<std::string, std::string> by_kind;
     for (const std::size_t record : run.devices) {
       const DeviceRecord& device = result.devices[record];
@@ -24,14 +24,15 @@ std::vector<std::string> identities_of_runs(const Result& result, const std::vec
 }
 
 /// Gives one identity to the devices among which a plan was split, unless each of them ran every shard.
-void join_shards(const Result& result, const std::vector<Run>& runs, std::vector<std::string>& identities) {
+void join_shards(const Result& result, const std::vector<RunRecord>& runs,
+                 std::vector<std::string>& identities) {
   struct Split {
     Index count = 0;
     std::vector<std::size_t> records;
     std::map<std::string, std::set<Index>> shards_by_device;
   };
   std::map<std::pair<std::string, std::string>, Split> splits;
-  for (const Run& run : runs) {
+  for (const RunRecord& run : runs) {
     for (const std::size_t record : run.devices) {
       Split& split = splits[{device_kind(result.devices[record].facts), plan_identity(run)}];
       split.count = run.shard.count;
@@ -77,7 +78,7 @@ std::string device_place(const DeviceRecord& device) {
   return fmt::format("{} rank {}", device.host, device.rank);
 }
 
-std::string plan_identity(const Run& run) {
+std::string plan_identity(const RunRecord& run) {
   std::string identity = fmt::format("{} {}", run.shard.count, run.planned_cases);
   for (const std::string& experiment : run.experiments) identity += '\n' + experiment;
   return identity;
@@ -92,7 +93,7 @@ std::vector<std::size_t> DeviceGroups::distinct() const {
 }
 
 DeviceGroups group_devices(const Result& result) {
-  const std::vector<Run> runs = runs_of(result);
+  const std::vector<RunRecord> runs = runs_of(result);
   std::vector<std::string> identities = identities_of_runs(result, runs);
   join_shards(result, runs, identities);
 
@@ -116,7 +117,7 @@ std::vector<MissingShards> find_missing_shards(const Result& result, const Devic
   // More than any scheduler's array holds, so that a count typed wrongly cannot fill the memory.
   constexpr Index most_listed = Index{1} << 22;
   std::map<std::pair<std::size_t, std::string>, std::pair<Index, std::set<Index>>> present;
-  for (const Run& run : result.runs) {
+  for (const RunRecord& run : result.runs) {
     for (const std::size_t record : run.devices) {
       auto& [count, shards] = present[{groups.counts_as[record], plan_identity(run)}];
       count = run.shard.count;

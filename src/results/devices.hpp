@@ -18,7 +18,7 @@ std::string device_identity(const DeviceRecord& device);
 std::string device_place(const DeviceRecord& device);
 
 /// The same for the shards of one plan.
-std::string plan_identity(const Run& run);
+std::string plan_identity(const RunRecord& run);
 
 /// Which of a result's records count as one device. Both lists have an entry for each record.
 struct DeviceGroups {

@@ -5,9 +5,9 @@
 
 namespace kapbench {
 
-std::vector<Run> runs_of(const Result& result) {
+std::vector<RunRecord> runs_of(const Result& result) {
   if (!result.runs.empty()) return result.runs;
-  Run run{
+  RunRecord run{
       result.date,   std::vector<std::size_t>(result.devices.size()), {}, result.shard, result.planned_cases,
       result.pending};
   std::iota(run.devices.begin(), run.devices.end(), 0);

@@ -78,7 +78,7 @@ struct Shard {
 };
 
 /// What one `kapbench run` brought to a merged result.
-struct Run {
+struct RunRecord {
   std::string date;
   std::vector<std::size_t> devices;  ///< in Result::devices
   std::vector<std::string> experiments;
@@ -104,13 +104,13 @@ struct Result {
   Index planned_cases = 0;           ///< in all shards together
   std::vector<std::string> pending;  ///< names of this shard's cases that have not run; if any, it is partial
 
-  std::vector<Run> runs = {};  ///< empty unless merged
+  std::vector<RunRecord> runs = {};  ///< empty unless merged
   std::vector<DoubledCase> doubled = {};
   std::string host_context = {};  ///< Google Benchmark's `context` as read from a file; empty for this host
 };
 
 /// A merged result's runs, or else the one that the result is.
-std::vector<Run> runs_of(const Result& result);
+std::vector<RunRecord> runs_of(const Result& result);
 
 std::string to_string(Status status);
 

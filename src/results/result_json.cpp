@@ -271,7 +271,7 @@ Shard shard_from_json(const Json& json) {
   return shard;
 }
 
-Json run_to_json(const Run& run) {
+Json run_to_json(const RunRecord& run) {
   Json json;
   json["date"] = run.date;
   json["devices"] = run.devices;
@@ -282,7 +282,7 @@ Json run_to_json(const Run& run) {
   return json;
 }
 
-Run run_from_json(const Json& json) {
+RunRecord run_from_json(const Json& json) {
   return {text_at(json, "date"),
           json.at("devices").get<std::vector<std::size_t>>(),
           json.at("experiments").get<Strings>(),

@@ -16,8 +16,8 @@ DeviceRecord device_from_json(const Json& json);
 Json shard_to_json(const Shard& shard);
 Shard shard_from_json(const Json& json);
 
-Json run_to_json(const Run& run);
-Run run_from_json(const Json& json);
+Json run_to_json(const RunRecord& run);
+RunRecord run_from_json(const Json& json);
 
 /// Sets `key` and `interval_key`, unless the estimate is unbounded.
 void put_estimate(Json& json, const char* key, const char* interval_key, const Estimate& estimate);

@@ -110,7 +110,7 @@ void check_references(const Result& result) {
   }
   for (const DoubledCase& doubled : result.doubled) check_device(doubled.device);
   std::set<std::size_t> in_runs;
-  for (const Run& run : runs_of(result)) {
+  for (const RunRecord& run : runs_of(result)) {
     for (const std::size_t device : run.devices) check_device(device);
     in_runs.insert(run.devices.begin(), run.devices.end());
   }

@@ -172,7 +172,7 @@ void print_totals(Document& document, const Analysis& analysis) {
                                            " did not run: " + listed(result.pending, "and", 4)});
   }
   std::map<std::size_t, std::vector<std::string>> pending;
-  for (const Run& run : result.runs) {
+  for (const RunRecord& run : result.runs) {
     if (run.devices.empty()) continue;
     for (const std::string& name : run.pending)
       pending[analysis.devices.counts_as[run.devices.front()]].push_back(name);
