@@ -7,7 +7,6 @@ needs[build]="
 command cmake                  | cmake              | cmake
 command ninja                  | ninja-build        | ninja
 command ${CXX:-c++}            | g++                | cxx-compiler
-command pkg-config             | pkg-config         | pkg-config
 header benchmark/benchmark.h   | libbenchmark-dev   | benchmark
 header CLI/CLI.hpp             | libcli11-dev       | cli11
 header fmt/format.h            | libfmt-dev         | fmt

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace kapbench::cli {
 
@@ -10,6 +13,17 @@ inline std::filesystem::path shared_files() {
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   const std::filesystem::path beside = folder / "share" / "kapbench";
   return std::filesystem::is_directory(beside) ? beside : folder.parent_path() / "share" / "kapbench";
+}
+
+/// The names that `run` takes in place of a file, sorted.
+inline std::vector<std::string> shipped_configs() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(shared_files() / "configs", ignored)) {
+    if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem().string());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
 }
 
 }  // namespace kapbench::cli

@@ -32,13 +32,8 @@ std::string find_experiment(const std::string& name) {
     if (fs::is_regular_file(shipped, ignored)) return fs::canonical(shipped).string();
   }
   if (name.find_first_of("./") != std::string::npos || fs::exists(name, ignored)) return name;
-  std::vector<std::string> names;
-  for (const fs::directory_entry& file : fs::directory_iterator(configs, ignored)) {
-    if (file.path().extension() == ".yaml") names.push_back(file.path().stem().string());
-  }
-  std::sort(names.begin(), names.end());
   throw InputError(fmt::format("'{}' is neither a file nor a shipped config; {}", printable(name),
-                               suggest_name(name, names)));
+                               suggest_name(name, shipped_configs())));
 }
 
 std::vector<std::string> chosen_backends(const Arguments& arguments) {
