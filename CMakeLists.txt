@@ -62,10 +62,12 @@ if(KAPBENCH_KERNELS)
   set_property(SOURCE src/cli/report.cpp PROPERTY COMPILE_DEFINITIONS KAPBENCH_PYTHON="${KAPBENCH_PYTHON}")
   # The program finds these beside itself, as it does when it is installed.
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/kapbench")
-  foreach(folder configs scripts/report)
+  set(shared_folders configs scripts/completion scripts/report scripts/slurm)
+  foreach(folder IN LISTS shared_folders)
     cmake_path(GET folder FILENAME name)
     file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/share/kapbench/${name}" SYMBOLIC)
   endforeach()
+  include(cmake/install.cmake)
 endif()
 
 if(KAPBENCH_TESTS)

@@ -1,0 +1,43 @@
+# The installed tree, its CMake package and its archive. Nothing in the tree refers to where it lies.
+include(CMakePackageConfigHelpers)
+
+# These folders are fixed, because the program finds share/kapbench from its own place.
+install(TARGETS kapbench RUNTIME DESTINATION bin)
+set_target_properties(kapbench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/kapbench" INSTALL_RPATH_USE_LINK_PATH ON)
+foreach(folder IN LISTS shared_folders ITEMS examples)
+  install(DIRECTORY ${folder} DESTINATION share/kapbench USE_SOURCE_PERMISSIONS
+          REGEX "/(__pycache__|build|\\.[a-z]+_cache|[^/]*\\.egg-info)$" EXCLUDE)
+endforeach()
+install(FILES README.md DESTINATION share/doc/kapbench)
+install(DIRECTORY docs DESTINATION share/doc/kapbench)
+install(FILES scripts/completion/kapbench.bash DESTINATION share/bash-completion/completions RENAME kapbench)
+install(FILES scripts/completion/kapbench.zsh DESTINATION share/zsh/site-functions RENAME _kapbench)
+install(FILES scripts/completion/kapbench.fish DESTINATION share/fish/vendor_completions.d)
+
+# The package has the whole program in parts, for kapbench_add_program to link with more patterns.
+foreach(part core access experiment measure results batch run kernel device patterns cli)
+  set_target_properties(kapbench_${part} PROPERTIES EXPORT_NAME ${part})
+  install(TARGETS kapbench_${part} EXPORT kapbench
+          ARCHIVE DESTINATION lib/kapbench OBJECTS DESTINATION lib/kapbench INCLUDES DESTINATION include/kapbench)
+endforeach()
+install(DIRECTORY src/ DESTINATION include/kapbench FILES_MATCHING PATTERN *.hpp)
+install(EXPORT kapbench NAMESPACE kapbench:: FILE kapbenchTargets.cmake DESTINATION lib/cmake/kapbench)
+configure_package_config_file(cmake/kapbenchConfig.cmake.in package/kapbenchConfig.cmake
+                              INSTALL_DESTINATION lib/cmake/kapbench NO_SET_AND_CHECK_MACRO)
+write_basic_package_version_file(package/kapbenchConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/package/kapbenchConfig.cmake"
+              "${PROJECT_BINARY_DIR}/package/kapbenchConfigVersion.cmake" cmake/Findhwloc.cmake
+        DESTINATION lib/cmake/kapbench)
+
+# The archive also brings the shared libraries that another machine may lack. The C and C++ runtimes and the
+# GPU's driver are always that machine's own.
+install(CODE "
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES \"$<TARGET_FILE:kapbench>\" RESOLVED_DEPENDENCIES_VAR libraries
+       PRE_INCLUDE_REGEXES \"^lib(benchmark|cudart|fmt|hwloc|kokkos|yaml-cpp)\" PRE_EXCLUDE_REGEXES .)
+  file(INSTALL \${libraries} DESTINATION \"\${CMAKE_INSTALL_PREFIX}/lib/kapbench\" FOLLOW_SYMLINK_CHAIN)"
+  COMPONENT libraries EXCLUDE_FROM_ALL)
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};kapbench;ALL;/;${PROJECT_BINARY_DIR};kapbench;libraries;/")
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME kapbench-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}")
+include(CPack)
