@@ -32,7 +32,7 @@ const std::vector<Family>& families() {
       {lanes(0, 3) | lanes(12, 15) | lanes(20, 27), lanes(4, 11) | lanes(16, 19) | lanes(28, 31)});
   static const std::vector<Family> known{
       {{"sm90", "sm90a"}, {"", "an H100", nvidia, true, {}, true}},
-      {{"sm[5-9][0-9]", "sm1[0-9][0-9]", "sm1[0-9][0-9][af]"}, {"", "those of sm90", nvidia, true}},
+      {{"sm[5-9][0-9]", "sm1[0-9][0-9]", "sm1[0-9][0-9][af]"}, {"", "an H100's behaviour", nvidia, true}},
       {{"gfx908", "gfx90a"},
        {"", "AMD's documents, with the scratch phases of gfx942", {64, 0, 64, 32, 4}, false, cdna_phases}},
       {{"gfx94[0-2]"}, {"", "AMD's documents", {64, 0, 128, 32, 4}, false, cdna_phases}},

@@ -23,6 +23,12 @@ std::string on_one_line(std::string text) {
 
 }  // namespace
 
+std::string Expression::shown() const {
+  const std::string line = on_one_line(text_);
+  const std::size_t first = line.find_first_not_of(' ');
+  return line.substr(first, line.find_last_not_of(' ') + 1 - first);
+}
+
 void Expression::fail(std::size_t position, const std::string& cause) const {
   constexpr std::size_t context = 70;
   std::size_t first = position > context ? position - context : 0;
@@ -109,8 +115,8 @@ Index Expression::combine(const Node& node, Index left, Index right, const Point
   fail(node, point, "overflow of 64 bits");
 }
 
-Indexing::Indexing(const std::string& element, const std::string& condition, Scope launch)
-    : scope(std::move(launch)), index("index", element, scope) {
+Indexing::Indexing(const std::string& element, const std::string& condition, Scope launch, std::string source)
+    : scope(std::move(launch)), index(std::move(source), element, scope) {
   if (!condition.empty()) when.emplace("when", condition, scope);
 }
 
@@ -123,6 +129,13 @@ std::optional<Index> Indexing::element(const Point& point) const {
                fmt::format("index {} overflows the limit of 2^52 elements", element));
   }
   return element;
+}
+
+std::vector<std::optional<Index>> Indexing::elements(Point first, Index count) const {
+  std::vector<std::optional<Index>> found;
+  const Index end = std::min(scope.team_size, first.thread + count);
+  for (; first.thread < end; ++first.thread) found.push_back(element(first));
+  return found;
 }
 
 }  // namespace kapbench::access

@@ -16,13 +16,23 @@ struct Point {
   Index thread = 0;
   Index team = 0;
   Index step = 0;
+
+  /// The coordinates by number, in the order above.
+  Index& operator[](int axis) { return axis == 0 ? thread : axis == 1 ? team : step; }
+  Index operator[](int axis) const { return axis == 0 ? thread : axis == 1 ? team : step; }
 };
+
+inline constexpr int axis_count = 3;
 
 /// A set of the coordinates of a Point.
 using Axes = unsigned;
 inline constexpr Axes thread_axis = 1;
 inline constexpr Axes team_axis = 2;
 inline constexpr Axes step_axis = 4;
+
+constexpr Axes axis_bit(int axis) { return Axes{1} << axis; }
+
+inline constexpr Index default_steps = 256;
 
 /// The launch that an expression speaks of, and the user's own names.
 struct Scope {
@@ -33,6 +43,8 @@ struct Scope {
   Index grid_width = 0;  ///< gridDim.x of a two-dimensional grid, else 0
   Index seed = 0;
   std::map<std::string, Index> vars = {};
+
+  Point extents() const { return {team_size, teams, steps}; }
 };
 
 /// `source` is the parameter at fault: "index", "when", "team_width" or a variable's name.
@@ -79,6 +91,8 @@ class Expression {
   Index evaluate(int index, const Point& point) const;
 
   const std::string& text() const { return text_; }
+  /// The text on one line and safe to print.
+  std::string shown() const;
   int root() const { return root_; }
   const Node& node(int index) const { return nodes_[index]; }
   Axes axes() const { return node(root_).axes; }
@@ -100,12 +114,14 @@ class Expression {
 
 /// Which element each thread accesses at each step, by direct evaluation.
 struct Indexing {
-  /// An empty `condition` idles no thread.
-  Indexing(const std::string& element, const std::string& condition, Scope launch);
+  /// An empty `condition` idles no thread. `source` names the element's expression in errors.
+  Indexing(const std::string& element, const std::string& condition, Scope launch,
+           std::string source = "index");
 
   /// Nothing for an idle thread. Throws ExpressionError for an element below 0 or above `max_element`.
   std::optional<Index> element(const Point& point) const;
-  Axes axes() const { return index.axes() | (when ? when->axes() : 0); }
+  /// The elements of up to `count` threads, from the point's own to the end of the team.
+  std::vector<std::optional<Index>> elements(Point first, Index count) const;
 
   Scope scope;
   Expression index;
