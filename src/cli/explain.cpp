@@ -1,0 +1,226 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <bit>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "access/explanation_text.hpp"
+#include "cli/command.hpp"
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+#include "experiment/declaration.hpp"
+#include "experiment/quantity.hpp"
+#include "experiment/typed_text.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr Index max_count = std::numeric_limits<int>::max();
+
+Index integer_in(const std::string& option, const std::string& text) {
+  try {
+    return parse_integer(text);
+  } catch (const std::invalid_argument& error) {
+    throw InputError(option + ": " + error.what());
+  }
+}
+
+Index number(const Arguments& arguments, const std::string& option, Index absent, Index least, Index most) {
+  if (!arguments.has(option)) return absent;
+  const Index value = integer_in(option, arguments.value(option));
+  if (value < least || value > most) {
+    throw InputError(fmt::format("{}: {} is out of range ({} to {})", option, value, least, most));
+  }
+  return value;
+}
+
+int power_of_two(const Arguments& arguments, const std::string& option, int absent, int most) {
+  const Index value = number(arguments, option, absent, 1, most);
+  if (value != absent && !std::has_single_bit(static_cast<unsigned>(value))) {
+    throw InputError(fmt::format("{}: {} is not a power of two", option, value));
+  }
+  return static_cast<int>(value);
+}
+
+access::Architecture architecture_in(const Arguments& arguments) {
+  const std::string name = arguments.value("--arch", "sm90");
+  const auto known = access::find_architecture(name, static_cast<int>(sysconf(_SC_LEVEL1_DCACHE_LINESIZE)));
+  if (!known) {
+    throw InputError(fmt::format("--arch: unknown architecture '{}'; expected one of {}", printable(name),
+                                 access::known_architectures()));
+  }
+  access::Geometry geometry = known->geometry;
+  geometry.warp_size = power_of_two(arguments, "--warp-size", geometry.warp_size, access::widest_warp);
+  geometry.line_bytes = power_of_two(arguments, "--line-bytes", geometry.line_bytes, 4096);
+  geometry.sector_bytes = power_of_two(arguments, "--sector-bytes", geometry.sector_bytes, 4096);
+  geometry.banks = static_cast<int>(number(arguments, "--banks", geometry.banks, 1, 256));
+  geometry.bank_bytes = power_of_two(arguments, "--bank-bytes", geometry.bank_bytes, 16);
+  if (geometry.line_bytes <= 0)
+    throw InputError("this system does not tell its line size: give --line-bytes");
+  if (geometry.sector_bytes > geometry.line_bytes) {
+    throw InputError(fmt::format("a sector of {} bytes does not fit in a line of {}", geometry.sector_bytes,
+                                 geometry.line_bytes));
+  }
+  if ((geometry.banks == 0) != (geometry.bank_bytes == 0)) {
+    throw InputError(known->name + " has no banks: give both --banks and --bank-bytes");
+  }
+  return known->with(geometry);
+}
+
+access::Scope scope_in(const Arguments& arguments) {
+  access::Scope scope;
+  scope.team_size = number(arguments, "--team-size", scope.team_size, 1, max_team_size);
+  scope.teams = number(arguments, "--teams", number(arguments, "--team", 0, 0, max_count) + 1, 1, max_count);
+  const Index step = number(arguments, "--step", 0, 0, max_count);
+  scope.steps = number(arguments, "--steps", std::max(access::default_steps, step + 1), 1, max_count);
+  scope.team_width = number(arguments, "--team-width", 0, 0, max_team_size);
+  scope.grid_width = number(arguments, "--grid-width", 0, 0, max_count);
+  scope.seed = number(arguments, "--seed", 0, 0, std::numeric_limits<Index>::max());
+  for (const std::string& assignment : arguments.values("--var")) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos)
+      throw InputError("--var: expected NAME=VALUE, not '" + printable(assignment) + "'");
+    const std::string name(typed::trim(assignment.substr(0, equals)));
+    const std::string option = "--var " + printable(name);
+    if (!scope.vars.emplace(name, integer_in(option, assignment.substr(equals + 1))).second) {
+      throw InputError(option + " is given twice");
+    }
+  }
+  return scope;
+}
+
+access::Question question_in(const Arguments& arguments) {
+  const access::Scope scope = scope_in(arguments);
+  access::Question question{{arguments.value("--index"), arguments.value("--when"), scope},
+                            architecture_in(arguments)};
+  if (arguments.value("--space") == "scratch") question.space = access::Space::scratch;
+  if (arguments.value("--access") == "write") question.operation = access::Operation::write;
+  question.element_bytes = power_of_two(arguments, "--element-bytes", 4, 16);
+  const int warp_size = question.architecture.geometry.warp_size;
+  question.first = {number(arguments, "--warp", 0, 0, (scope.team_size - 1) / warp_size) * warp_size,
+                    number(arguments, "--team", 0, 0, scope.teams - 1),
+                    number(arguments, "--step", 0, 0, scope.steps - 1)};
+  if (arguments.has("--other-index")) {
+    if (question.space != access::Space::scratch) throw InputError("--other-index needs --space scratch");
+    question.other.emplace(arguments.value("--other-index"), "", scope, "other-index");
+  }
+  return question;
+}
+
+Json remedy_json(const access::Question& question, const access::Explanation& explanation,
+                 const access::Remedy& remedy) {
+  const access::Relayout& relayout = remedy.relayout;
+  Json json{{"kind", relayout.flips.empty() ? "padding" : "swizzle"},
+            {"rule", relayout.applied_to("i")},
+            {"index", relayout.applied_to(question.indexing.index.shown())},
+            {"transactions", remedy.transactions},
+            {"requests", explanation.remedied_requests},
+            {"requests_with_conflicts", remedy.conflicts},
+            {"array_elements", relayout.size_for(explanation.overview.array_elements)}};
+  if (question.other) json["other_index"] = relayout.applied_to(question.other->index.shown());
+  return json;
+}
+
+Json to_json(const access::Question& question, const access::Explanation& explanation) {
+  const access::Cost& cost = explanation.cost;
+  const access::Geometry& geometry = question.architecture.geometry;
+  const access::Overview& overview = explanation.overview;
+  Json json{{"architecture", cost.prediction.architecture},
+            {"unit", cost.prediction.unit},
+            {"transactions", cost.prediction.transactions},
+            {"ideal_transactions", cost.prediction.ideal_transactions},
+            {"checked_against_counters", cost.prediction.checked_against_counters},
+            {"used_bytes", cost.used_bytes}};
+  if (!is_banked(explanation.request, question.architecture)) {
+    json["fetched_bytes"] = cost.fetched_bytes;
+    json["lines"] = cost.lines;
+  }
+  json["geometry"] = {{"warp_size", geometry.warp_size},
+                      {"sector_bytes", geometry.sector_bytes},
+                      {"line_bytes", geometry.line_bytes},
+                      {"banks", geometry.banks},
+                      {"bank_bytes", geometry.bank_bytes}};
+  for (const std::optional<Index>& element : explanation.request.elements) {
+    json["elements"].push_back(element ? Json(*element) : Json());
+  }
+  json["team"] = {{"steps", overview.steps},
+                  {"requests", overview.requests},
+                  {"requests_above_ideal", overview.wasteful},
+                  {"transactions", overview.transactions},
+                  {"least_transactions", overview.least},
+                  {"most_transactions", overview.most}};
+  json["suggestions"] = Json::array();
+  for (const access::Remedy& remedy : explanation.remedies) {
+    json["suggestions"].push_back(remedy_json(question, explanation, remedy));
+  }
+  return json;
+}
+
+std::string option_for(const std::string& source) {
+  if (source == "index" || source == "when" || source == "other-index") return "--" + source;
+  return source == "team_width" ? "--team-width" : "--var";
+}
+
+ExitStatus explain(const Arguments& arguments) {
+  try {
+    const access::Question question = question_in(arguments);
+    const access::Explanation explanation = access::explain(question);
+    if (arguments.has("--json")) {
+      std::cout << to_json(question, explanation).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+    } else {
+      std::cout << to_text(question, explanation);
+    }
+    if (!explanation.overview.fault.empty()) {
+      std::cerr << "kapbench: warning: some of the team's other requests are left out; check --team-size and "
+                   "--steps: "
+                << explanation.overview.fault << '\n';
+    }
+  } catch (const access::ExpressionError& error) {
+    throw InputError(option_for(error.source()) + ": " + error.what());
+  }
+  return done;
+}
+
+const CommandRegistration registration(
+    {"explain",
+     "Predict an index's sectors or bank conflicts, and suggest a fix; needs no GPU",
+     {"kapbench explain --index 'thread * 8'",
+      "kapbench explain --index 'thread % 32 * 32 + step % 32' --space scratch --arch gfx942",
+      "kapbench explain --index 'threadIdx.x * n + threadIdx.y' --team-width 32 --var n=4096 --json"},
+     {{"--index", "The element that a thread accesses: a C expression of thread, team and step", Arity::one,
+       "EXPR", true},
+      {"--when", "Threads are idle where this is 0", Arity::one, "EXPR"},
+      {"--var", "A name of your own", Arity::many, "NAME=VALUE"},
+      {"--space",
+       "Default global; scratch is CUDA's shared memory",
+       Arity::one,
+       "",
+       false,
+       {"global", "scratch"}},
+      {"--access", "Default read", Arity::one, "", false, {"read", "write"}},
+      {"--element-bytes", "1, 2, 4, 8 or 16; default 4", Arity::one, "N"},
+      {"--arch", access::known_architectures() + "; default sm90", Arity::one, "NAME"},
+      {"--other-index", "How the same scratch array is written (or read), which a fix must suit too",
+       Arity::one, "EXPR"},
+      {"--json", "Print JSON", Arity::flag},
+      {"--team-size", "Threads in a team; default 256", Arity::one, "N"},
+      {"--teams", "Teams in the launch; default 1", Arity::one, "N"},
+      {"--steps", "Steps of each thread; default 256", Arity::one, "N"},
+      {"--team-width", "blockDim.x of a two-dimensional team", Arity::one, "N"},
+      {"--grid-width", "gridDim.x of a two-dimensional grid", Arity::one, "N"},
+      {"--seed", "The seed of hash(); default 0", Arity::one, "N"},
+      {"--warp", "The warp to explain; default 0", Arity::one, "N"},
+      {"--team", "The team to explain; default 0", Arity::one, "N"},
+      {"--step", "The step to explain; default 0", Arity::one, "N"},
+      {"--warp-size", "Geometry: threads in a request", Arity::one, "N"},
+      {"--sector-bytes", "Geometry: the least that is fetched", Arity::one, "N"},
+      {"--line-bytes", "Geometry: a cache line", Arity::one, "N"},
+      {"--banks", "Geometry: banks of scratch", Arity::one, "N"},
+      {"--bank-bytes", "Geometry: the width of a bank", Arity::one, "N"}},
+     explain});
+
+}  // namespace
+}  // namespace kapbench::cli

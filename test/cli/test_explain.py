@@ -1,0 +1,94 @@
+"""`kapbench explain`, as a user types it."""
+
+import json
+
+import pytest
+
+
+def explain(kapbench, index, *options):
+    return json.loads(kapbench("explain", "--json", "--index", index, *options).stdout)
+
+
+def test_a_strided_read_wastes_its_sectors(kapbench):
+    answer = explain(kapbench, "thread * 8")
+    assert (answer["transactions"], answer["ideal_transactions"], answer["unit"]) == (32, 4, "sectors")
+    assert (answer["used_bytes"], answer["fetched_bytes"], answer["lines"]) == (128, 1024, 8)
+    assert answer["checked_against_counters"]
+    text = kapbench("explain", "--index", "thread * 8").stdout
+    assert "32 sectors, 8 times the ideal 4" in text
+    assert "12.5%" in text
+    assert "32 bytes apart" in text
+
+
+def test_a_misaligned_read_is_named_as_such(kapbench):
+    assert "start 4 bytes past a 32-byte boundary" in kapbench("explain", "--index", "thread + 1").stdout
+
+
+@pytest.mark.parametrize("arch", ["sm90", "gfx90a", "gfx950", "gfx1100", "xe"])
+@pytest.mark.parametrize("element_bytes", [2, 4, 16])
+def test_a_printed_fix_can_be_pasted(kapbench, arch, element_bytes):
+    options = ("--space", "scratch", "--arch", arch, "--element-bytes", element_bytes, "--steps", 1)
+    text = kapbench("explain", "--index", "thread * 64", *options).stdout
+    fixes = [line.split("this index")[1] for line in text.splitlines() if "this index" in line]
+    assert fixes
+    for fix in fixes:
+        answer = explain(kapbench, fix, *options)
+        assert answer["transactions"] == answer["ideal_transactions"]
+        assert answer["suggestions"] == []
+
+
+def test_a_fix_suits_the_other_index_too(kapbench):
+    tile = ("--space", "scratch", "--team-width", 32)
+    other = ("--other-index", "threadIdx.y * 32 + threadIdx.x")
+    answer = explain(kapbench, "threadIdx.x * 32 + threadIdx.y", *tile, *other)
+    assert [fix["kind"] for fix in answer["suggestions"]] == ["padding", "swizzle"]
+    for fix in answer["suggestions"]:
+        assert explain(kapbench, fix["other_index"], *tile, "--access", "write")["transactions"] == 1
+
+
+def test_any_request_of_the_launch_can_be_chosen(kapbench):
+    options = ("--warp", 2, "--team", 3, "--step", 500, "--var", "n = 1e6", "--when", "thread % 2")
+    assert explain(kapbench, "team * n + step * 1000 + thread", *options)["elements"][:2] == [None, 3500065]
+
+
+def test_idle_threads_cost_nothing(kapbench):
+    assert explain(kapbench, "thread", "--when", "thread < 8")["transactions"] == 1
+    assert "all these threads are idle" in kapbench("explain", "--index", "thread", "--when", "0").stdout
+
+
+def test_the_geometry_can_be_set(kapbench):
+    geometry = ("--arch", "XE", "--warp-size", 32, "--banks", 64, "--bank-bytes", 8)
+    answer = explain(kapbench, "thread * 32", "--space", "Scratch", *geometry)
+    assert (answer["transactions"], answer["checked_against_counters"]) == (8, False)
+    assert explain(kapbench, "thread", "--arch", "cpu", "--line-bytes", 32)["transactions"] == 4
+    assert explain(kapbench, "thread", "--sector-bytes", 64)["transactions"] == 2
+
+
+def test_a_fault_beyond_the_request_is_a_warning(kapbench):
+    done = kapbench("explain", "--json", "--index", "31 - thread")
+    assert json.loads(done.stdout)["transactions"] == 4
+    assert "negative index -1 at thread 32" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--index", "8 / (thread - 3) + 8"], "at thread 3, step 0, team 0\n  8 / (thread - 3) + 8\n    ^"),
+        (["--index", "thread", "--when", "stp"], "--when: unknown name 'stp'"),
+        (["--index", "\x1b[2J"], "\\x1b[2J"),
+        (["--index", "thread", "--arch", "h100"], "sm50 to sm199"),
+        (["--index", "thread", "--element-bytes", "3"], "not a power of two"),
+        (["--index", "thread", "--warp", "8"], "--warp: 8 is out of range (0 to 7)"),
+        (["--index", "thread", "--var", "n"], "NAME=VALUE"),
+        (["--index", "thread", "--var", "n=1", "--var", "n=2"], "given twice"),
+        (["--index", "thread", "--var", "step=1"], "built-in name"),
+        (["--index", "thread", "--team-width", "48"], "--team-width: "),
+        (["--index", "thread", "--line-bytes", "16"], "does not fit in a line"),
+        (["--index", "thread", "--arch", "cpu", "--banks", "8"], "give both"),
+        (["--index", "thread", "--other-index", "thread"], "needs --space scratch"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(kapbench, options, message):
+    done = kapbench("explain", *options, check=2)
+    assert message in done.stderr
+    assert done.stdout == ""
