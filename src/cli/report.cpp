@@ -15,12 +15,13 @@ namespace {
 
 /// scripts/report takes the same ones.
 std::vector<Option> options() {
-  return {{"results", "Result files, from run or merge", Arity::many, "RESULT.json", true},
-          {"--out", "The page; report.html unless there is --charts", Arity::one, "REPORT.html"},
-          {"--charts", "Write each chart as a file in this folder", Arity::one, "FOLDER"},
-          {"--format", "Of those files; all if not given", Arity::many, "FORMAT", false, {"svg", "png", "pdf"}},
-          {"--title", "The page's heading", Arity::one, "TEXT"},
-          {"--force", "Let --out replace a file that is not an .html file", Arity::flag}};
+  return {
+      {"results", "Result files, from run or merge", Arity::many, "RESULT.json", true},
+      {"--out", "The page; report.html unless there is --charts", Arity::one, "REPORT.html"},
+      {"--charts", "Write each chart as a file in this folder", Arity::one, "FOLDER"},
+      {"--format", "Of those files; all if not given", Arity::many, "FORMAT", false, {"svg", "png", "pdf"}},
+      {"--title", "The page's heading", Arity::one, "TEXT"},
+      {"--force", "Let --out replace a file that is not an .html file", Arity::flag}};
 }
 
 std::string interpreter() {
@@ -59,7 +60,8 @@ ExitStatus report(const Arguments& arguments) {
   ::execvp(pointers.front(), pointers.data());
   const std::string cause = std::strerror(errno);
   throw InputError(fmt::format(
-      "cannot start '{}': {}\nA report needs Python with matplotlib and Jinja2. Set KAPBENCH_PYTHON to such an "
+      "cannot start '{}': {}\nA report needs Python with matplotlib and Jinja2. Set KAPBENCH_PYTHON to such "
+      "an "
       "interpreter,\nor draw it on another machine: `pip install` the folder '{}' and run kapbench-report.",
       printable(words.front()), cause, printable(tool.string())));
 }

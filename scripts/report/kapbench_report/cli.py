@@ -36,7 +36,9 @@ def parser_for(program: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--format", action="append", type=str.lower, choices=FORMATS, help="of those files; all if not given"
     )
-    parser.add_argument("--title", default="Memory access, measured", metavar="TEXT", help="the page's heading")
+    parser.add_argument(
+        "--title", default="Memory access, measured", metavar="TEXT", help="the page's heading"
+    )
     parser.add_argument("--force", action="store_true", help="let --out replace a file that is not .html")
     return parser
 

@@ -39,7 +39,10 @@ def summary_of(experiment: Experiment, series: Series) -> str:
     """The answer of an experiment that makes no claim."""
     measure = absolute_measure(experiment)
     if any(case.curve for case in series.cases):
-        figures = [(level.name, level.latency if measure is LATENCY else level.rate) for level in series.device.levels]
+        figures = [
+            (level.name, level.latency if measure is LATENCY else level.rate)
+            for level in series.device.levels
+        ]
         if measure in (RATE, LATENCY) and any(value for _, value in figures):
             return ", ".join(f"{name} {measure.show(value)}" for name, value in figures if value) + "."
     measured = [(estimate.value, case) for case in series.cases if (estimate := measure.of(case))]
@@ -50,12 +53,16 @@ def summary_of(experiment: Experiment, series: Series) -> str:
     def describe(value: float, case: Case) -> str:
         shown = measure.show(value)
         if case.share and measure is RATE:
-            shown += f" ({text.percent(case.share.value)} of the {case.level} ceiling)"
-        return f"{shown} with {case.setting}" if case.setting else shown
+            shown += f", {text.percent(case.share.value)} of the {case.level} ceiling"
+        return shown
 
-    if len(measured) == 1:
-        return f"{describe(*measured[0])}."
-    return f"From {describe(*measured[0])} to {describe(*measured[-1])}."
+    (_, fastest), (_, slowest) = measured[0], measured[-1]
+    if fastest is slowest:
+        return f"{describe(*measured[0])}{fastest.setting and ' with '}{fastest.setting}."
+    return (
+        f"Fastest with {fastest.setting}: {describe(*measured[0])}. "
+        f"Slowest with {slowest.setting}: {describe(*measured[-1])}."
+    )
 
 
 def troubles_of(experiment: Experiment) -> list[Trouble]:

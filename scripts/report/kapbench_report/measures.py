@@ -27,7 +27,12 @@ RATE = Measure(
     lambda value: text.round_number(value / 1e9),
 )
 TIME = Measure(
-    "time", "Time", "time of a launch, lower is faster", lambda case: case.time, text.seconds, text.round_seconds
+    "time",
+    "Time",
+    "time of a launch, lower is faster",
+    lambda case: case.time,
+    text.seconds,
+    text.round_seconds,
 )
 LATENCY = Measure(
     "latency",
@@ -76,5 +81,7 @@ def measures_of(experiment: Experiment) -> list[Measure]:
     if measures[0] is not LATENCY:
         measures.append(SHARE)
     if any(case.speedup and case.baseline != case.name and not case.curve for case in cases):
-        measures.append(SPEEDUP)
+        # Devices may be a hundred times apart. A claim is about what happens on each, so that comes first.
+        claimed_on = sum(bool(series.answers) for series in experiment.series)
+        measures.insert(0 if claimed_on > 1 else len(measures), SPEEDUP)
     return [measure for measure in measures if any(map(measure.of, cases))]

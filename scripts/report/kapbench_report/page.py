@@ -45,7 +45,9 @@ def section_of(experiment: Experiment, exhibit: Exhibit) -> Section:
 
 def unmerged_fleets(results: Results) -> list[str]:
     in_fleets = {member for fleet in results.fleets for member in fleet.members}
-    places = {(own.backend, own.name, own.host, own.identifier) for own in results.devices if own not in in_fleets}
+    places = {
+        (own.backend, own.name, own.host, own.identifier) for own in results.devices if own not in in_fleets
+    }
     kinds = Counter((backend, name) for backend, name, _, _ in places)
     return [
         f"There are {count} devices of the kind {name}. To find the slow ones, and to draw them as one, "

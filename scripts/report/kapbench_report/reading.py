@@ -119,7 +119,9 @@ def read_judgement(claim: Fields) -> Judgement:
 
 def read_experiments(document: Fields, devices: list[Device]) -> list[Experiment]:
     experiments = {
-        fields.text("name"): Experiment(fields.text("name"), fields.text("pattern"), fields.text("question", ""))
+        fields.text("name"): Experiment(
+            fields.text("name"), fields.text("pattern"), fields.text("question", "")
+        )
         for fields in document.children("experiments")
     }
     known: dict[tuple[str, Device], Series] = {}
@@ -221,13 +223,12 @@ def read_notices(document: Fields, devices: list[Device], file: str) -> list[str
             "kapbench merge joins the shards."
         )
     if pending := document.texts("pending"):
-        notices.append(
-            f"{file} is partial, with {text.counted(len(pending), 'case')} not run: {text.first_few(pending)}."
-        )
+        count = text.counted(len(pending), "case")
+        notices.append(f"{file} is partial, with {count} not run: {text.first_few(pending)}.")
     for missing in document.children("missing"):
+        label, shards = missing.member("device", devices).label, text.first_few(missing.texts("shards"), 12)
         notices.append(
-            f"{file} is partial: of {missing.count('count')} shards for {missing.member('device', devices).label}"
-            f" it lacks {text.first_few(missing.texts('shards'), 12)}."
+            f"{file} is partial: of {missing.count('count')} shards for {label} it lacks {shards}."
         )
     if document.flag("partial") and not notices:
         notices.append(f"{file} is partial.")

@@ -39,7 +39,10 @@ COLUMNS = (
     Column("±", lambda case: f"{case.spread:.1%}" if case.time else ""),
     Column("a load", lambda case: shown(case.latency, text.seconds)),
     Column("rate", lambda case: shown(case.rate, text.rate)),
-    Column("speed-up", lambda case: "baseline" if case.baseline == case.name else shown(case.speedup, text.factor)),
+    Column(
+        "speed-up",
+        lambda case: "baseline" if case.baseline == case.name else shown(case.speedup, text.factor),
+    ),
     Column("of ceiling", lambda case: shown(case.share, text.percent)),
     Column("level", lambda case: case.level, numeric=False),
     Column("predicted (ideal)", lambda case: case.predicted, numeric=False),
@@ -56,7 +59,9 @@ def table_of(experiment: Experiment) -> Table:
     columns = [column for column in COLUMNS if column is COLUMNS[0] or any(map(column.cell, cases))]
     rows = {
         series.device: [
-            Row(case, [label_of(case, each) for each in parameters], [column.cell(case) for column in columns])
+            Row(
+                case, [label_of(case, each) for each in parameters], [column.cell(case) for column in columns]
+            )
             for case in series.cases
         ]
         for series in experiment.series

@@ -21,7 +21,7 @@ PLATEAU = Look(MUTED, "", ":")
 
 
 def cache_marks(device: Device, cases: list[Case]) -> list[tuple[float, str]]:
-    """Where the footprint fills each cache. Teams that divide it among them fill every instance they run on."""
+    """Where the footprint fills each cache. Teams that divide it fill every instance that they run on."""
     parts = max((case.footprint_parts for case in cases), default=1)
     marks = []
     for cache in device.caches:
@@ -67,14 +67,18 @@ class Curves(Lines):
                 found.append((level.name, level.rate, level.rate_range))
             if self.measure is LATENCY and level.latency and level.latency_range:
                 found.append((level.name, level.latency, level.latency_range))
-        return [(name, value, ends) for name, value, ends in found if self.scale.low <= ends[0] <= self.scale.high]
+        return [
+            (name, value, ends) for name, value, ends in found if self.scale.low <= ends[0] <= self.scale.high
+        ]
 
     def rules(self, panel: Panel) -> list[float]:
         levels = [value for series in panel.cases for _, value, _ in self.plateaus(series.device)]
         return [1.0] if self.measure.relative else levels + [device.peak_rate for device in self.peaks()]
 
     def mark_keys(self) -> list[Key]:
-        keys = [Key("level as measured", PLATEAU)] * any(self.plateaus(own.device) for own in self.plan.series)
+        keys = [Key("level as measured", PLATEAU)] * any(
+            self.plateaus(own.device) for own in self.plan.series
+        )
         return keys + [Key("stated peak of memory", CEILING)] * bool(self.peaks())
 
     def draw_caches(self, sheet: Sheet, axes: Axes, panel: Panel, x: float, top: float) -> None:
@@ -103,7 +107,9 @@ class Curves(Lines):
         for series in panel.cases:
             device, colour = series.device, look_at(series.device.position).colour
             if device in peaks:
-                axes.axhline(device.peak_rate, color=colour, linewidth=0.9, linestyle=CEILING.dashes, alpha=0.7)
+                axes.axhline(
+                    device.peak_rate, color=colour, linewidth=0.9, linestyle=CEILING.dashes, alpha=0.7
+                )
             for name, value, (first, last) in self.plateaus(device):
                 ends = [first / 1.6, last * 1.6]
                 axes.plot(ends, [value, value], color=colour, linewidth=1, linestyle=PLATEAU.dashes)

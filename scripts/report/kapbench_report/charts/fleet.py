@@ -1,6 +1,5 @@
 """Every member of a fleet against the fleet's median, in each experiment."""
 
-from .. import text
 from ..model import Device, Fleet, Series
 from .scales import Scale
 from .sheet import LINE, MARGIN, WIDTH, Key, Sheet, fitted, width_of
@@ -70,6 +69,6 @@ def draw_fleet(fleet: Fleet) -> Sheet | None:
             # As vectors, the dots of a large fleet would take megabytes.
             rasterized=crowd and look is MEMBER,
         )
-    caption = f"each device's slowest case, as a share of the median of {text.counted(len(fleet.members), 'device')}"
+    caption = "speed of each device's slowest case, as a share of the fleet's median"
     sheet.caption((left + WIDTH) / 2, sheet.height - MARGIN - LINE / 2, caption)
     return sheet

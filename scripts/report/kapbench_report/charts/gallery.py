@@ -50,7 +50,9 @@ def unique_name(wanted: str, taken: set[str]) -> str:
 
 
 def chart_of(sheet: Sheet, name: str, title: str, description: str, formats: Collection[str]) -> Chart:
-    return Chart(name, title, description, sheet.height / WIDTH, {each: sheet.render(each) for each in formats})
+    return Chart(
+        name, title, description, sheet.height / WIDTH, {each: sheet.render(each) for each in formats}
+    )
 
 
 def experiment_exhibit(experiment: Experiment, name: str, formats: Collection[str]) -> Exhibit:
@@ -63,14 +65,18 @@ def experiment_exhibit(experiment: Experiment, name: str, formats: Collection[st
         if any(map(measure.of, drawn)):
             sheet = KINDS[layout.kind](layout, measure).draw()
             description = f"{experiment.name}: {measure.axis}"
-            exhibit.charts.append(chart_of(sheet, f"{name}-{measure.name}", measure.title, description, formats))
+            exhibit.charts.append(
+                chart_of(sheet, f"{name}-{measure.name}", measure.title, description, formats)
+            )
     return exhibit
 
 
 def fleet_exhibit(fleet: Fleet, name: str, formats: Collection[str]) -> Exhibit:
     sheet = draw_fleet(fleet)
     description = f"{fleet.label}: each device against the fleet's median"
-    return Exhibit(name, [chart_of(sheet, f"{name}-outliers", "Outliers", description, formats)] if sheet else [])
+    return Exhibit(
+        name, [chart_of(sheet, f"{name}-outliers", "Outliers", description, formats)] if sheet else []
+    )
 
 
 def draw_gallery(results: Results, formats: Collection[str]) -> Gallery:

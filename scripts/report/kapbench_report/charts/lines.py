@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -10,7 +11,16 @@ from matplotlib.collections import LineCollection
 from ..measures import Measure
 from ..model import Case, Estimate, Series, Value
 from ..sweep import Parameter, Setting, describe, group
-from .marks import UNMEASURED, alike, ceiling_keys, device_keys, panel_estimates, rules_of, unmeasured_keys
+from .marks import (
+    CEILING,
+    UNMEASURED,
+    alike,
+    ceiling_keys,
+    device_keys,
+    panel_estimates,
+    rules_of,
+    unmeasured_keys,
+)
 from .plan import Panel, Plan
 from .scales import WIDEST_LINEAR_SPAN, Scale, extent, span, value_scale
 from .sheet import LINE, MARGIN, WIDTH, Key, Sheet, fitted, width_of
@@ -99,7 +109,7 @@ class Lines:
 
     def draw_marks(self, sheet: Sheet, axes: Axes, panel: Panel, x: float, top: float) -> None:
         for value, colour in rules_of(panel, self.measure):
-            axes.axhline(value, color=colour, linewidth=0.9, linestyle="--", alpha=0.8, zorder=1.8)
+            axes.axhline(value, color=colour, linewidth=0.9, linestyle=CEILING.dashes, alpha=0.8, zorder=1.8)
 
     def draw_line(
         self, axes: Axes, look: Look, cases: list[Case], place_of: Callable[[Case], float | None]
@@ -130,8 +140,10 @@ class Lines:
         for status, look in UNMEASURED.items():
             cases = (case for cases in panel.cases.values() for case in cases if case.status == status)
             if places := [axes.get_xlim()[0] if (at := place_of(case)) is None else at for case in cases]:
-                style = {"color": look.colour, "markersize": 6, "clip_on": False, "zorder": 4}
-                axes.plot(places, [0] * len(places), look.marker, transform=axes.get_xaxis_transform(), **style)
+                style: dict[str, Any] = {"color": look.colour, "markersize": 6, "clip_on": False, "zorder": 4}
+                axes.plot(
+                    places, [0] * len(places), look.marker, transform=axes.get_xaxis_transform(), **style
+                )
 
     def draw(self) -> Sheet:
         plan = self.plan

@@ -9,7 +9,7 @@ from .sheet import Key
 from .style import ALARM, MUTED, Look, look_at
 
 UNMEASURED = {"skipped": Look(MUTED, "v", ""), "failed": Look(ALARM, "X", "")}
-CEILING = Look(MUTED, "", "--")
+CEILING = Look(MUTED, "", "-.")
 
 
 def estimates_of(cases: Iterable[Case], measure: Measure) -> list[Estimate]:
@@ -50,10 +50,10 @@ def ceiling_keys(plan: Plan, measure: Measure) -> list[Key]:
     return [Key("measured ceiling", CEILING)] if drawn else []
 
 
-def alike(estimates: Sequence[Sequence[Estimate]]) -> bool:
-    """Whether panels with these values can share a scale."""
-    tops = [max(panel).value for panel in estimates if panel]
-    return max(tops) <= 4 * min(tops)
+def alike(estimates: Sequence[Sequence[Estimate]], within: float = 4) -> bool:
+    """Whether these sets of values can share a scale."""
+    tops = [max(own).value for own in estimates if own]
+    return not tops or max(tops) <= within * min(tops)
 
 
 def unmeasured_keys(plan: Plan) -> list[Key]:

@@ -9,7 +9,7 @@ from ..sweep import Parameter, Setting, describe, group, parameters_of
 from .style import DASHES, LOOKS
 
 MOST_DEVICES = 2 * len(LOOKS)
-MOST_PANELS = 24
+MOST_PANELS = 36
 MOST_ROWS = 64
 COMFORTABLE_ROWS = 20
 FEWEST_POINTS = 5  # that make a line worth following

@@ -9,7 +9,17 @@ from matplotlib.collections import LineCollection, PolyCollection
 from ..measures import Measure
 from ..model import Case, Estimate
 from ..sweep import setting_of
-from .marks import UNMEASURED, alike, ceiling_keys, device_keys, panel_estimates, rules_of, unmeasured_keys
+from .marks import (
+    CEILING,
+    UNMEASURED,
+    alike,
+    ceiling_keys,
+    device_keys,
+    estimates_of,
+    panel_estimates,
+    rules_of,
+    unmeasured_keys,
+)
 from .plan import Panel, Plan
 from .scales import WIDEST_LINEAR_SPAN, Scale, extent, span, value_scale
 from .sheet import LINE, MARGIN, WIDTH, Sheet, fitted, width_of
@@ -45,13 +55,12 @@ class Rows:
     def like_scaled(self) -> bool:
         """Whether each device's longest bar would be long enough to read the others against."""
         return all(
-            alike([panel_estimates(Panel("", {series: cases}), self.measure) for series, cases in own])
-            for panel, values in zip(self.plan.panels, self.values, strict=True)
-            if values and (own := panel.cases.items())
+            alike([estimates_of(cases, self.measure) for cases in panel.cases.values()], within=10)
+            for panel in self.plan.panels
         )
 
     def scale(self, panel: Panel, values: list[Estimate]) -> Scale:
-        shared = self.log or alike(self.values) or not values
+        shared = alike(self.values) or not values
         panels = self.plan.panels if shared else [panel]
         values = [value for own in self.values for value in own] if shared else values
         low, high = extent(values, [value for own in panels for value, _ in rules_of(own, self.measure)])
@@ -107,7 +116,9 @@ class Rows:
                 axes.plot(0, y, unmeasured.marker, color=unmeasured.colour, transform=where, clip_on=False)
         if self.bars:
             half = 6.5 if lanes == 1 else 4.8
-            bars = [[(0, y - half), (at.value, y - half), (at.value, y + half), (0, y + half)] for at, y in points]
+            bars = [
+                [(0, y - half), (at.value, y - half), (at.value, y + half), (0, y + half)] for at, y in points
+            ]
             axes.add_collection(PolyCollection(bars, facecolors=look.colour, linewidths=0), autolim=False)
         else:
             xs, ys = [at.value for at, _ in points], [y for _, y in points]
@@ -122,7 +133,7 @@ class Rows:
         axes.set_ylim(self.height, 0)
         axes.yaxis.set_visible(False)
         for value, colour in rules_of(panel, self.measure):
-            axes.axvline(value, color=colour, linewidth=0.9, linestyle="--", zorder=2)
+            axes.axvline(value, color=colour, linewidth=0.9, linestyle=CEILING.dashes, zorder=2)
         for lane, (series, cases) in enumerate(panel.cases.items()):
             self.draw_series(axes, scale, lane, series.device.position, cases)
 

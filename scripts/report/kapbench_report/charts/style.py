@@ -23,19 +23,19 @@ class Look(NamedTuple):
     dashes: str = "-"
 
 
-# Okabe and Ito's colours, which readers with any common colour blindness tell apart, with Paul Tol's wine
-# for their yellow, which is faint on white. Markers repeat what colours say, for print in grey.
+# Okabe and Ito's colours for colour-blind readers. Paul Tol's wine replaces their yellow, which is faint on
+# white, and the green is lighter, to stay apart from the blue in tritanopia. Markers repeat what colours say.
 LOOKS = (
     Look("#0072b2", "o"),
     Look("#d55e00", "s"),
-    Look("#009e73", "^"),
+    Look("#1cb27e", "^"),
     Look("#cc79a7", "D"),
     Look("#e69f00", "v"),
     Look("#56b4e9", "P"),
     Look("#882255", "X"),
     Look("#000000", "p"),
 )
-DASHES = ("-", "--", ":", "-.")
+DASHES = ("-", "--", ":")
 
 SETTINGS: dict[str, Any] = {
     # Otherwise `$` in a user's text starts a formula.
