@@ -31,6 +31,7 @@ needs[optional]="
 command chromium               | chromium           |
 command fish                   | fish               |
 command zsh                    | zsh                |
+module pip                     | python3-pip        |
 file /usr/share/benchmark/compare.py | libbenchmark-tools |"
 needs[slurm]="
 file /usr/sbin/munged          | munge              |

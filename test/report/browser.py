@@ -68,7 +68,9 @@ class Browser:
         return [event["params"] for event in self.events if event.get("method") == method]
 
     def open(self, page: Path, width: int = 1320) -> None:
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False
+        )
         self.events.clear()
         self.call("Page.navigate", url=page.as_uri())
         while not self.seen("Page.loadEventFired"):
@@ -86,11 +88,15 @@ class Browser:
 
     def each(self, selector: str, expression: str = "e.innerText") -> list[Any]:
         """The expression's value for each element `e` that the selector finds."""
-        return list(self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})"))
+        return list(
+            self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})")
+        )
 
     def screenshot(self, top: int = 0, height: int = 900) -> bytes:
         clip = {"x": 0, "y": top, "width": self.evaluate("innerWidth"), "height": height, "scale": 1}
-        return base64.b64decode(self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
+        return base64.b64decode(
+            self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]
+        )
 
     def close(self) -> None:
         """Chromium ends when its pipe closes."""

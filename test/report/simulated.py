@@ -32,7 +32,7 @@ class Simulation:
 
     def __init__(self, name: str = "Simulated GPU", ceiling: float = 3e12, devices: int = 1) -> None:
         self.ceiling = ceiling
-        self.noise = random.Random(name)
+        self.noise = random.Random(ceiling)
         self.caches = [("L1", 256 * KIB, 100, 10), ("L2", int(ceiling / 6e4) // MIB * MIB + 32 * MIB, 1, 2.5)]
         records = [self.device(name, position, devices > 1) for position in range(devices)]
         self.json: Json = {
@@ -54,7 +54,9 @@ class Simulation:
             "identifier": f"GPU-{position:04}",
             "driver": "1.0",
             "peak_bytes_per_second": self.ceiling * 1.05,
-            "caches": [{"name": own, "bytes": size, "instances": count} for own, size, count, _ in self.caches],
+            "caches": [
+                {"name": own, "bytes": size, "instances": count} for own, size, count, _ in self.caches
+            ],
             "build": {"version": "0.1.0", "compiler": "g++"},
             "warnings": [],
         }
@@ -80,7 +82,9 @@ class Simulation:
                 "params": params | {"team_size": 256},
                 "resolved": {key: 800 for key, value in params.items() if value == "full"},
                 "swept": params,
-                "labels": {key: "full (800)" if value == "full" else str(value) for key, value in params.items()},
+                "labels": {
+                    key: "full (800)" if value == "full" else str(value) for key, value in params.items()
+                },
                 "status": "ok",
                 "samples_seconds": [seconds] * 15,
                 "median_seconds": seconds,
@@ -139,7 +143,9 @@ class Simulation:
     def curve(self, name: str, kind: str) -> list[Json]:
         shared = kind == "latency"
         levels = [(own, size * (1 if shared else count), speed) for own, size, count, speed in self.caches]
-        sizes = [int(4 * KIB * 2 ** (step / 2)) * (1 if shared else 64) for step in range(34 if shared else 26)]
+        sizes = [
+            int(4 * KIB * 2 ** (step / 2)) * (1 if shared else 64) for step in range(34 if shared else 26)
+        ]
 
         def share(params: Params) -> float:
             return next((speed for _, size, speed in levels if params["size"] <= size * 0.8), 1)
@@ -176,7 +182,9 @@ class Simulation:
         return added
 
     def stream(self, name: str = "stream") -> list[Json]:
-        return self.add(name, product(op=["read", "write", "copy", "triad"]), lambda p: 1.04 - len(p["op"]) / 50)
+        return self.add(
+            name, product(op=["read", "write", "copy", "triad"]), lambda p: 1.04 - len(p["op"]) / 50
+        )
 
     def mixture(self) -> Iterator[None]:
         """Adds one experiment of each shape after another, without end."""
@@ -193,7 +201,9 @@ class Simulation:
         by_name: dict[str, list[Json]] = {}
         for case in self.json["cases"]:
             by_name.setdefault(case["name"], []).append(case)
-        medians = {name: statistics.median(c["bytes_per_second"] for c in same) for name, same in by_name.items()}
+        medians = {
+            name: statistics.median(c["bytes_per_second"] for c in same) for name, same in by_name.items()
+        }
         self.json["outliers"] = []
         for device, (experiment, slowdown) in slow.items():
             cases = [c for c in self.json["cases"] if (c["device"], c["experiment"]) == (device, experiment)]
@@ -213,9 +223,13 @@ class Simulation:
             }
             for name, same in by_name.items()
         ]
-        claims = [own | {own["verdict"]: len(self.devices)} for own in self.json["answers"] if own["device"] == 0]
+        claims = [
+            own | {own["verdict"]: len(self.devices)} for own in self.json["answers"] if own["device"] == 0
+        ]
         label = self.json["context"]["devices"][0]["name"]
-        self.json["fleets"] = [{"label": label, "devices": list(self.devices), "cases": cases, "claims": claims}]
+        self.json["fleets"] = [
+            {"label": label, "devices": list(self.devices), "cases": cases, "claims": claims}
+        ]
 
     def write(self, path: Path) -> Path:
         path.write_text(json.dumps(self.json), encoding="utf-8")

@@ -1,0 +1,155 @@
+"""Files that are not results, and places that cannot be written."""
+
+import json
+import os
+
+import pytest
+from kapbench_report import text
+from kapbench_report.cli import load_all
+from kapbench_report.errors import InputError
+from simulated import Simulation
+
+
+@pytest.fixture
+def simulation():
+    simulation = Simulation("Gerät")
+    simulation.stream()
+    simulation.claim("It is fast", "holds")
+    return simulation
+
+
+@pytest.fixture
+def result(simulation, tmp_path):
+    return simulation.write(tmp_path / "result.json")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"experiments:\n  - name: x\n", "is not a kapbench result: it is not JSON"),
+        (b"\x1f\x8b\x08\x00\xff\xfe", "not a kapbench result"),
+        (b"[" * 100_000, "not a kapbench result"),
+        (b'[{"pattern": "UNIFORM:8:1"}]', "is not a kapbench result"),
+        (b'{"context": {}, "benchmarks": []}', "is not a kapbench result: it has no format_version"),
+        (b'{"format_version": 1, "context": {}}', "is not a kapbench result: it has no cases"),
+        (b'{"format_version": 2, "all": "new"}', "has format version 2, which is newer"),
+    ],
+    ids=["empty", "yaml", "gzip", "deep", "spatter", "google benchmark", "no cases", "newer"],
+)
+def test_refuses_what_is_not_a_result(report, result, tmp_path, content, cause):
+    (tmp_path / "bad.json").write_bytes(content)
+    message = report(result, "bad.json", status=2)
+    assert message.startswith("kapbench-report: error: 'bad.json' ")
+    assert cause in message
+    assert not (tmp_path / "report.html").exists()
+
+
+def test_refuses_a_result_cut_anywhere(report, simulation, tmp_path):
+    whole = json.dumps(simulation.json, ensure_ascii=False).encode()
+    inside_a_letter = whole.index("ä".encode()) + 1
+    for length in [*range(1, len(whole), 97), inside_a_letter, len(whole) - 1]:
+        (tmp_path / "cut.json").write_bytes(whole[:length])
+        assert "'cut.json' is truncated" in report("cut.json", status=2)
+
+
+def test_names_every_bad_file_at_once(report, tmp_path):
+    (tmp_path / "folder").mkdir()
+    assert report("absent\x1b.json", "folder", status=2).splitlines() == [
+        r"kapbench-report: error: 'absent\x1b.json' cannot be read: No such file or directory",
+        "kapbench-report: error: 'folder' cannot be read: Is a directory",
+    ]
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), -1, "fast", None, 10**400, 0])
+def test_names_the_key_of_an_impossible_time(report, simulation, tmp_path, value):
+    simulation.json["cases"][2]["median_seconds"] = value
+    message = report(simulation.write(tmp_path / "bad.json"), status=2)
+    assert "is damaged: cases[2].median_seconds is not" in message
+
+
+def places_in(value):
+    """Every key, and the first item of every list."""
+    keys = value if isinstance(value, dict) else [0] if isinstance(value, list) and value else []
+    for key in list(keys):
+        yield value, key
+        yield from places_in(value[key])
+
+
+def test_no_wrong_value_crashes_the_reader(tmp_path):
+    simulation = Simulation(devices=3)
+    simulation.add("e", [{"op": "read"}], lambda _: 0.5, baseline={"op": "read"})
+    simulation.claim("It is fast", "holds")
+    simulation.fleet({1: ("e", 0.3)})
+    refused = 0
+    for holder, key in list(places_in(simulation.json)):
+        right = holder[key]
+        for holder[key] in (None, 99, "x", [[]], {}):  # noqa: B020
+            try:
+                load_all([simulation.write(tmp_path / "r.json")])
+            except InputError:
+                refused += 1
+        holder[key] = right
+    assert refused > 200
+
+
+def test_a_result_without_cases_gives_a_page_that_says_so(report, simulation, tmp_path):
+    simulation.json |= {"cases": [], "partial": True, "pending": ["stream/op:read"]}
+    report(simulation.write(tmp_path / "r.json"))
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "0 cases measured" in page
+    assert "with 1 case not run" in page
+
+
+def test_a_file_saved_by_an_editor_or_given_twice_gives_the_same_page(report, simulation, result, tmp_path):
+    report(result, "--out", "clean.html")
+    simulation.json["added_later"] = {"by": "a newer kapbench"}
+    result.write_text(json.dumps(simulation.json, indent=1, ensure_ascii=False), "utf-8-sig", newline="\r\n")
+    report(result, result, "--out", "edited.html")
+    assert (tmp_path / "clean.html").read_bytes() == (tmp_path / "edited.html").read_bytes()
+
+
+def test_replaces_a_page_but_another_file_only_by_force(report, simulation, result, tmp_path):
+    (tmp_path / "report.html").write_text("old")
+    report(result)
+    assert (tmp_path / "report.html").read_bytes().startswith(b"<!doctype html>")
+    other = simulation.write(tmp_path / "other.json")
+    assert "exists and is not an .html file" in report("--out", other, result, status=2)
+    assert other.read_bytes() == result.read_bytes()
+    report("--out", other, result, "--force")
+    assert other.read_bytes().startswith(b"<!doctype html>")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--out", "absent/report.html"], "'absent' is not a folder"),
+        (["--out", "."], "it is a folder"),
+        (["--charts", "result.json/figures"], "'result.json' is not a folder"),
+        (["--format", "svg"], "--format is for the files of --charts"),
+    ],
+)
+def test_refuses_bad_options_before_drawing(report, result, tmp_path, options, cause):
+    assert cause in report(result, *options, status=2)
+    assert list(tmp_path.iterdir()) == [result]
+
+
+def test_a_full_disk_leaves_the_earlier_page_whole(report, result, tmp_path):
+    resource = pytest.importorskip("resource")
+    report(result)
+    earlier = (tmp_path / "report.html").read_bytes()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(earlier) // 2, limits[1]))
+    try:
+        message = report(result, "--title", "Later", status=4)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "cannot write 'report.html'" in message
+    assert (tmp_path / "report.html").read_bytes() == earlier
+    assert sorted(os.listdir(tmp_path)) == ["report.html", "result.json"]
+
+
+def test_numbers_keep_three_digits_across_units():
+    assert list(map(text.seconds, (9.996e-7, 45.94e-6, 12.0))) == ["1.00 µs", "45.9 µs", "12.0 s"]
+    assert list(map(text.rate, (3228.4e9, 99.96e9, 1.234e7))) == ["3228 GB/s", "100 GB/s", "0.0123 GB/s"]
+    assert list(map(text.size, (1023, 1024, 1.5 * 2**30))) == ["1023 B", "1 KiB", "1.5 GiB"]
