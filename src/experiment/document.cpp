@@ -67,7 +67,7 @@ Node& Document::create(Place place, Kind kind) {
   Node& node = nodes_.emplace_back();
   node.kind = kind;
   node.file = &file_;
-  node.place = place;
+  node.place = has_lines_ ? place : Place{};
   return node;
 }
 
@@ -113,9 +113,9 @@ void Document::resolve_keys(Node& mapping) {
     if (!key->is(Kind::scalar)) {
       error(key->place, "a key must be a name");
     } else if (const auto [first, is_new] = seen.emplace(key->text, key); !is_new) {
-      const Place before = first->second->place;
-      error(key->place, fmt::format("{} is given twice: on line {} and on line {}", typed::quote(key->text),
-                                    before.line, key->place.line));
+      const std::string lines =
+          fmt::format(": on line {} and on line {}", first->second->place.line, key->place.line);
+      error(key->place, typed::quote(key->text) + " is given twice" + (has_lines_ ? lines : ""));
     } else if (key->text != "<<") {
       own.push_back({key, value});
     } else if (value->is(Kind::list)) {

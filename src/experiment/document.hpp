@@ -44,7 +44,9 @@ struct Node {
 /// Owns a file's nodes, and builds them from a parser's events within the limits.
 class Document {
  public:
-  Document(std::string file, Reading& reading) : file_(std::move(file)), reading_(reading) {}
+  /// An option's value has no lines to point to.
+  Document(std::string file, Reading& reading, bool has_lines = true)
+      : file_(std::move(file)), reading_(reading), has_lines_(has_lines) {}
   Document(const Document&) = delete;
   Document& operator=(const Document&) = delete;
 
@@ -61,7 +63,9 @@ class Document {
   const Node* innermost() const { return open_.empty() ? nullptr : open_.back(); }
   bool expects_key() const;
 
-  SourcePosition position(Place place = {}) const { return {file_, place.line, place.column}; }
+  SourcePosition position(Place place = {}) const {
+    return has_lines_ ? SourcePosition{file_, place.line, place.column} : SourcePosition{file_};
+  }
   void error(Place place, std::string message) { reading_.error(position(place), std::move(message)); }
 
  private:
@@ -72,6 +76,7 @@ class Document {
 
   std::string file_;
   Reading& reading_;
+  bool has_lines_;
   std::deque<Node> nodes_;
   std::vector<Node*> open_;
   std::vector<const Node*> roots_;

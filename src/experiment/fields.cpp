@@ -29,10 +29,14 @@ void report_unknown(const Node::Entry& entry, const std::string& what, const std
                     Reading& reading) {
   const std::string& key = entry.key->text;
   std::string advice = typed::suggest(key, known);
-  if (entry.value->is(Kind::null) && !advice.starts_with("did you mean")) {
-    advice = key.find(':') != std::string::npos
-                 ? "a space must follow the colon"
-                 : advice + ". Inside { } a comma ends a value, so text with a comma needs quotes";
+  // A key without a value that is no name is the rest of something else.
+  const bool is_name =
+      !key.empty() && key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
+  if (entry.value->is(Kind::null) && !is_name) {
+    advice =
+        key.find(':') != std::string::npos
+            ? "a space must follow the colon"
+            : "inside { } a comma ends a value; write a decimal as 1.5, and put text with a comma in quotes";
   }
   reading.error(entry.key->position(), fmt::format("unknown {} {}; {}", what, typed::quote(key), advice));
 }

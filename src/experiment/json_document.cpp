@@ -87,6 +87,7 @@ class Events : public json::json_sax_t {
     // The library's text starts with a code and a position, and quotes bytes that may not be text.
     if (const std::size_t start = cause.find(" - "); start != std::string::npos) cause.erase(0, start + 3);
     cause = typed::abbreviate(cause.substr(0, cause.find("; last read")), 200);
+    if (after_zero_ && cause.starts_with("unexpected number")) cause = "a number has a leading zero";
     if (offset <= 2) cause += "; the file must be JSON text in UTF-8";
     document_.error(cursor_.here(), "not valid JSON: " + printable(cause));
     return false;
@@ -100,6 +101,7 @@ class Events : public json::json_sax_t {
 
   bool scalar(const std::string& text) {
     const Place place = cursor_.take_token();
+    after_zero_ = text == "0";
     if (skipping_) return true;
     if (!packed_) {
       document_.add_scalar(place, text);
@@ -149,6 +151,7 @@ class Events : public json::json_sax_t {
   int depth_ = 0;
   bool suite_ = false;
   bool skipping_ = false;
+  bool after_zero_ = false;
   std::optional<PackedList> packed_;
 };
 

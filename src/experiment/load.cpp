@@ -174,8 +174,9 @@ std::vector<Experiment> load(const std::vector<std::string>& paths, const std::v
 }  // namespace input
 
 LoadedExperiments load_experiments(const std::vector<std::string>& paths,
-                                   const std::vector<std::string>& overrides, const Catalog& catalog) {
-  input::Reading reading;
+                                   const std::vector<std::string>& overrides, const Catalog& catalog,
+                                   Index most_cases) {
+  input::Reading reading(most_cases);
   LoadedExperiments loaded;
   std::vector<Diagnostic> refusal;
   try {

@@ -5,6 +5,7 @@
 
 #include "experiment/declaration.hpp"
 #include "experiment/experiment.hpp"
+#include "experiment/limits.hpp"
 
 namespace kapbench {
 
@@ -16,6 +17,7 @@ struct LoadedExperiments {
 
 /// Reads experiment files, Spatter suites and results to run again. `overrides` are `--set`'s KEY=VALUE.
 LoadedExperiments load_experiments(const std::vector<std::string>& paths,
-                                   const std::vector<std::string>& overrides, const Catalog& catalog);
+                                   const std::vector<std::string>& overrides, const Catalog& catalog,
+                                   Index most_cases = limits::cases);
 
 }  // namespace kapbench

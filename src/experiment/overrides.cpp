@@ -39,7 +39,7 @@ class Override {
 
   void apply(std::vector<Draft>& drafts) {
     if (key_.empty()) return reading_.error(position_, "expected KEY=VALUE or EXPERIMENT.KEY=VALUE");
-    Document document(position_.file, reading_);
+    Document document(position_.file, reading_, /*has_lines=*/false);
     const Node* setting = parse(document);
     if (setting == nullptr) return;
     is_sound_ = true;

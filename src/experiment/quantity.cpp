@@ -135,7 +135,9 @@ class Scanner {
   void refuse_grouping_point(const Decimal& value) const {
     const bool looks_grouped = value.exponent == -3 && value.digits >= 1000 && value.digits < 1'000'000;
     if (looks_grouped && lower_.find("e-") == std::string::npos) {
-      fail("is ambiguous: a point does not group thousands; write digits only, or group them as in 1_000");
+      fail(
+          "is ambiguous, as a point may group thousands; write 1_250 for that, or 1.25 or 1.2500 for a "
+          "decimal");
     }
   }
 
@@ -242,7 +244,7 @@ Index parse_bytes(std::string_view text) {
         fmt::format("is ambiguous; write {0}iB for powers of 1024 or {0}B for powers of 1000", prefix));
   }
   const double scale = scanner.unit(byte_units, "is not a size such as 4096, 64 KiB or 1.5 GB");
-  if (scale == 1) scanner.refuse_grouping_point(value);
+  scanner.refuse_grouping_point(value);
   value.digits = scanner.product(value.digits, static_cast<Index>(scale));
   return scanner.whole(value, scale > 1);
 }

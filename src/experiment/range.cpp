@@ -91,10 +91,7 @@ std::vector<Value> read_range(const Node& range, const Parameter& parameter, Rea
             "a range of sizes needs 'step' or 'times'");
     const Range terms{*from, *to, step || times ? step : Amount{1}, times};
     terms.check();
-    if (terms.most_terms() > limits::cases) {
-      refuse(position, parameter.name + ": the range has more values than the limit of " +
-                           std::to_string(limits::cases) + " cases");
-    }
+    reading.cases.require(terms.most_terms(), position);
     reading.values.take(terms.most_terms(), position);
     return terms.values(parameter);
   };

@@ -28,8 +28,12 @@ void refuse(SourcePosition position, std::string message) {
   throw InputError(std::vector<Diagnostic>{{std::move(position), std::move(message)}});
 }
 
-void Allowance::take(Index amount, const SourcePosition& position) {
+void Allowance::require(Index amount, const SourcePosition& position) const {
   if (amount > left_) refuse(position, fmt::format("more than {} {}, which is the limit", limit_, what_));
+}
+
+void Allowance::take(Index amount, const SourcePosition& position) {
+  require(amount, position);
   left_ -= amount;
 }
 

@@ -22,7 +22,8 @@ class Allowance {
   Allowance(Index limit, const char* what) : limit_(limit), left_(limit), what_(what) {}
 
   Index left() const { return left_; }
-  /// Refuses the input if less is left.
+  /// Both refuse the input if less is left.
+  void require(Index amount, const SourcePosition& position) const;
   void take(Index amount, const SourcePosition& position);
 
  private:
@@ -34,6 +35,8 @@ class Allowance {
 /// What the steps share: the faults found so far, and the limits that hold for all files together.
 class Reading {
  public:
+  explicit Reading(Index most_cases) : cases(most_cases, "cases in one run") {}
+
   void error(SourcePosition position, std::string message);
   void warn(SourcePosition position, std::string message);
 
@@ -58,7 +61,7 @@ class Reading {
 
   Allowance grids{limits::grids, "mappings of parameters in one run"};
   Allowance values{limits::values, "values of parameters in one run, with ranges written out"};
-  Allowance cases{limits::cases, "cases in one run"};
+  Allowance cases;
   Allowance case_text{limits::case_text, "bytes of text in the parameters of one run's cases"};
   Allowance claim_cases{limits::claim_cases, "claims times cases in one run"};
   Allowance judgements{limits::judgements, "judgements of claims in one run"};

@@ -157,7 +157,7 @@ class Translator {
 const Node& translate_spatter_suite(const Node& suite, const std::string& name, Document& target,
                                     Reading& reading) {
   if (suite.entries.empty()) reading.error(suite.position(), "the Spatter suite has no entries");
-  Allowance(reading.grids).take(std::ssize(suite.entries), suite.position());
+  reading.grids.require(std::ssize(suite.entries), suite.position());
   Translator translator(target, reading);
   target.open(suite.place, Node::Kind::mapping);
   translator.put("name", suite.place, typed::abbreviate(name, limits::name_bytes - 3));

@@ -50,6 +50,7 @@ class ValueList {
     if (node.is(Node::Kind::list)) {
       if (node.entries.empty()) reading_.error(node.position(), parameter_.name + ": the list is empty");
       for (const Node::Entry& item : node.entries) add(*item.value);
+      warn_of_decimal_comma(node);
     } else if (node.is(Node::Kind::mapping)) {
       std::vector<Value> range = read_range(node, parameter_, reading_);
       values_.insert(values_.end(), std::make_move_iterator(range.begin()),
@@ -73,6 +74,29 @@ class ValueList {
   }
 
  private:
+  /// [1,5 GB, 2 GB] is a valid list of three. [1,2,4] is spaced evenly, and so is left in peace.
+  void warn_of_decimal_comma(const Node& list) {
+    if (parameter_.kind == ParameterKind::text) return;
+    const auto is_digits = [](std::string_view text) {
+      return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+    };
+    std::optional<std::size_t> suspect;
+    bool stands_out = list.entries.size() == 2 && !is_digits(list.entries[1].value->text);
+    for (std::size_t at = 1; at < list.entries.size(); ++at) {
+      const Node& left = *list.entries[at - 1].value;
+      const Node& right = *list.entries[at].value;
+      if (left.place.line != right.place.line) continue;
+      const bool unspaced = right.place.column == left.place.column + std::ssize(left.text) + 1;
+      stands_out |= !unspaced;
+      if (unspaced && !suspect && is_digits(left.text) && is_digits(right.text.substr(0, 1))) suspect = at;
+    }
+    if (!suspect || !stands_out) return;
+    const Node& left = *list.entries[*suspect - 1].value;
+    reading_.warn(left.position(),
+                  typed::quote(left.text + "," + list.entries[*suspect].value->text) +
+                      " is read as two values; write a decimal as 1.5 and thousands as 1_000");
+  }
+
   const Parameter& parameter_;
   Reading& reading_;
   std::vector<Value> values_;

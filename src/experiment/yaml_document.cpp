@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
+constexpr const char* tag_advice = "YAML reads a value that starts with '!' as a tag; put it in quotes";
+
 Place place_of(const YAML::Mark& mark) { return {mark.line + 1, mark.column + 1}; }
 
 Place place_of(std::string_view text, std::size_t offset) {
@@ -82,7 +84,7 @@ class Events : public YAML::EventHandler {
     // Quoted text has the tag "!" too.
     const bool untagged = tag == "?" || (tag == "!" && (at >= text_.size() || text_[at] != '!'));
     if (!untagged && !tag.starts_with("tag:yaml.org,2002:")) {
-      document_.error(latest_, "YAML reads a value that starts with '!' as a tag; put it in quotes");
+      document_.error(latest_, tag_advice);
     }
   }
 
@@ -124,9 +126,9 @@ bool report_control_character(std::string_view text, Document& document) {
 }
 
 /// The first tab or no-break space that indents one of the lines up to `last_line`.
-std::optional<Place> bad_indentation(std::string_view text, int last_line) {
+std::optional<Place> bad_indentation(const std::vector<std::string_view>& lines, int last_line) {
   int number = 0;
-  for (const std::string_view line : typed::split(text, '\n')) {
+  for (const std::string_view line : lines) {
     if (++number > last_line) break;
     const std::string_view content = typed::trim(line);
     if (content.empty() || content.starts_with('#')) continue;
@@ -142,10 +144,18 @@ std::optional<Place> bad_indentation(std::string_view text, int last_line) {
 void explain(const YAML::Exception& fault, std::string_view text, Place latest, Document& document) {
   const Place place = place_of(fault.mark);
   const Place opened = document.innermost() != nullptr ? document.innermost()->place : place;
-  if (const std::optional<Place> tab = bad_indentation(text, place.line)) {
+  const std::vector<std::string_view> lines = typed::split(text, '\n');
+  const std::string_view line =
+      place.line > 0 && place.line <= std::ssize(lines) ? lines[place.line - 1] : "";
+  const std::string_view rest = line.substr(std::min<std::size_t>(fault.mark.column, line.size()));
+  if (const std::optional<Place> tab = bad_indentation(lines, place.line)) {
     document.error(*tab, "indented with a tab or a no-break space; YAML needs plain spaces");
   } else if (fault.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
     document.error(latest, "a quote that opens after this is never closed");
+  } else if (rest.starts_with('?')) {
+    document.error(place, "inside { } or [ ], text that has '?' needs quotes");
+  } else if (line.find(": !") != std::string_view::npos) {
+    document.error(place, tag_advice);
   } else if (fault.msg == YAML::ErrorMsg::END_OF_SEQ_FLOW) {
     document.error(opened, "this '[' is not closed, or a comma is missing in it");
   } else if (fault.msg == YAML::ErrorMsg::END_OF_MAP_FLOW) {

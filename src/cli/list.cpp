@@ -1,0 +1,37 @@
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "core/diagnostic.hpp"
+#include "device/runtime.hpp"
+#include "experiment/listing.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+ExitStatus list(const Arguments& arguments) {
+  const Catalog& catalog = pattern_catalog();
+  const bool markdown = arguments.has("--markdown");
+  if (!arguments.has("PATTERN")) {
+    std::cout << (markdown ? patterns_page(catalog) : list_patterns(catalog));
+    return done;
+  }
+  try {
+    const PatternDeclaration& pattern = find_pattern(catalog, arguments.value("PATTERN"));
+    std::cout << (markdown ? pattern_section(pattern) : list_parameters(pattern));
+  } catch (const std::invalid_argument& unknown) {
+    throw InputError(unknown.what());
+  }
+  return done;
+}
+
+const CommandRegistration registration({
+    .name = "list",
+    .summary = "List the patterns, or one pattern's parameters, defaults and limits",
+    .examples = {"kapbench list", "kapbench list stream", "kapbench list --markdown > patterns.md"},
+    .options = {{.name = "PATTERN", .help = "The pattern to describe"},
+                {.name = "--markdown", .help = "Print the reference in Markdown", .arity = Arity::flag}},
+    .run = list,
+});
+
+}  // namespace
+}  // namespace kapbench::cli

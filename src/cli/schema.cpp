@@ -1,0 +1,25 @@
+#include "experiment/schema.hpp"
+
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "device/runtime.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+ExitStatus schema(const Arguments& /*arguments*/) {
+  std::cout << experiment_schema(pattern_catalog());
+  return done;
+}
+
+const CommandRegistration registration({
+    .name = "schema",
+    .summary = "Print the JSON Schema with which editors complete and check experiment files",
+    .examples = {"kapbench schema > schema.json"},
+    .options = {},
+    .run = schema,
+});
+
+}  // namespace
+}  // namespace kapbench::cli
