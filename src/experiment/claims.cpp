@@ -166,7 +166,6 @@ bool check_comparisons(Draft& draft, Reading& reading) {
   Experiment& experiment = draft.experiment;
   if (experiment.baseline.empty() && experiment.claims.empty()) return true;
   const std::vector<Params> cases = expand_cases(experiment, *draft.pattern);
-  reading.claim_cases.take(std::ssize(experiment.claims) * std::ssize(cases), experiment.position);
 
   const Index errors = reading.error_count();
   const auto report = [&](const SourcePosition& position, const std::string& what, const std::string& cause) {

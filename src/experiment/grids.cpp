@@ -130,6 +130,7 @@ void complete_grids(Draft& draft, Reading& reading) {
     grid.insert(grid.end(), draft.vars.begin(), draft.vars.end());
     const Index cases = count_cases(grid, *draft.pattern, reading.cases.left());
     reading.cases.take(cases, experiment.position);
+    reading.claim_cases.take(cases * std::ssize(experiment.claims), experiment.position);
     reading.case_text.take(cases * text_bytes(grid), experiment.position);
   }
 }

@@ -1,0 +1,161 @@
+#include <map>
+
+#include "experiment/loading.hpp"
+
+namespace kapbench::test {
+namespace {
+
+using File = Loading;
+using namespace std::string_literals;
+
+const std::string clean = R"(experiments:
+  - name: a
+    pattern: stream
+    params:
+      op: [read, copy]
+      size: 4096
+  - name: b
+    pattern: stream
+    params:
+      op: write
+      size: 4096
+)";
+const Lines clean_cases{"a read 4096 1", "a copy 4096 1", "b write 4096 1"};
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string as_utf16(const std::string& ascii) {
+  std::string wide = "\xff\xfe";
+  for (const char letter : ascii) wide.append({letter, '\0'});
+  return wide;
+}
+
+TEST_F(File, GivesTheSameCasesHoweverItIsSavedOrTyped) {
+  const std::map<std::string, std::string> variants{
+      {"clean", clean},
+      {"CRLF", replaced(clean, "\n", "\r\n")},
+      {"byte-order mark", "\xef\xbb\xbf" + clean},
+      {"UTF-16", as_utf16(replaced(clean, "\n", "\r\n"))},
+      {"comments", "# größe\n" + replaced(clean, "\n", "  # why\n\t# more\n")},
+      {"trailing space", replaced(clean, "\n", " \t\n")},
+      {"no last line break", clean.substr(0, clean.size() - 1)},
+      {"documents",
+       "---\n" + replaced(clean, "  - name: b", "---\nexperiments:\n  - name: b") + "...\n---\n"},
+      {"quoted number", replaced(clean, "4096", "\"4096\"")},
+      {"standard tag", replaced(clean, "4096", "!!str 4096")},
+      {"unit", replaced(clean, "4096", "4 kib")},
+      {"letter case", replaced(replaced(clean, "stream", "Stream"), "copy", "COPY")},
+      {"empty sections", replaced(clean, "    params:", "    claims:\n    vars:\n    params:")},
+      {"anchors",
+       "x-a: &a {size: 4 KiB, op: copy}\nx-b: &b {size: 1, in_flight: 1}\nexperiments:\n"
+       "- &first {name: a, pattern: stream, params: {op: [read, copy], <<: *a}}\n"
+       "- {<<: *first, name: b, params: {<<: [*a, *b], op: write}}\n"}};
+  for (const auto& [name, text] : variants) EXPECT_EQ(cases(text), clean_cases) << name;
+}
+
+TEST_F(File, MayBeJson) {
+  file = "a.JSON";
+  EXPECT_EQ(cases(R"({"experiments": [{"pattern": "stream", "params": {"size": [1e3, "1 KiB"]}}]})"),
+            (Lines{"stream read 1000 1", "stream read 1024 1"}));
+  EXPECT_TRUE(has(errors("{\"experiments\": [\n  {\"pattern\": \"stream\", \"params\": {\"size\": -1}}]}"),
+                  "a.JSON:2:44: size"));
+}
+
+TEST_F(File, NamesMayBeInAnyScript) {
+  const Experiment read = experiment(one("name: 帯域 Пропуск, question: \"Größe?\\n\", pattern: stream"));
+  EXPECT_EQ(read.name, "帯域 Пропуск");
+  EXPECT_EQ(read.question, "Größe?");
+}
+
+TEST_F(File, WhatIsAmbiguousGetsItsCause) {
+  const std::map<std::string, std::string> causes{
+      {replaced(clean, "4096", "1,5"), "a.yaml:6:13: size: '1,5' is ambiguous because of its comma"},
+      {replaced(clean, "4096", "0100"), "leading zero"},
+      {replaced(clean, "[read, copy]", "read, copy"), "write a list in brackets"},
+      {replaced(clean, "  ", "\t"), "a.yaml:2:1: indented with a tab"},
+      {replaced(clean, "      size", "\tsize"), "a.yaml:6:1: indented with a tab"},
+      {replaced(clean, "      op: write", "    \top: write"), "a.yaml:10:5: indented with a tab"},
+      {replaced(clean, "  ", "\u00a0\u00a0"), "no-break space"},
+      {replaced(clean, "\n", "\r"), "carriage return"},
+      {replaced(clean, "name: a", "name: gr\xf6\xdf"), "a.yaml:2:11: this text is not valid UTF-8"},
+      {replaced(clean, "name: b", "name: \"b"), "a.yaml:7:5: a quote that opens after this is never closed"},
+      {replaced(clean, "copy]", "copy"), "a.yaml:5:11: this '[' is not closed"},
+      {replaced(clean, "    params", "   params"), "check the indentation"},
+      {clean + "\x04" + clean, "a.yaml:12:1: not a text file"},
+      {"\x7f"
+       "ELF\x02\x01\x01\0\0\0"s,
+       "not a text file"},
+      {one("pattern: stream, params: {size: 1,5}"), "a comma ends a value"},
+      {one("pattern: stream, params: {size:4096}"), "a space must follow the colon"},
+      {"experiments:\n- pattern: custom\n  params:\n    when: !(thread & 1)\n", "as a tag; put it in quotes"},
+      {"experiments:\n- pattern: custom\n  params:\n    when: ! (thread & 1)\n",
+       "as a tag; put it in quotes"},
+      {"experiments:\n- pattern: custom\n  params:\n    index: step ? 1 : 2\n",
+       "put text that has ': ' in quotes"},
+      {one("question: Why?, pattern: stream"), "text that has '?' needs quotes"},
+      {"x-a: &a [*a]\n", "an alias stands inside what it refers to"},
+      {",", "unexpected character"},
+      {"", "a.yaml: the file has no experiments"},
+      {"# experiments:\n", "the file has no experiments"},
+      {"- pattern: stream\n", "expected 'experiments:'"},
+      {"measure: {max_time: 1}\n---\n" + clean, "in a document without experiments"}};
+  for (const auto& [text, cause] : causes) EXPECT_TRUE(has(errors(text), cause)) << text;
+}
+
+TEST_F(File, AKeyGivenTwiceIsAnErrorWithBothLines) {
+  EXPECT_EQ(errors(clean + "      op: read\n"),
+            "a.yaml:12:7: 'op' is given twice: on line 10 and on line 12");
+}
+
+TEST_F(File, AllErrorsComeInOneGoWithPositionsAndTheNearestNames) {
+  const std::string text = R"(experiments:
+  - pattern: sector_chunk
+  - pattern: sector_chunks
+    params:
+      in_fligth: 4
+      layout: [chunked, coalesed]
+      teams:
+
+    claim: []
+  - pattern: stream
+)";
+  EXPECT_EQ(errors(text),
+            "a.yaml:2:14: pattern: unknown pattern 'sector_chunk'; did you mean 'sector_chunks'?\n"
+            "a.yaml:5:7: unknown parameter 'in_fligth'; did you mean 'in_flight'?\n"
+            "a.yaml:6:25: layout: unknown choice 'coalesed'; did you mean 'coalesced'?\n"
+            "a.yaml:7:7: teams has no value\n"
+            "a.yaml:9:5: unknown key 'claim'; did you mean 'claims'?");
+  EXPECT_EQ(load(text).experiments.size(), 1U);
+}
+
+TEST_F(File, MessagesCarryNoControlCharacters) {
+  EXPECT_TRUE(has(errors(one(R"(pattern: "\e[31m")")), "'\\x1b[31m'"));
+}
+
+TEST_F(File, NamesAreUnique) {
+  EXPECT_EQ(errors(replaced(clean, "name: b", "name: a")),
+            "a.yaml:7:5: the name 'a' is taken by the experiment at a.yaml:2");
+}
+
+TEST_F(File, IncludesAreRelativeToTheFileAndReadOnce) {
+  write("parts/one.yaml", "include: two.yaml\n" + one("name: one, pattern: custom"));
+  write("parts/two.yaml", one("name: two, pattern: custom"));
+  EXPECT_EQ(cases(one("name: top, pattern: custom") + "include: [parts/one.yaml, parts/../parts/two.yaml]"),
+            (Lines{"top thread ", "two thread ", "one thread "}));
+}
+
+TEST_F(File, WhatCannotBeIncludedIsNamed) {
+  write("parts/back.yaml", "include: [../a.yaml]");
+  EXPECT_EQ(errors("include: [parts/back.yaml]"), "parts/back.yaml:1:11: 'a.yaml' includes itself");
+  EXPECT_EQ(errors("include: [none.yaml]"),
+            "a.yaml:1:11: cannot read 'none.yaml': No such file or directory");
+  EXPECT_EQ(errors("include: [parts]"), "a.yaml:1:11: cannot read 'parts': Is a directory");
+}
+
+}  // namespace
+}  // namespace kapbench::test

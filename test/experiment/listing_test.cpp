@@ -1,0 +1,32 @@
+#include "experiment/listing.hpp"
+
+#include "experiment/loading.hpp"
+
+namespace kapbench::test {
+namespace {
+
+TEST(Listing, GivesEachParametersValuesAndDefault) {
+  EXPECT_EQ(list_parameters(sample_catalog().front()), R"(stream: arrays from end to end
+
+Counts | every byte.
+
+Parameters:
+  op         what is done
+             read, write or copy; default read
+  size       of each array
+             a size of at least 1 B; default 64 MiB
+  in_flight  loads before a store; `auto` tries 1, 4
+             1, 2, 4, 8, 16 or auto; default 1
+)");
+}
+
+TEST(Listing, ThePageHasConditionsAndKeepsItsTablesWhole) {
+  const std::string page = patterns_page(sample_catalog());
+  EXPECT_TRUE(
+      has(page,
+          "| `chunk_bytes` | `32` | a whole number from 4 to 128 | of a chunk; only with layout chunked |"));
+  EXPECT_TRUE(has(page, "| `index` | `thread` | text | a \\| b |"));
+}
+
+}  // namespace
+}  // namespace kapbench::test
