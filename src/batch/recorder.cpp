@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "batch/resume.hpp"
 #include "batch/signals.hpp"
@@ -24,9 +25,9 @@ void refuse_earlier(const fs::path& path, const JournalFile& journal) {
   if (fs::exists(path)) throw InputError(fmt::format("'{}' exists; {}", name, advice));
 }
 
-void require_no_obstacles(const fs::path& path, const Result& earlier, const Result& planned) {
+void require_no_obstacles(const fs::path& path, const Result& earlier, const Result& planned, bool profile) {
   std::vector<Diagnostic> errors;
-  for (const std::string& obstacle : resume_obstacles(earlier, planned)) {
+  for (const std::string& obstacle : resume_obstacles(earlier, planned, profile)) {
     errors.push_back({{printable(path.string())}, "cannot resume: " + obstacle});
   }
   if (!errors.empty()) throw InputError(std::move(errors));
@@ -38,7 +39,7 @@ bool same_process_setting(const DeviceRecord& left, const DeviceRecord& right) {
 
 }  // namespace
 
-Recorder::Recorder(const Destination& destination, Result planned, bool read_only)
+Recorder::Recorder(const Destination& destination, Result planned, bool profile, bool read_only)
     : path_(destination.path), result_(std::move(planned)), records_(result_.devices.size()) {
   names_.assign(result_.pending.begin(),
                 result_.pending.begin() + std::ssize(result_.pending) / std::ssize(result_.devices));
@@ -51,7 +52,7 @@ Recorder::Recorder(const Destination& destination, Result planned, bool read_onl
     if (destination.earlier == Earlier::refuse) refuse_earlier(path_, *journal_);
   }
   Journal earlier = destination.earlier == Earlier::resume ? read_earlier(path_) : Journal{};
-  if (earlier.result) require_no_obstacles(path_, *earlier.result, result_);
+  if (earlier.result) require_no_obstacles(path_, *earlier.result, result_, profile);
   if (journal_) {
     journal_->truncate(earlier.whole_bytes);
     if (earlier.whole_bytes == 0) append(start_record(earlier.result ? *earlier.result : result_));
@@ -66,7 +67,7 @@ void Recorder::go_on_from(Journal earlier) {
   result_.cases = std::move(earlier.result->cases);
   damaged_lines_ = earlier.damaged_lines;
   std::vector<DeviceRecord>& devices = result_.devices;
-  for (const CaseResult& done : result_.cases) done_.emplace(done.backend, done.name);
+  for (const CaseResult& done : result_.cases) done_.emplace(Key{done.backend, done.name}, done.status);
   for (const Fault& fault : earlier.faults) faults_.emplace(devices[fault.device].facts.backend, fault.name);
   for (std::size_t at = 0; at < planned.size(); ++at) {
     const DeviceRecord& now = planned[at];
@@ -88,8 +89,9 @@ Recorder::Key Recorder::key(std::size_t device, const std::string& name) const {
   return {result_.devices[records_[device]].facts.backend, name};
 }
 
-bool Recorder::has_case(std::size_t device, const std::string& name) const {
-  return done_.contains(key(device, name));
+std::optional<Status> Recorder::status_of(std::size_t device, const std::string& name) const {
+  const auto found = done_.find(key(device, name));
+  return found != done_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 bool Recorder::has_fault(std::size_t device, const std::string& name) const {
@@ -105,7 +107,7 @@ void Recorder::append(const std::string& record) {
 void Recorder::add_case(std::size_t device, CaseResult result) {
   result.device = records_[device];
   append(case_record(result));
-  done_.insert(key(device, result.name));
+  done_.emplace(key(device, result.name), result.status);
   result_.cases.push_back(std::move(result));
 }
 

@@ -25,11 +25,15 @@ class Recorder {
  public:
   /// All cases of `planned` are pending, in the same order for each of its devices. Throws InputError if the
   /// destination cannot or may not be written or resumed. With `read_only` nothing is ever written.
-  Recorder(const Destination& destination, Result planned, bool read_only = false);
+  Recorder(const Destination& destination, Result planned, bool profile, bool read_only = false);
 
   const Result& result() const { return result_; }
   Index damaged_lines() const { return damaged_lines_; }
-  bool has_case(std::size_t device, const std::string& name) const;
+  /// Nothing if the case has not run.
+  std::optional<Status> status_of(std::size_t device, const std::string& name) const;
+  bool has_case(std::size_t device, const std::string& name) const {
+    return status_of(device, name).has_value();
+  }
   /// Whether an earlier run crashed or lost its device in this case or probe.
   bool has_fault(std::size_t device, const std::string& name) const;
 
@@ -58,7 +62,7 @@ class Recorder {
   Result result_;
   std::vector<std::string> names_;    ///< of each device's cases
   std::vector<std::size_t> records_;  ///< each planned device's position in the result
-  std::set<Key> done_;
+  std::map<Key, Status> done_;
   std::set<Key> faults_;
   Index damaged_lines_ = 0;
   bool has_new_fault_ = false;

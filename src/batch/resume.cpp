@@ -6,10 +6,12 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "batch/journal_file.hpp"
 #include "core/text.hpp"
 #include "experiment/typed_text.hpp"
+#include "measure/sampler.hpp"
 #include "results/result_file.hpp"
 
 namespace kapbench {
@@ -138,7 +140,8 @@ Journal read_earlier(const std::filesystem::path& result) {
   return journal;
 }
 
-std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned) {
+std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned, bool profile) {
+  if (!earlier.runs.empty()) return {"it is a merged result; resume its parts, and merge them again"};
   Obstacles found;
   const auto as_typed = [](const Shard& shard) { return fmt::format("{}/{}", shard.index, shard.count); };
   note_change(found, "the shard", as_typed(earlier.shard), as_typed(planned.shard));
@@ -147,6 +150,12 @@ std::vector<std::string> resume_obstacles(const Result& earlier, const Result& p
   if (found.empty()) compare_selection(found, earlier, planned);
   compare_setting(found, earlier, planned);
   compare_devices(found, earlier, planned);
+  const auto other_method = [&](const CaseResult& done) {
+    return done.status == Status::ok && (done.stopped_by == single_launch) != profile;
+  };
+  if (std::any_of(earlier.cases.begin(), earlier.cases.end(), other_method)) {
+    found.push_back(fmt::format("it was measured {} --profile", profile ? "without" : "with"));
+  }
   return found;
 }
 

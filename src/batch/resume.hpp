@@ -13,6 +13,6 @@ namespace kapbench {
 Journal read_earlier(const std::filesystem::path& result);
 
 /// Why `planned`, whose cases are all pending, cannot go on from `earlier`. Empty if it can.
-std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned);
+std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned, bool profile = false);
 
 }  // namespace kapbench

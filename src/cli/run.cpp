@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <iostream>
 
 #include "batch/signals.hpp"
@@ -162,9 +161,7 @@ ExitStatus run_command(const Arguments& arguments) {
   if (!is_standard_output(out)) print_summary(std::cout, outcome.result, terminal_style(STDOUT_FILENO));
   std::cout.flush();
   warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
-  const ExitStatus status = conclude(outcome, out);
-  if (!outcome.device_lost_in.empty()) std::_Exit(status);  // Kokkos aborts when it shuts down a lost device
-  return status;
+  return conclude(outcome, out);
 }
 
 const CommandRegistration registration({

@@ -27,6 +27,9 @@ struct Samples {
   std::string error = {};  ///< if not empty, a launch failed and the rest means nothing
 };
 
+/// What `stopped_by` says of a case that was launched once for a profiler.
+inline constexpr const char* single_launch = "single launch";
+
 /// The longest that a subject is warmed up for, unless one launch takes longer.
 inline constexpr double warm_up_seconds = 0.01;
 

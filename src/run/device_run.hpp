@@ -25,7 +25,9 @@ class DeviceRun : public Supervisor {
 
   Backend& backend() const { return backend_; }
   const Catalog& catalog() const { return catalog_; }
-  bool has_case(const std::string& name) const { return recorder_.has_case(device_, name); }
+  std::optional<Status> status_of(const std::string& name) const {
+    return recorder_.status_of(device_, name);
+  }
   bool crashed_earlier(const std::string& name) const { return recorder_.has_fault(device_, name); }
 
   double now() override { return stop_rule_.now(); }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <set>
+#include <utility>
 
 #include "run/assess.hpp"
 #include "run/prepare.hpp"
@@ -47,7 +47,7 @@ class Executor {
     Part part;
     Index bytes = 0;
     for (const std::size_t position : group) {
-      if (run_.has_case(plan_.cases[position].name) || settle_unrunnable(position)) continue;
+      if (run_.status_of(plan_.cases[position].name) || settle_unrunnable(position)) continue;
       const Index needed = forecasts_[position].memory_bytes;
       if (!part.empty() && (needed > room - bytes || part.size() == most_cases)) {
         measure_part(std::exchange(part, {}));
@@ -78,7 +78,6 @@ class Executor {
     result.resolved = resolved;
     result.status = status;
     result.reason = std::move(reason);
-    without_time_.insert(position);
     run_.save(std::move(result), forecasts_[position].most_seconds);
   }
 
@@ -186,7 +185,8 @@ class Executor {
       for (const std::size_t partner : planned.partners) {
         if (const auto found = subject_at.find(partner); found != subject_at.end()) {
           subject.partners.push_back(found->second);
-        } else if (!without_time_.contains(partner) && forecasts_[partner].skip_reason.empty()) {
+        } else if (run_.status_of(plan_.cases[partner].name).value_or(Status::ok) == Status::ok &&
+                   forecasts_[partner].skip_reason.empty()) {
           has_all = false;
         }
       }
@@ -211,7 +211,6 @@ class Executor {
   const std::vector<Forecast>& forecasts_;
   bool profile_;
   Ceilings ceilings_;
-  std::set<std::size_t> without_time_;  ///< skipped or failed
 };
 
 }  // namespace

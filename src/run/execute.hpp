@@ -8,9 +8,6 @@
 
 namespace kapbench {
 
-/// What `stopped_by` says of a case that was launched once for a profiler.
-inline constexpr const char* single_launch = "single launch";
-
 /// Measures and saves those of the shard's cases that the device has no result for. With `profile` each is
 /// launched once, and nothing else is. Throws Stopped, DeviceLost and OutputError.
 void execute(DeviceRun& run, const Plan& plan, const std::vector<Forecast>& forecasts, bool profile);

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <vector>
-
 #include "core/text.hpp"
 
 namespace kapbench {
@@ -14,18 +12,8 @@ std::string memory_shortfall(Index needed, Index available) {
                      format_bytes(available));
 }
 
-void Allocated::Free::operator()(Workload* workload) const {
-  // Freeing a lost device's memory throws from a destructor, which would end the process unsaved.
-  static auto* const abandoned = new std::vector<Workload*>;
-  if (backend->healthy()) {
-    delete workload;
-  } else {
-    abandoned->push_back(workload);
-  }
-}
-
 Allocated::Allocated(Backend& backend, std::unique_ptr<Workload> workload, bool cold)
-    : backend_(&backend), workload_(workload.release(), Free{&backend}) {
+    : backend_(&backend), workload_(std::move(workload)) {
   if (cold) backend.flush_caches();  // its buffer takes memory too
   const std::string shortfall = memory_shortfall(workload_->memory_bytes(), backend.available_bytes());
   if (!shortfall.empty()) throw Unsupported(shortfall);

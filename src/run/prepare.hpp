@@ -24,13 +24,8 @@ class Allocated {
   std::string launch_and_verify() const;
 
  private:
-  struct Free {
-    Backend* backend;
-    void operator()(Workload* workload) const;
-  };
-
   Backend* backend_;
-  std::unique_ptr<Workload, Free> workload_;
+  std::unique_ptr<Workload> workload_;
 };
 
 }  // namespace kapbench

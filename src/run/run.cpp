@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -20,13 +21,16 @@ std::string date_now() {
   return text.data();
 }
 
-void require_same_method(const Result& earlier, const RunOptions& options) {
-  for (const CaseResult& done : earlier.cases) {
-    if (done.status != Status::ok || (done.stopped_by == single_launch) == options.profile) continue;
-    throw InputError({Diagnostic{
-        {printable(options.destination.path.string())},
-        fmt::format("cannot resume: it was measured {} --profile", options.profile ? "without" : "with")}});
-  }
+std::vector<Diagnostic> in_reading_order(std::vector<Diagnostic> errors) {
+  std::map<std::string, std::size_t> files;
+  for (const Diagnostic& error : errors) files.emplace(error.position.file, files.size());
+  const auto place = [&](const Diagnostic& error) {
+    return std::tuple(files.at(error.position.file), error.position.line, error.position.column);
+  };
+  std::stable_sort(errors.begin(), errors.end(), [&](const Diagnostic& left, const Diagnostic& right) {
+    return place(left) < place(right);
+  });
+  return errors;
 }
 
 }  // namespace
@@ -37,7 +41,7 @@ Run::Run(LoadedExperiments loaded, RunOptions options, Machine machine)
   for (Backend* backend : machine_.backends) {
     forecasts_.push_back(forecast_cases(plan_, *machine_.catalog, *backend, loaded.errors));
   }
-  if (!loaded.errors.empty()) throw InputError(std::move(loaded.errors));
+  if (!loaded.errors.empty()) throw InputError(in_reading_order(std::move(loaded.errors)));
   if (plan_.cases.empty()) {
     throw InputError({Diagnostic{
         {"--filter"}, "'" + printable(options_.filter) + "' selects no case; --dry-run lists their names"}});
@@ -60,7 +64,7 @@ Result Run::planned_result() const {
 }
 
 void Run::print_plan(std::ostream& out) const {
-  const Recorder earlier(options_.destination, planned_result(), true);
+  const Recorder earlier(options_.destination, planned_result(), options_.profile, true);
   for (std::size_t device = 0; device < machine_.backends.size(); ++device) {
     std::vector<std::size_t> missing = plan_.shard_cases();
     std::erase_if(missing,
@@ -70,8 +74,7 @@ void Run::print_plan(std::ostream& out) const {
 }
 
 Outcome Run::measure(Progress& progress, StopRule& stop_rule) const {
-  Recorder recorder(options_.destination, planned_result());
-  require_same_method(recorder.result(), options_);
+  Recorder recorder(options_.destination, planned_result(), options_.profile);
   if (!recorder.result().cases.empty()) {
     progress.say(fmt::format("Resuming: {} of {} cases are done.", recorder.result().cases.size(),
                              recorder.result().pending.size()));
