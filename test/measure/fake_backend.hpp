@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "measure/backend.hpp"
+#include "measure/supervisor.hpp"
+
+namespace kapbench::fake {
+
+/// What a fake workload says of itself and does.
+struct Behaviour {
+  Traffic traffic = {.read_bytes = gib, .footprint_bytes = gib};
+  Index memory_bytes = gib;
+  /// Of the workload's nth launch. May throw.
+  std::function<double(Index nth)> seconds = [](Index) { return 2e-3; };
+  std::string wrong = {};
+  std::optional<access::Request> request = {};
+};
+
+inline std::function<double(Index)> always(double seconds) {
+  return [seconds](Index) { return seconds; };
+}
+
+/// A GPU whose clock moves only when it works, and which logs what it is asked to do.
+class Device : public Backend {
+ public:
+  class Kernel : public Workload {
+   public:
+    Kernel(Device& device, std::string name, Behaviour behaviour)
+        : device_(device), name_(std::move(name)), behaviour_(std::move(behaviour)) {}
+    ~Kernel() override { device_.allocated -= held_; }
+
+    Traffic traffic() const override { return behaviour_.traffic; }
+    Index memory_bytes() const override { return behaviour_.memory_bytes; }
+    std::optional<access::Request> first_request() const override { return behaviour_.request; }
+    void allocate() override {
+      note("allocate");
+      held_ = behaviour_.memory_bytes;
+      device_.allocated += held_;
+      device_.most_allocated = std::max(device_.most_allocated, device_.allocated);
+    }
+    void reset() override {
+      note("reset");
+      since_reset_ = 0;
+    }
+    void launch() override {
+      note("launch");
+      run();
+    }
+    Verification verify() override {
+      note("verify");
+      return {since_reset_ == 1 ? behaviour_.wrong : "not verified after exactly one launch", "all of it"};
+    }
+
+    void note(const std::string& event) { device_.log.push_back(event + " " + name_); }
+    void run() {
+      if (device_.lost) throw std::runtime_error("the device is lost");
+      ++since_reset_;
+      device_.clock += behaviour_.seconds(launches_++);
+    }
+
+   private:
+    Device& device_;
+    std::string name_;
+    Behaviour behaviour_;
+    Index held_ = 0;
+    Index launches_ = 0;
+    Index since_reset_ = 0;
+  };
+
+  const DeviceFacts& facts() const override { return stated; }
+  Index available_bytes() override { return stated.memory_bytes - allocated; }
+  std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
+                                          const std::string& label) override {
+    return std::make_unique<Kernel>(*this, label, behave(pattern, params));
+  }
+  double time(Workload& workload, int launches) override {
+    if (launches < 1 || launches > max_batch) throw std::logic_error("a batch is out of range");
+    auto& kernel = dynamic_cast<Kernel&>(workload);
+    kernel.note("time");
+    const double start = clock;
+    for (int launch = 0; launch < launches; ++launch) kernel.run();
+    clock += timer_seconds;
+    return clock - start;
+  }
+  void wait() override {}
+  void flush_caches() override {
+    log.emplace_back("flush");
+    clock += flush_seconds;
+  }
+  bool throttled() override { return hot; }
+  bool healthy() override { return !lost; }
+  std::vector<std::string> warnings() override { return disturbances; }
+
+  Index count(const std::string& event) const { return std::count(log.begin(), log.end(), event); }
+
+  DeviceFacts stated{.backend = "cuda",
+                     .name = "Fake GPU",
+                     .architecture = "sm90",
+                     .identifier = "GPU-0",
+                     .driver = "1.0",
+                     .timer = "device events",
+                     .thread_binding = "",
+                     .is_gpu = true,
+                     .compute_units = 132,
+                     .threads_per_unit = 2048,
+                     .warp_size = 32,
+                     .line_bytes = 128,
+                     .memory_bytes = 80 * gib,
+                     .scratch_bytes = 48 * kib,
+                     .caches = {{"L1", 256 * kib, 132}, {"L2", 50 * mib, 1}}};
+  std::function<Behaviour(const std::string& pattern, const Params& params)> behave;
+  double timer_seconds = 0;
+  double flush_seconds = 0.02;
+  bool hot = false;
+  bool lost = false;
+  std::vector<std::string> disturbances;
+
+  double clock = 0;
+  Index allocated = 0;
+  Index most_allocated = 0;
+  std::vector<std::string> log;
+};
+
+}  // namespace kapbench::fake

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "measure/fake_backend.hpp"
+#include "run/run.hpp"
+
+namespace kapbench {
+
+using Names = std::vector<std::string>;
+
+/// Runs experiments of the pattern `toy` on a fake GPU, in a folder of the test's own.
+class Running : public testing::Test {
+ public:
+  Running() {
+    std::string name = (std::filesystem::temp_directory_path() / "kapbench-XXXXXX").string();
+    folder = ::mkdtemp(name.data());
+    device.behave = [this](const std::string& pattern, const Params& params) {
+      return pattern == "toy" ? toy(params) : probe(pattern, params);
+    };
+  }
+  ~Running() override { std::filesystem::remove_all(folder); }
+
+  /// A device with 3 TB/s to memory, 8 from L2, 30 from L1 and 33 from scratch, and launches of 2 us.
+  static fake::Behaviour probe(const std::string& pattern, const Params& params) {
+    if (pattern == "empty") return {.traffic = {}, .memory_bytes = 0, .seconds = fake::always(2e-6)};
+    const Index size = params.number_or("size", 0);
+    Traffic traffic{.read_bytes = 16 * gib, .footprint_bytes = size, .teams_share_footprint = true};
+    double rate = size <= 256 * kib ? 30e12 : 8e12;
+    if (pattern == "stream") rate = params.is("op", "write") ? 3e12 : 2.9e12;
+    if (pattern == "bank_conflicts") rate = params.number("element_bytes") == 16 ? 33e12 : 1e12;
+    return {.traffic = traffic, .memory_bytes = size, .seconds = fake::always(16.0 * gib / rate)};
+  }
+
+  void add_probes() {
+    const Parameter size = byte_size("size", "", mib);
+    catalog.push_back({"empty", "", "", {cache_parameter()}});
+    catalog.push_back({"footprint", "", "", {size}});
+    catalog.push_back({"stream", "", "", {choice("op", "", {"read", "write", "copy"}), size}});
+    catalog.push_back({"bank_conflicts", "", "", {one_of("element_bytes", "", 4, {4, 16})}});
+  }
+
+  /// `body` is the keys of one experiment named `e`, in YAML's flow style.
+  kapbench::Run plan(const std::string& body) {
+    std::ofstream(folder / "e.yaml") << "experiments:\n  - {name: e, pattern: toy,\n" << body << "}\n";
+    return {load_experiments({(folder / "e.yaml").string()}, {}, catalog),
+            options,
+            {&catalog, {&device}, {}, placement}};
+  }
+
+  Outcome run(const std::string& body) {
+    Progress progress(messages, 0);
+    StopRule rule([&] { return device.clock; }, [&] { return signal; }, time_limit);
+    return plan(body).measure(progress, rule);
+  }
+
+  std::vector<CaseResult> cases(const std::string& body) { return run(body).result.cases; }
+
+  std::filesystem::path folder;
+  Catalog catalog{{"toy",
+                   "",
+                   "",
+                   {integer("x", "", 1, 0, 1000), integer("y", "", 1, 0, 1000),
+                    byte_size("size", "", gib, kib), one_of("width", "", 4, {4, 8, 16}).tunable({4, 8, 16}),
+                    team_size_parameter().tunable({256, 512}), teams_parameter(1), cache_parameter()}}};
+  std::function<fake::Behaviour(const Params&)> toy = [](const Params&) { return fake::Behaviour{}; };
+  fake::Device device;
+  RunOptions options;
+  Placement placement;
+  std::string signal;
+  std::optional<double> time_limit;
+  std::ostringstream messages;
+};
+
+}  // namespace kapbench

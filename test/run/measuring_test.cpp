@@ -1,0 +1,233 @@
+#include <cmath>
+
+#include "run/fixture.hpp"
+
+namespace kapbench {
+namespace {
+
+const char* const pairs =
+    "params: {x: [1, 2], y: [1, 2, 3]}, claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
+
+fake::Behaviour moving(Traffic traffic, double rate) {
+  return {.traffic = traffic,
+          .seconds = fake::always(static_cast<double>(traffic.read_bytes + traffic.written_bytes) / rate)};
+}
+
+TEST_F(Running, ACaseIsAllocatedOnceAndVerifiedBeforeItIsTimed) {
+  const CaseResult result = cases("").at(0);
+  EXPECT_EQ(Names(device.log.begin(), device.log.begin() + 5),
+            (Names{"allocate e", "reset e", "launch e", "verify e", "time e"}));
+  EXPECT_EQ(device.count("allocate e"), 1);
+  EXPECT_EQ(device.allocated, 0);
+  EXPECT_EQ(result.verified, "all of it");
+  EXPECT_NEAR(result.bytes_per_second(), gib / 2e-3, 1);
+  EXPECT_EQ(result.ceiling_bytes_per_second, 0) << "the catalog has no probes";
+}
+
+TEST_F(Running, FailuresAndSkipsHaveReasonsAndTheOthersStillRun) {
+  toy = [](const Params& params) -> fake::Behaviour {
+    switch (params.number("x")) {
+      case 1:
+        return {.wrong = "element 7"};
+      case 2:
+        return {.seconds = [](Index) -> double { throw std::runtime_error("bad launch"); }};
+      case 3:
+        throw Unsupported("no scratch");
+      case 4:
+        return {.seconds = [](Index) -> double { throw Unsupported("too many registers"); }};
+      case 5:
+        return {.memory_bytes = 100 * gib};
+      default:
+        return {};
+    }
+  };
+  std::vector<std::pair<Status, std::string>> found;
+  for (const CaseResult& result : cases("params: {x: [1, 2, 3, 4, 5, 6]}")) {
+    found.emplace_back(result.status, result.reason);
+    EXPECT_EQ(result.samples_seconds.empty(), result.status != Status::ok);
+  }
+  EXPECT_EQ(found, (decltype(found){{Status::failed, "wrong result: element 7"},
+                                    {Status::failed, "bad launch"},
+                                    {Status::skipped, "no scratch"},
+                                    {Status::skipped, "too many registers"},
+                                    {Status::skipped, "needs 100 GiB of memory, and 80 GiB is available"},
+                                    {Status::ok, ""}}));
+  EXPECT_EQ(device.count("allocate e/x:5"), 0);
+  EXPECT_EQ(device.count("time e/x:1"), 0);
+}
+
+TEST_F(Running, ABadParameterIsAPositionedErrorBeforeAnythingRuns) {
+  toy = [](const Params& params) -> fake::Behaviour {
+    if (params.number("x") == 2) throw BadParameter("x", "must be odd");
+    return {};
+  };
+  try {
+    run("     params: {y: [1, 2],\n       x: [1, 2]}}\n  - {name: f, pattern: tyo");
+    FAIL() << "it ran";
+  } catch (const InputError& error) {
+    ASSERT_EQ(error.diagnostics().size(), 2U) << error.what();
+    EXPECT_EQ(error.diagnostics()[0].position.line, 4);
+    EXPECT_EQ(error.diagnostics()[0].message, "x: must be odd (in e/x:2/y:1)");
+    EXPECT_EQ(error.diagnostics()[1].position.line, 5);
+  }
+  EXPECT_EQ(device.log, Names{});
+}
+
+TEST_F(Running, ASizeBeyond64BitsIsBadInput) {
+  toy = [](const Params& params) {
+    return fake::Behaviour{.memory_bytes = checked_product({params.number("size"), 3})};
+  };
+  EXPECT_THROW(plan("params: {size: 2^62}"), InputError);
+}
+
+TEST_F(Running, FullAndRelativeSizesAreResolvedAndRecorded) {
+  const std::vector<CaseResult> results =
+      cases("params: {teams: full, team_size: 512, size: [0.5 L2, 1 L3, 0.001 L1]}");
+  EXPECT_EQ(results[0].resolved, (Params{{"size", 25 * mib}, {"teams", device.stated.full_teams(512)}}));
+  EXPECT_TRUE(results[0].params.is("teams", "full"));
+  EXPECT_EQ(results[1].reason, "size is 1 L3, and this device states no L3");
+  EXPECT_EQ(results[2].reason, "size is 0.001 L1, which is 256 B on this device; the least is 1 KiB");
+}
+
+TEST_F(Running, AutoKeepsTheFirstCandidateUnlessAnotherIsClearlyFaster) {
+  toy = [](const Params& params) -> fake::Behaviour {
+    if (params.number("width") == 16) throw Unsupported("too wide");
+    const double gain =
+        (params.number("width") == 8 ? 0.9 : 1) * (params.number("team_size") == 512 ? 0.999 : 1);
+    return {.seconds = fake::always(2e-3 * gain)};
+  };
+  const CaseResult result = cases("params: {width: auto, team_size: auto, teams: full}").at(0);
+  EXPECT_EQ(result.resolved,
+            (Params{{"width", 8}, {"team_size", 256}, {"teams", device.stated.full_teams(256)}}));
+  EXPECT_NEAR(result.median_seconds.value, 1.8e-3, 1e-9);
+  EXPECT_EQ(device.count("allocate e"), 4) << "three trials, then the winner afresh";
+}
+
+TEST_F(Running, AutoGoesPastAFirstCandidateThatThePatternRefuses) {
+  toy = [](const Params& params) -> fake::Behaviour {
+    if (params.number("width") < 16) throw BadParameter("width", "too narrow");
+    return {};
+  };
+  EXPECT_EQ(cases("params: {width: auto}").at(0).resolved, (Params{{"width", 16}}));
+}
+
+TEST_F(Running, ComparedCasesAreInMemoryTogether) {
+  for (const CaseResult& result : cases(pairs)) EXPECT_EQ(result.marks, Names{}) << result.name;
+  EXPECT_EQ(device.most_allocated, 2 * gib);
+}
+
+TEST_F(Running, ComparedCasesThatDoNotFitTogetherAreMarked) {
+  toy = [](const Params& params) {
+    return fake::Behaviour{.memory_bytes = params.number("y") == 2 ? 50 * gib : gib};
+  };
+  for (const CaseResult& result : cases(pairs)) {
+    EXPECT_EQ(result.status, Status::ok);
+    EXPECT_EQ(result.marks, result.params.number("y") == 2 ? Names{"not-interleaved"} : Names{});
+  }
+}
+
+TEST_F(Running, OnACpuInterleavingTakesLittleOfTheHostsMemory) {
+  device.stated.is_gpu = false;
+  run("params: {x: [1, 2, 3, 4, 5]}, claims: [{says: s, faster: {x: [2, 3, 4, 5]}, than: {x: 1}}]");
+  EXPECT_EQ(device.most_allocated, 2 * gib);
+}
+
+TEST_F(Running, EachCaseGetsTheCeilingOfItsLevel) {
+  add_probes();
+  const std::vector<fake::Behaviour> behaviours{
+      moving({.read_bytes = gib, .footprint_bytes = gib}, 1e12),
+      moving({.written_bytes = 16 * mib, .footprint_bytes = 16 * mib}, 4e12),
+      moving({.read_bytes = gib, .footprint_bytes = 128}, 20e12),
+      moving({.read_bytes = gib, .space = access::Space::scratch}, 20e12),
+      moving({.read_bytes = 64 * gib, .footprint_bytes = gib}, 14e12),
+      moving({.read_bytes = 64 * gib, .footprint_bytes = gib}, 2e12),
+      moving({.read_bytes = mib, .footprint_bytes = gib, .dependent_loads = 1000}, 1e9)};
+  toy = [&](const Params& params) { return behaviours.at(static_cast<std::size_t>(params.number("x"))); };
+  Names found;
+  for (const CaseResult& result : cases("params: {x: [0, 1, 2, 3, 4, 5, 6]}")) {
+    found.push_back(result.level + " " + std::to_string(std::lround(result.ceiling_bytes_per_second / 1e11)));
+    for (const std::string& mark : result.marks) found.back() += " " + mark;
+  }
+  EXPECT_EQ(found, (Names{"memory 30", "L2 80 in-cache launch-bound", "L1 300 in-cache", "scratch 330",
+                          "L1 300 in-cache", "memory 30", "memory 0"}));
+  EXPECT_EQ(device.count("allocate the probe for the ceiling of L1"), 1);
+}
+
+TEST_F(Running, OnlyTheCeilingsThatAreNeededAreMeasured) {
+  add_probes();
+  run("params: {x: [1, 2]}");
+  std::erase_if(device.log, [](const std::string& event) { return !event.starts_with("allocate the"); });
+  EXPECT_EQ(device.log, (Names{"allocate the probe for the cost of a launch",
+                               "allocate the probe for the ceiling of memory",
+                               "allocate the probe for the ceiling of memory"}));
+}
+
+TEST_F(Running, NoiseThrottlingWarningsAndThePredictionAreRecorded) {
+  device.hot = true;
+  device.disturbances = {"another process uses the GPU"};
+  toy = [](const Params&) {
+    access::Request request;
+    for (Index thread = 0; thread < 32; ++thread) request.elements.emplace_back(thread * 8);
+    return fake::Behaviour{.seconds = [](Index nth) { return 1e-3 * static_cast<double>(20 + nth % 10); },
+                           .request = request};
+  };
+  const Result result = run("").result;
+  EXPECT_EQ(result.cases.at(0).marks, (Names{"noisy", "throttled"}));
+  EXPECT_EQ(result.cases[0].prediction.value().transactions, 32);
+  EXPECT_EQ(result.devices.at(0).warnings, device.disturbances);
+  EXPECT_NE(messages.str().find("warning: another process"), std::string::npos);
+}
+
+TEST_F(Running, ForAProfilerEachCaseIsLaunchedOnceAndNothingElse) {
+  add_probes();
+  options.profile = true;
+  const CaseResult result = cases("params: {width: auto}").at(0);
+  EXPECT_EQ(device.log, (Names{"allocate e", "reset e", "time e", "verify e"}));
+  EXPECT_EQ(result.stopped_by, "single launch");
+  EXPECT_EQ(result.samples_seconds.size(), 1U);
+}
+
+TEST_F(Running, ShardsKeepComparedCasesTogether) {
+  for (Index index = 0; index < 3; ++index) {
+    options.shard = {index, 3};
+    const Result result = run(pairs).result;
+    ASSERT_EQ(result.cases.size(), 2U);
+    for (const CaseResult& each : result.cases) EXPECT_EQ(each.params.number("y"), index + 1);
+    EXPECT_EQ(result.planned_cases, 6);
+  }
+}
+
+TEST_F(Running, ADryRunAllocatesNothingAndBoundsTheTime) {
+  toy = [](const Params& params) {
+    return fake::Behaviour{.memory_bytes = params.number("size"),
+                           .seconds = [](Index nth) { return 1e-3 * static_cast<double>(1 + nth % 7); }};
+  };
+  const char* const body = "params: {size: [1 MiB, 1 TiB], width: auto}";
+  std::ostringstream out;
+  plan(body).print_plan(out);
+  EXPECT_EQ(device.log, Names{});
+  EXPECT_NE(out.str().find("needs 1 TiB of memory"), std::string::npos) << out.str();
+  EXPECT_NE(out.str().find("2 cases, 1 skipped. The largest needs 1 MiB."), std::string::npos);
+  const double bound = std::stod(out.str().substr(out.str().find("1 MiB") + 5));
+  run(body);
+  EXPECT_GT(device.clock, 0.5);
+  EXPECT_LT(device.clock, bound) << out.str();
+}
+
+TEST(Progress, DrawsABarOnlyOnATerminal) {
+  for (const int columns : {0, 60}) {
+    std::ostringstream out;
+    Progress progress(out, columns);
+    for (int each = 0; each < 4; ++each) progress.expect_case(1);
+    progress.working_on("first", 0);
+    progress.case_done(1);
+    progress.working_on("second\x1b and a long tail", 30);
+    EXPECT_EQ(out.str(), columns == 0
+                             ? "0 of 4 cases: first\n1 of 4 cases, 1:30 left: second\\x1b and a long tail\n"
+                             : "\r[                    ] 0 of 4 cases: first\x1b[K"
+                               "\r[#####               ] 1 of 4 cases, 1:30 left: second\\x...\x1b[K");
+  }
+}
+
+}  // namespace
+}  // namespace kapbench

@@ -1,0 +1,175 @@
+#include <csignal>
+
+#include "batch/resume.hpp"
+#include "batch/signals.hpp"
+#include "results/result_file.hpp"
+#include "run/fixture.hpp"
+
+namespace kapbench {
+namespace {
+
+const char* const sweep = "params: {x: [1, 2, 3]}";
+
+class Resuming : public Running {
+ public:
+  Resuming() { options.destination = {out, Earlier::resume}; }
+
+  /// `event` happens in the second case, while it is sampled.
+  void in_second_case(const std::function<void()>& event) {
+    toy = [event](const Params& params) {
+      return fake::Behaviour{.seconds = [event, x = params.number("x")](Index nth) {
+        if (x == 2 && nth == 8) event();
+        return 2e-3;
+      }};
+    };
+  }
+
+  std::vector<Status> statuses() const {
+    std::vector<Status> found;
+    for (const CaseResult& result : read_result(out).cases) found.push_back(result.status);
+    return found;
+  }
+
+  const std::filesystem::path out = folder / "out.json";
+  const std::filesystem::path journal = folder / "out.json.journal";
+};
+
+TEST_F(Resuming, EachCaseIsOnDiskBeforeTheNextStarts) {
+  std::size_t saved = 0;
+  in_second_case([&] { saved = read_earlier(out).result->cases.size(); });
+  run(sweep);
+  EXPECT_EQ(saved, 1U);
+  EXPECT_FALSE(exists(journal));
+}
+
+TEST_F(Resuming, AfterASignalOnlyTheMissingCasesRun) {
+  in_second_case([&] { signal = "SIGTERM"; });
+  EXPECT_EQ(run(sweep).stopped_by, "SIGTERM");
+  EXPECT_EQ(read_result(out).pending, (Names{"e/x:2", "e/x:3"}));
+
+  signal.clear();
+  in_second_case([] {});
+  placement.host = "other";
+  run(sweep);
+  const Result result = read_result(out);
+  EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+  EXPECT_EQ(result.pending, Names{});
+  EXPECT_EQ(device.count("allocate e/x:1"), 1);
+  EXPECT_EQ(result.devices.at(result.cases[0].device).host, "");
+  EXPECT_EQ(result.devices.at(result.cases[1].device).host, "other");
+}
+
+TEST_F(Resuming, ACaseWhosePartnerRanEarlierIsMarked) {
+  const char* const pair = "params: {x: [1, 2]}, claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
+  toy = [&](const Params& params) {
+    return fake::Behaviour{.seconds = [&, x = params.number("x")](Index) {
+      if (read_earlier(out).result->cases.size() == 1 && device.count("allocate e/x:2") == 1)
+        signal = "SIGINT";
+      return x == 1 ? 1 : 2e-3;
+    }};
+  };
+  ASSERT_EQ(run(pair).result.pending, Names{"e/x:2"});
+  signal.clear();
+  EXPECT_EQ(cases(pair).at(1).marks, Names{"not-interleaved"});
+}
+
+TEST_F(Resuming, TheTimeLimitLeavesRoomForTheLongestStep) {
+  toy = [](const Params&) { return fake::Behaviour{.seconds = fake::always(1)}; };
+  time_limit = 15.5;
+  const Outcome outcome = run(sweep);
+  EXPECT_EQ(outcome.stopped_by, "the time limit");
+  EXPECT_EQ(outcome.result.cases.size(), 1U);
+  EXPECT_LE(device.clock, 15.5);
+}
+
+TEST_F(Resuming, ADeviceFaultFailsItsCaseAlone) {
+  in_second_case([&] {
+    device.lost = true;
+    throw std::runtime_error("illegal address");
+  });
+  const char* const together =
+      "params: {x: [1, 2, 3]}, claims: [{says: s, faster: {x: [2, 3]}, than: {x: 1}}]";
+  EXPECT_EQ(run(together).device_lost_in, "e/x:2");
+  EXPECT_EQ(statuses(), std::vector{Status::failed});
+  device.lost = false;
+  run(together);
+  EXPECT_EQ(statuses(), (std::vector{Status::ok, Status::failed, Status::ok}));
+  EXPECT_EQ(read_result(out).cases[1].reason, "illegal address");
+  EXPECT_EQ(read_result(out).cases[0].marks, Names{}) << "a failed partner is compared with nothing";
+}
+
+TEST_F(Resuming, AProbeThatLosesTheDeviceIsNotRunAgain) {
+  add_probes();
+  device.behave = [&](const std::string& pattern, const Params& params) {
+    if (pattern != "stream") return pattern == "toy" ? toy(params) : probe(pattern, params);
+    return fake::Behaviour{.seconds = [&](Index) -> double {
+      device.lost = true;
+      throw std::runtime_error("illegal address");
+    }};
+  };
+  EXPECT_EQ(run(sweep).device_lost_in, "the probe for the ceiling of memory");
+  device.lost = false;
+  const Result result = run(sweep).result;
+  EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+  EXPECT_EQ(result.cases[0].ceiling_bytes_per_second, 0);
+  EXPECT_FALSE(result.devices[0].warnings.empty());
+}
+
+TEST_F(Resuming, ACrashFailsItsCase) {
+  in_second_case([] { std::abort(); });
+  EXPECT_DEATH((catch_crashes(), run(sweep)), "crashed in e/x:2; --resume goes past it");
+  run(sweep);
+  EXPECT_EQ(statuses(), (std::vector{Status::ok, Status::failed, Status::ok}));
+}
+
+TEST_F(Resuming, AKillAndATornWriteFailNothing) {
+  in_second_case([] { std::raise(SIGKILL); });
+  EXPECT_DEATH(run(sweep), "");
+  std::ofstream(journal, std::ios::app) << R"({"case":{"name":"e/x:2","exper)";
+  options.destination.earlier = Earlier::refuse;
+  EXPECT_THROW(run(sweep), InputError);
+  options.destination.earlier = Earlier::resume;
+  in_second_case([] {});
+  run(sweep);
+  EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+  EXPECT_EQ(device.count("allocate e/x:1"), 0);
+}
+
+TEST_F(Resuming, AKilledReplacementKeepsTheOldFileAndIsNotMixedWithIt) {
+  run("params: {x: 7}");
+  options.destination.earlier = Earlier::replace;
+  in_second_case([] { std::raise(SIGKILL); });
+  EXPECT_DEATH(run(sweep), "");
+  EXPECT_EQ(read_result(out).cases.at(0).params.number("x"), 7);
+  options.destination.earlier = Earlier::resume;
+  in_second_case([] {});
+  run(sweep);
+  EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+}
+
+TEST_F(Resuming, AFileHasOneWriter) {
+  std::filesystem::create_symlink(out, folder / "link.json");
+  std::string refusal;
+  in_second_case([&] {
+    try {
+      const JournalFile second(folder / "link.json");
+    } catch (const InputError& error) {
+      refusal = error.what();
+    }
+  });
+  run(sweep);
+  EXPECT_TRUE(refusal.starts_with("another run is writing")) << refusal;
+}
+
+TEST_F(Resuming, ARefusalLeavesNothingBehind) {
+  run(sweep);
+  options.profile = true;
+  EXPECT_THROW(run(sweep), InputError);
+  options.profile = false;
+  EXPECT_THROW(run("params: {x: [1, 2]}"), InputError);
+  EXPECT_FALSE(exists(journal));
+  EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+}
+
+}  // namespace
+}  // namespace kapbench
