@@ -23,6 +23,7 @@ Verification verify_thread_sums(const Array<T>& output, const Shape& shape, Inde
 }
 
 KOKKOS_FORCEINLINE_FUNCTION Word fold(Word sum) { return sum; }
+KOKKOS_FORCEINLINE_FUNCTION Word fold(std::uint64_t sum) { return static_cast<Word>(sum + (sum >> 32U)); }
 
 template <int N>
 KOKKOS_FORCEINLINE_FUNCTION Word fold(const Lanes<Word, N>& sums) {

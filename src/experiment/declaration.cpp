@@ -19,6 +19,12 @@ bool Condition::holds_for(const Value& value) const {
   return std::find(choices.begin(), choices.end(), to_string(value)) != choices.end();
 }
 
+Parameter Parameter::at_most(Index most) const {
+  Parameter limited = *this;
+  limited.maximum = most;
+  return limited;
+}
+
 Parameter Parameter::tunable(std::vector<Index> candidates) const {
   Parameter tuned = *this;
   tuned.auto_candidates = std::move(candidates);

@@ -37,6 +37,7 @@ struct Parameter {
   std::vector<Index> auto_candidates = {};  ///< if not empty, `auto` is accepted and searches these
   Condition applies = {};                   ///< if it names a parameter, other cases do not have this one
 
+  Parameter at_most(Index most) const;
   Parameter tunable(std::vector<Index> candidates) const;
   Parameter only_with(std::string parameter, std::vector<std::string> its_choices) const;
 };

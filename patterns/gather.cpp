@@ -1,0 +1,98 @@
+#include <cmath>
+
+#include "kapbench/pattern.hpp"
+
+namespace kapbench {
+namespace {
+
+using InFlight = Constants<1, 4, 8>;
+constexpr int steps = 32;
+
+/// Runs of adjacent elements, each at a random, aligned place.
+struct RandomRuns {
+  Index run;
+  Index places;
+
+  KOKKOS_FORCEINLINE_FUNCTION Word operator()(Index load) const {
+    return static_cast<Word>((hash(load / run, 1) >> 32U) * places >> 32U) * run + load % run;
+  }
+};
+
+template <int N>
+struct ReadIndexed {
+  const Word* data;
+  const Word* indices;
+  Word* checksums;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    const Word* own = indices + Index{team.rank()} * steps * team.size();
+    auto sums = zero_sums<Word>(team);
+    walk<N>(
+        team, steps, [&](int t, int step) { return own[step * team.size() + t]; },
+        [&](int t, int, const auto& at) { sums[t] += at.from([&](int k) { return data[at[k]]; }).total(); });
+    store_checksum(team, sums, checksums);
+  }
+};
+
+class Gather final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    // The share of the lines that this many random runs are expected to hit.
+    const double hits =
+        static_cast<double>(indices_.size() / runs_.run * std::max<Index>(facts().line_bytes, run_bytes_));
+    const auto bytes = static_cast<double>(data_.bytes());
+    return {.read_bytes = indices_.bytes(),
+            .footprint_bytes = static_cast<Index>(bytes * (1 - std::exp(-hits / bytes))),
+            .teams = shape_.teams,
+            .teams_share_footprint = true,
+            .table_bytes = indices_.bytes()};
+  }
+
+  void launch() override {
+    InFlight::choose(number("in_flight"), [&](auto n) {
+      run(shape_, ReadIndexed<decltype(n)::value>{data_.data(), indices_.data(), checksums_.data()});
+    });
+  }
+
+  Verification verify() override {
+    return verify_checksums(checksums_, shape_, 8 * steps, [&](Index team, Index t) {
+      return sum_of(steps,
+                    [&](Index i) { return values_(runs_((team * steps + i) * shape_.team_size + t)); });
+    });
+  }
+
+ private:
+  /// Enough to fill the device, and to reach most of the buffer, so that a second launch finds no more
+  /// cached.
+  Index choose_teams() const {
+    const Index loads = runs_.places * runs_.run / std::max<Index>(1, 64 / run_bytes_);
+    return std::max(4 * facts().full_teams(number("team_size")),
+                    divide_up(loads, number("team_size") * steps));
+  }
+
+  const Index run_bytes_ = number("run") * word_bytes;
+  const RandomRuns runs_{number("run"), std::max<Index>(1, number("size") / run_bytes_)};
+  const Shape shape_ = shape(choose_teams(), small("team_size"));
+  const Hashed<Word> values_{};
+  const Array<Word> data_ = array(runs_.places * runs_.run, values_);
+  const Array<Word> indices_ = array(shape_.threads() * steps, runs_);
+  const Array<Word> checksums_ = output<Word>(shape_.teams);
+};
+
+const Registration registration(
+    make<Gather>,
+    {.name = "gather",
+     .summary = "reads at random places, through a table of indices",
+     .description =
+         "Threads read `x[index[n]]`, a word each, where the table sends each run of neighbouring "
+         "threads to a random place. The gathered words count; the table's bytes are stated apart.",
+     .parameters = {integer("run", "neighbouring threads that read adjacent words", 1, 1, 1024),
+                    byte_size("size", "of the buffer gathered from", "8 LLC", 4).at_most(8 * gib),
+                    one_of("in_flight", "gathers issued before the first is used", 8, InFlight::values()),
+                    team_size_parameter()}});
+
+}  // namespace
+}  // namespace kapbench

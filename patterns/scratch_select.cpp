@@ -1,0 +1,120 @@
+#include "kapbench/pattern.hpp"
+
+namespace kapbench {
+namespace {
+
+const std::vector<std::string> forms{"branch", "ternary", "index", "blend"};
+enum Form { branch, ternary, indexed, blend };
+
+constexpr int lap = 32;           // steps until the same values come again
+constexpr int values_slide = 64;  // a step; a multiple of any warp, so that runs of a sign stay aligned
+constexpr int table_slide = 2;    // a step; so that no pick can reuse the one before
+constexpr int table_span = 2048;  // within which threads start
+constexpr int table_length = table_span + lap * table_slide;
+
+struct Signs {
+  int run;
+
+  KOKKOS_FORCEINLINE_FUNCTION float operator()(Index at) const {
+    return hash(at / run, 1) % 2 == 0 ? -1.0F : 1.0F;
+  }
+};
+
+template <int Chosen, bool Adjacent>
+struct Pick {
+  const float* all_values;
+  const float* all_table;
+  float* output;
+  int stride;
+  int steps;
+  int period;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    float* table = team.template scratch<float>();
+    float* values = table + table_length;
+    share_out(team, table_length, [&](int at) { table[at] = all_table[at]; });
+    share_out(team, team.size() + lap * values_slide, [&](int at) { values[at] = all_values[at]; });
+    team.barrier();
+    const auto starts = team.per_thread([&](int t) { return t * stride % table_span; });
+    auto sums = zero_sums<float>(team);
+    add_up_laps<8>(team, sums, steps, period, [&](int t, int step) -> float {
+      const int at = (Adjacent ? t : starts[t]) + step * table_slide;
+      const bool negative = values[t + step * values_slide] < 0;
+      if constexpr (Chosen == branch) {
+        if (negative) return table[at + 1];
+        return table[at];
+      } else if constexpr (Chosen == ternary) {
+        return negative ? table[at + 1] : table[at];
+      } else if constexpr (Chosen == indexed) {
+        return table[at + static_cast<int>(negative)];
+      } else {
+        const auto weight = static_cast<float>(negative);
+        return weight * table[at + 1] + (1 - weight) * table[at];
+      }
+    });
+    store_thread_sums(team, sums, output);
+  }
+};
+
+class ScratchSelect final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    return {.read_bytes = checked_product({shape_.threads(), steps_, 2 * sizeof(float)}),
+            .footprint_bytes = shape_.scratch_bytes,
+            .space = access::Space::scratch,
+            .teams = shape_.teams,
+            .teams_share_footprint = true};
+  }
+
+  void launch() override {
+    Constants<branch, ternary, indexed, blend>::choose(position_of("form", forms), [&](auto form) {
+      Switch::choose(stride_ == 1, [&](auto adjacent) {
+        run(shape_, Pick<decltype(form)::value, decltype(adjacent)::value>{
+                        values_.data(), table_.data(), sums_.data(), stride_, steps_, lap});
+      });
+    });
+  }
+
+  Verification verify() override {
+    return verify_thread_sums(sums_, shape_, 4 * steps_, [&](Index, Index t) {
+      return sum_of(steps_, [&](Index i) {
+        const Index neighbour = signs_(t + i % lap * values_slide) < 0 ? 1 : 0;
+        return entries_(t * stride_ % table_span + i % lap * table_slide + neighbour);
+      });
+    });
+  }
+
+ private:
+  const int stride_ = small("stride");
+  const int steps_ = small("steps");
+  const Signs signs_{small("sign_run")};
+  const Hashed<float> entries_{.bits = 8};  // sums of 2^16 of them are exact
+  const Array<float> values_ = array(number("team_size") + lap * values_slide, signs_);
+  const Array<float> table_ = array(table_length, entries_);
+  const Shape shape_ = shape(number("teams"), small("team_size"), values_.bytes() + table_.bytes());
+  const Array<float> sums_ = output<float>(shape_.threads());
+};
+
+const Registration registration(
+    make<ScratchSelect>,
+    {.name = "scratch_select",
+     .summary = "four ways to pick one of two neighbours in scratch",
+     .description =
+         "At each step a thread reads a value from scratch, and picks `m[p + 1]` if it is negative, else "
+         "`m[p]`, "
+         "where p starts at `t * stride`. `branch` uses if and else, `ternary` the conditional operator, and "
+         "`index` adds the comparison to p. `blend` reads both and weights them by 1 and 0, which is wrong "
+         "if the "
+         "unused neighbour is NaN or infinite. The value and one neighbour count, in every form.",
+     .parameters = {
+         choice("form", "how the pick is written", forms),
+         integer("sign_run", "neighbouring threads that share a sign; 1 is random", 1, 1, max_team_size),
+         integer("stride", "elements between neighbouring threads", 1, 1, 1024),
+         integer("steps", "picks that each thread makes", 4096, 1, 1 << 16), team_size_parameter(),
+         teams_parameter()}});
+
+}  // namespace
+}  // namespace kapbench

@@ -1,0 +1,178 @@
+#include "kapbench/pattern.hpp"
+
+namespace kapbench {
+namespace {
+
+using InFlight = Constants<1, 4, 16>;
+const std::vector<std::string> strategies{"direct", "ping_pong", "ring", "async", "no_fetch"};
+enum Strategy { direct, ping_pong, ring, async, no_fetch };
+
+struct Window {
+  const Word* data;
+  Word* output;
+  Index length;  // of a team's data
+  int steps;
+  int work;
+  int batch;
+  int depth;
+};
+
+template <int Chosen, int N, bool Works>
+struct Slide : Window {
+  /// Adds f of `load(thread, step)`. The rounds are outermost, so the values in flight stay independent.
+  template <class Team, class Sums, class Load>
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, Sums& sums, int count, const Load& load) const {
+    walk<N>(team, count, load, [&](int t, int, auto values) {
+      KAPBENCH_KEEP_ROLLED
+      for (int round = 0; Works && round < work; ++round) {
+        values.each([&](int k, Word value) { values[k] = churn(value); });
+      }
+      sums[t] += values.total();
+    });
+  }
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    const Word* x = data + team.rank() * length;
+    const int size = team.size();
+    auto sums = zero_sums<Word>(team);
+    if constexpr (Chosen == direct) {
+      add(team, sums, steps, [&](int t, int step) { return (x + t)[step]; });
+    } else if constexpr (Chosen == ping_pong) {
+      Word* buffers = team.template scratch<Word>();
+      team.each([&](int t) { buffers[t] = x[t]; });
+      KAPBENCH_KEEP_ROLLED
+      for (int step = 0, front = 0; step < steps; ++step, front = size - front) {
+        team.barrier();
+        add(team, sums, 1, [&](int t, int) { return buffers[front + t]; });
+        team.first(size - 1, [&](int t) { buffers[size - front + t] = buffers[front + t + 1]; });
+        team.only(size - 1, [&] { buffers[size - front + size - 1] = x[step + size]; });
+      }
+    } else if constexpr (Chosen == async) {
+      const auto source = [&](int tile) { return x + tile * size; };
+      prefetch_tiles<2>(team, {depth, 2 * size}, (steps + size - 1) / size, source,
+                        [&](int tile, const Word* window) {
+                          add(team, sums, lesser(size, steps - tile * size),
+                              [&](int t, int step) { return window[t + step]; });
+                        });
+    } else {
+      Word* slots = team.template scratch<Word>();
+      const unsigned capacity = size + batch;
+      // Below the capacity, the difference wraps around and is the greater.
+      const auto wrap = [&](unsigned slot) { return lesser(slot, slot - capacity); };
+      share_out(team, size + batch, [&](int at) { slots[at] = x[at]; });
+      team.barrier();
+      unsigned head = 0;
+      KAPBENCH_KEEP_ROLLED
+      for (int done = 0; done < steps; done += batch, head = wrap(head + batch)) {
+        add(team, sums, lesser(batch, steps - done),
+            [&](int t, int step) { return slots[wrap(head + t + step)]; });
+        if constexpr (Chosen == ring) {
+          team.barrier();
+          share_out(team, batch, [&](int at) { slots[wrap(head + at)] = x[done + size + batch + at]; });
+          team.barrier();
+        }
+      }
+    }
+    store_thread_sums(team, sums, output);
+  }
+};
+
+class SlidingWindow final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    const Index touched = team_size_ + (strategy_ == no_fetch ? batch_ : steps_);
+    return {.read_bytes = checked_product({shape_.threads(), steps_, word_bytes}),
+            .footprint_bytes = shape_.teams * touched * word_bytes,
+            .space = strategy_ == direct ? access::Space::global : access::Space::scratch,
+            .teams = shape_.teams};
+  }
+
+  std::map<std::string, std::string> notes() const override {
+    if (strategy_ != async) return {};
+    return {{"prefetch", prefetch_method(facts())}};
+  }
+
+  void launch() override {
+    const Window window{data_.data(), sums_.data(), length_, steps_, work_, batch_, depth_};
+    Constants<direct, ping_pong, ring, async, no_fetch>::choose(strategy_, [&](auto strategy) {
+      InFlight::choose(in_flight_, [&](auto n) {
+        Switch::choose(work_ > 0, [&](auto works) {
+          constexpr int Chosen = decltype(strategy)::value;
+          run(shape_,
+              Slide<Chosen, (Chosen == ping_pong ? 1 : decltype(n)::value), decltype(works)::value>{window});
+        });
+      });
+    });
+  }
+
+  Verification verify() override {
+    const Index wraps_at = strategy_ == no_fetch ? team_size_ + batch_ : length_;
+    return verify_thread_sums(sums_, shape_, Index{steps_} * (2 + work_), [&](Index team, Index t) {
+      return sum_of(steps_, [&](Index i) {
+        Word value = values_(team * length_ + (t + i < wraps_at ? t + i : (t + i) % wraps_at));
+        for (int round = 0; round < work_; ++round) value = churn(value);
+        return value;
+      });
+    });
+  }
+
+ private:
+  Index scratch_words() const {
+    if (strategy_ == direct) return 0;
+    return strategy_ == async ? 2 * team_size_ * depth_ : team_size_ + batch_;
+  }
+
+  /// A ring cannot have more loads in flight than a batch has steps.
+  Index usable_in_flight() const {
+    Index usable = params().number_or("in_flight", 1);
+    while (strategy_ == ring && usable > batch_) usable /= 4;
+    return usable;
+  }
+
+  const int strategy_ = position_of("strategy", strategies);
+  const int team_size_ = small("team_size");
+  const int steps_ = small("steps");
+  const int work_ = small("work");
+  const int batch_ = static_cast<int>(params().number_or("batch", team_size_));
+  const int depth_ = static_cast<int>(params().number_or("depth", 1));
+  const Index in_flight_ = usable_in_flight();
+  const Shape shape_ = shape(number("teams"), team_size_, scratch_words() * word_bytes);
+  // The last fetches run past the window's end, into the next team's data or this slack.
+  const Index length_ = round_up(steps_ + team_size_, 32);
+  const Hashed<Word> values_{};
+  const Array<Word> data_ =
+      array(checked_product({shape_.teams, length_}) + 2 * (team_size_ + batch_), values_);
+  const Array<Word> sums_ = output<Word>(shape_.threads());
+};
+
+const Registration registration(
+    make<SlidingWindow>,
+    {.name = "sliding_window",
+     .summary = "a window that slides by one element a step, read directly or through scratch",
+     .description =
+         "Thread t adds up `f(x[t + i])` for each step i. `direct` reads global memory every time. "
+         "`ping_pong` "
+         "copies one scratch buffer to another at every step, while the last thread fetches one element. "
+         "`ring` "
+         "keeps `team_size + batch` elements and refills `batch` of them between two barriers. `async` is "
+         "the "
+         "team prefetch. All four give the same sums. `no_fetch` is the ring without its refills, so its "
+         "sums "
+         "differ: it is the floor that shows what fetching adds. One read a thread and step counts.",
+     .parameters = {choice("strategy", "how the window reaches the threads", strategies),
+                    integer("batch", "steps between refills", 32, 1, 1 << 16).only_with("strategy", {"ring"}),
+                    integer("depth", "tiles in scratch; at 1, fetching and computing take turns", 2, 1,
+                            max_prefetch_depth)
+                        .only_with("strategy", {"async"}),
+                    integer("work", "rounds of two multiply-adds in f", 0, 0, 1024),
+                    one_of("in_flight", "reads issued before the first is used; a ring has at most `batch`",
+                           16, InFlight::values())
+                        .only_with("strategy", {"direct", "ring", "async", "no_fetch"}),
+                    integer("steps", "how far the window slides", 8192, 1, 1 << 30), team_size_parameter(),
+                    teams_parameter()}});
+
+}  // namespace
+}  // namespace kapbench

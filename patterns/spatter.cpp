@@ -1,0 +1,204 @@
+#include "kapbench/pattern.hpp"
+#include "measure/spatter_access.hpp"
+
+namespace kapbench {
+namespace {
+
+using Element = std::uint64_t;
+constexpr int in_flight = 8;
+
+/// How teams divide the pattern's entries and the steps. A thread keeps one entry, and walks its steps.
+struct Division {
+  Index length;  // of the pattern
+  Index count;   // of steps
+  int width;     // entries that a team takes
+  int parts;     // teams that it takes to cover the pattern
+  int abreast;   // steps that a team takes at once, if it has threads for more than one
+  int rounds;    // of those
+
+  KOKKOS_FORCEINLINE_FUNCTION Index first_step(Index team) const { return team / parts * abreast * rounds; }
+  KOKKOS_FORCEINLINE_FUNCTION Index first_entry(Index team) const { return team % parts * width; }
+};
+
+struct Side {
+  Element* data;
+  const Index* offsets;
+  Index delta;
+  Index wrap;  // 0 if the side never comes back to its start
+};
+
+/// A dense buffer of one slot would make all threads queue for a few lines, so it stays in registers.
+enum Mode { move, move_wrapping, gather_to_register, scatter_from_register };
+
+template <int Chosen>
+struct Move {
+  Side from;
+  Side to;
+  Division division;
+  Word* checksums;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    const int abreast = division.abreast;
+    const Index first_step = division.first_step(team.rank());
+    const Index first_entry = division.first_entry(team.rank());
+    const int width = static_cast<int>(lesser<Index>(division.width, division.length - first_entry));
+    const int steps = static_cast<int>(lesser<Index>(abreast * division.rounds, division.count - first_step));
+    const auto entry = [&](int t) { return first_entry + t % width; };
+    const auto start = [&](const Side& side) {
+      return team.per_thread([&](int t) {
+        return side.offsets[entry(t)] + (side.wrap > 0 ? 0 : (first_step + t / width) * side.delta);
+      });
+    };
+    const auto sources = start(from);
+    const auto targets = start(to);
+    const auto position = [&](const Side& side, Index own, int t, int round) {
+      if (Chosen == move_wrapping && side.wrap > 0)
+        return own + (first_step + t / width + round * abreast) % side.wrap * side.delta;
+      return own + round * (abreast * side.delta);
+    };
+    const auto held =
+        team.per_thread([&](int t) { return Chosen == scatter_from_register ? from.data[sources[t]] : 0; });
+    auto sums = zero_sums<Element>(team);
+
+    const auto load = [&](int t, int round) {
+      return Chosen == scatter_from_register ? held[t] : from.data[position(from, sources[t], t, round)];
+    };
+    const auto use = [&](int t, int round, const auto& values) {
+      if constexpr (Chosen == gather_to_register) {
+        sums[t] += values.total();
+      } else {
+        values.each([&](int k, Element value) { to.data[position(to, targets[t], t, round + k)] = value; });
+      }
+    };
+    walk<in_flight>(team, steps / abreast, load, use, width * abreast);
+    walk_group<1>(team, width * (steps % abreast), steps / abreast, load, use);
+
+    if constexpr (Chosen == gather_to_register) {
+      // The slot ends as the last step leaves it.
+      team.first(first_step + steps == division.count ? width : 0, [&](int t) {
+        to.data[entry(t)] = from.data[from.offsets[entry(t)] + (division.count - 1) * from.delta];
+      });
+      store_checksum(team, sums, checksums);
+    }
+  }
+};
+
+class Spatter final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    const Index bytes = checked_product({sizeof(Element), access_.length(), access_.count});
+    return {.read_bytes = access_.from.wrap == 0 ? bytes : 0,
+            .written_bytes = access_.to.wrap == 0 ? bytes : 0,
+            .footprint_bytes = 8 * (access_.from.distinct_elements(access_.count) +
+                                    access_.to.distinct_elements(access_.count)),
+            .teams = shape_.teams};
+  }
+
+  std::optional<access::Request> first_request() const override {
+    const bool gathers = access_.from.wrap == 0;
+    const SpatterSide& sparse = gathers ? access_.from : access_.to;
+    return request(access::Space::global, gathers ? access::Operation::read : access::Operation::write,
+                   sizeof(Element),
+                   division_.width * static_cast<int>(std::min<Index>(division_.abreast, access_.count)),
+                   [&](Index t) { return sparse.position(t % division_.width, t / division_.width); });
+  }
+
+  void launch() override {
+    const Side from{source_.data(), source_offsets_.data(), access_.from.delta, access_.from.wrap};
+    const Side to{target_.data(), target_offsets_.data(), access_.to.delta, access_.to.wrap};
+    Constants<move, move_wrapping, gather_to_register, scatter_from_register>::choose(mode_, [&](auto mode) {
+      run(shape_, Move<decltype(mode)::value>{from, to, division_, checksums_.data()});
+    });
+  }
+
+  Verification verify() override {
+    const SpatterWriters writers(access_);
+    Verification moved =
+        verify_legal(target_, {.length = 1024, .work = writers.work()}, [&](Index at, Element value) {
+          return writers.could_leave(at, value == unwritten<Element>(at),
+                                     [&](Index source) { return value == values_(source); });
+        });
+    if (mode_ != gather_to_register || !moved.error.empty()) return moved;
+    return verify_checksums(checksums_, shape_, 2 * division_.rounds, [&](Index team, Index t) {
+      const Index width = std::min<Index>(division_.width, division_.length - division_.first_entry(team));
+      return fold(sum_of(division_.rounds, [&](Index round) {
+        const Index step = division_.first_step(team) + round * division_.abreast + t / width;
+        const bool active = t < width * division_.abreast && step < access_.count;
+        return active ? values_(access_.from.position(division_.first_entry(team) + t % width, step)) : 0;
+      }));
+    });
+  }
+
+ private:
+  Mode choose_mode() const {
+    if (access_.to.wrap == 1) return gather_to_register;
+    if (access_.from.wrap == 1) return scatter_from_register;
+    return access_.from.wrap + access_.to.wrap > 0 ? move_wrapping : move;
+  }
+
+  /// Long walks find the steps' overlap in the first cache. Without overlap, short teams stream better.
+  Division divide() const {
+    const int team_size = small("team_size");
+    const int width = static_cast<int>(std::min<Index>(access_.length(), team_size));
+    const int parts = static_cast<int>(divide_up(access_.length(), width));
+    const int abreast = team_size / width;
+    const Index filling = access_.count / abreast * parts / facts().full_teams(team_size);
+    const Index longest = access_.steps_overlap() || !facts().is_gpu ? 128 : in_flight;
+    return {access_.length(),
+            access_.count,
+            width,
+            parts,
+            abreast,
+            static_cast<int>(std::clamp<Index>(filling, 1, longest))};
+  }
+
+  const SpatterAccess access_ = spatter_access(params());
+  const Mode mode_ = choose_mode();
+  const Division division_ = divide();
+  const Shape shape_ =
+      shape(checked_product({divide_up(access_.count, division_.abreast* division_.rounds), division_.parts}),
+            small("team_size"));
+  const Hashed<Element> values_{};
+  const Array<Index> source_offsets_ = table(access_.length(), [this] { return access_.from.offsets; });
+  const Array<Index> target_offsets_ = table(access_.length(), [this] { return access_.to.offsets; });
+  const Array<Element> source_ = array(access_.from.extent(access_.count), values_);
+  const Array<Element> target_ = output<Element>(access_.to.extent(access_.count));
+  const Array<Word> checksums_ = output<Word>(mode_ == gather_to_register ? shape_.teams : 0);
+};
+
+const std::vector<std::string> with_dense_side{"gather", "scatter", "multigather", "multiscatter"};
+constexpr Index any = std::numeric_limits<Index>::max();
+
+const Registration registration(
+    make<Spatter>,
+    {.name = "spatter",
+     .summary = "Spatter's gathers and scatters, as its suites describe them",
+     .description =
+         "A pattern of offsets moves on by `delta` elements of 8 bytes a step. A thread keeps one offset and "
+         "walks the steps, eight in flight. With `wrap: 1` the dense slot stays in registers, and a "
+         "checksum proves every load. Bytes count as in Spatter: 8 for each entry and step, and 16 for gs.",
+     .parameters = {
+         free_text("entry", "a label, such as the entry's place in its suite", "0"),
+         choice("kernel", "what is moved", {"gather", "scatter", "gs", "multigather", "multiscatter"}),
+         free_text("pattern", "offsets, or a generator", "UNIFORM:8:1").only_with("kernel", with_dense_side),
+         free_text("pattern_gather", "for gs the source's offsets, else positions in `pattern`",
+                   "UNIFORM:8:1")
+             .only_with("kernel", {"gs", "multigather"}),
+         free_text("pattern_scatter", "for gs the target's offsets, else positions in `pattern`",
+                   "UNIFORM:8:1")
+             .only_with("kernel", {"gs", "multiscatter"}),
+         integer("delta", "elements that the pattern moves a step", 8, 0, any)
+             .only_with("kernel", with_dense_side),
+         integer("delta_gather", "the same for the source", 8, 0, any).only_with("kernel", {"gs"}),
+         integer("delta_scatter", "the same for the target", 8, 0, any).only_with("kernel", {"gs"}),
+         integer("count", "steps", 1024, 1, any),
+         integer("wrap", "slots in the dense buffer", 1, 1, any).only_with("kernel", with_dense_side),
+         integer("pattern_size", "entries kept of each pattern; 0 keeps all", 0, 0, any),
+         integer("boundary", "offsets are taken modulo this; 0 leaves them", 0, 0, any),
+         team_size_parameter()}});
+
+}  // namespace
+}  // namespace kapbench

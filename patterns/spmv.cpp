@@ -1,0 +1,142 @@
+#include "kapbench/pattern.hpp"
+
+namespace kapbench {
+namespace {
+
+constexpr int in_flight = 8;
+
+/// Rows of 1 to `2 * mean - 1` entries, in closed form so that the host needs no copy of the matrix.
+struct RowStarts {
+  Index rows;
+  Index mean;
+
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(Index row) const {
+    const auto jitter = static_cast<Index>((hash(row, 3) >> 32U) * mean >> 32U);
+    return static_cast<int>(row * mean + (row == 0 || row == rows ? 0 : jitter));
+  }
+};
+
+struct Columns {
+  RowStarts starts;
+  bool banded;
+
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(Index entry) const {
+    if (!banded) return static_cast<int>((hash(entry, 4) >> 32U) * starts.rows >> 32U);
+    const Index row = entry / starts.mean - (entry < starts(entry / starts.mean) ? 1 : 0);
+    const Index column = row + entry - (Index{starts(row)} + starts(row + 1)) / 2;
+    return static_cast<int>(column < 0 ? 0 : lesser(column, starts.rows - 1));
+  }
+};
+
+struct Operands {
+  library::SparseMatrix matrix;
+  const double* x;
+  double* y;
+
+  KOKKOS_FORCEINLINE_FUNCTION double product(int entry) const {
+    return matrix.values[entry] * x[matrix.columns[entry]];
+  }
+};
+
+/// `Staged` teams first multiply their rows' entries, in the order of storage, into scratch.
+template <bool Staged>
+struct Multiply : Operands {
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    const int size = team.size();
+    const int top = team.rank() * size;
+    const int active = lesser(size, matrix.rows - top);
+    const int* starts = matrix.row_starts + top;
+    auto sums = zero_sums<double>(team);
+    if constexpr (Staged) {
+      double* products = team.template scratch<double>();
+      auto next = team.per_thread([&](int t) { return starts[lesser(t, active)]; });
+      const auto ends = team.per_thread([&](int t) { return starts[lesser(t + 1, active)]; });
+      const int last = starts[active] - 1;
+      KAPBENCH_KEEP_ROLLED
+      for (int first = starts[0]; first <= last; first += in_flight * size) {
+        walk<in_flight>(
+            team, in_flight, [&](int t, int step) { return product(lesser(first + step * size + t, last)); },
+            [&](int t, int, const auto& values) {
+              values.each([&](int step, double value) { products[step * size + t] = value; });
+            });
+        team.barrier();
+        team.each([&](int t) {
+          for (const int end = lesser(ends[t], first + in_flight * size); next[t] < end; ++next[t])
+            sums[t] += products[next[t] - first];
+        });
+        team.barrier();
+      }
+    } else {
+      team.first(active, [&](int t) {
+        for (int entry = starts[t], end = starts[t + 1]; entry < end; ++entry) sums[t] += product(entry);
+      });
+    }
+    team.first(active, [&](int t) { y[top + t] = sums[t]; });
+  }
+};
+
+class Spmv final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    return {.read_bytes = memory_bytes() - y_.bytes(),
+            .written_bytes = y_.bytes(),
+            .footprint_bytes = memory_bytes(),
+            .teams = is("variant", "kernels") ? 0 : shape_.teams};
+  }
+
+  void launch() override {
+    const library::SparseMatrix matrix{row_starts_.data(), column_indices_.data(), values_.data(),
+                                       static_cast<int>(rows_), static_cast<int>(values_.size())};
+    if (is("variant", "kernels")) return library::spmv(facts(), matrix, x_.data(), y_.data());
+    Switch::choose(is("variant", "staged"), [&](auto staged) {
+      run(shape_, Multiply<decltype(staged)::value>{{matrix, x_.data(), y_.data()}});
+    });
+  }
+
+  Verification verify() override {
+    return verify_equal(y_, {"blocks of rows", 256, 16 * starts_.mean}, [&](Index row) {
+      return sum_of(starts_(row + 1) - starts_(row), [&](Index at) {
+        return entries_(starts_(row) + at) * factors_(columns_(starts_(row) + at));
+      });
+    });
+  }
+
+ private:
+  const Index rows_ = std::max<Index>(1, number("size") / (12 * number("row_length")));
+  const int team_size_ = static_cast<int>(params().number_or("team_size", 1));
+  const Shape shape_ = shape(divide_up(rows_, team_size_), team_size_,
+                             is("variant", "staged") ? 8 * in_flight* team_size_ : 0);
+  const RowStarts starts_{rows_, number("row_length")};
+  const Columns columns_{starts_, is("structure", "banded")};
+  // A sum of 2^13 products of these is exact.
+  const Hashed<double> entries_{.seed = 1, .bits = 24};
+  const Hashed<double> factors_{.seed = 2, .bits = 16};
+  const Array<int> row_starts_ = array(rows_ + 1, starts_);
+  const Array<int> column_indices_ = array(rows_ * starts_.mean, columns_);
+  const Array<double> values_ = array(rows_ * starts_.mean, entries_);
+  const Array<double> x_ = array(rows_, factors_);
+  const Array<double> y_ = output<double>(rows_);
+};
+
+const Registration registration(
+    make<Spmv>,
+    {.name = "spmv",
+     .summary = "a sparse matrix-vector product in CSR, beside Kokkos Kernels' spmv",
+     .description =
+         "`y = A x` in doubles with 32-bit indices, on rows of uneven length. `row_per_thread` walks each "
+         "row on its own. `staged` reads the team's entries in the order of storage, puts the products "
+         "in scratch, and sums the rows from there. `kernels` is Kokkos Kernels' spmv on the same data. "
+         "The matrix and both vectors count once.",
+     .parameters = {choice("variant", "how the entries are read", {"staged", "row_per_thread", "kernels"}),
+                    choice("structure", "columns next to the diagonal, or anywhere", {"banded", "random"}),
+                    integer("row_length", "entries in a row, on average", 32, 1, 4096),
+                    byte_size("size", "of the matrix's values and indices", "8 LLC").at_most(16 * gib),
+                    team_size_parameter(128)
+                        .tunable({128, 64, 256})
+                        .only_with("variant", {"staged", "row_per_thread"})}});
+
+}  // namespace
+}  // namespace kapbench

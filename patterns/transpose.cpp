@@ -1,0 +1,123 @@
+#include <cmath>
+
+#include "kapbench/pattern.hpp"
+
+namespace kapbench {
+namespace {
+
+const std::vector<std::string> variants{"naive", "tiled", "padded", "swizzled"};
+enum Variant { naive, tiled, padded, swizzled };
+using TileSide = Constants<64, 32>;
+constexpr int team_size = 256;
+
+constexpr int slot(int variant, int tile, int row, int column) {
+  if (variant == swizzled) return row * tile + (column ^ row);
+  return row * (variant == padded ? tile + 1 : tile) + column;
+}
+
+/// A team moves one tile. Its threads cover a few rows at a time, and each has all its loads in flight.
+template <int Chosen, int Tile>
+struct Transpose {
+  static constexpr int rows_at_once = team_size / Tile;
+  static constexpr int steps = Tile / rows_at_once;
+
+  const Word* from;
+  Word* to;
+  int side;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    // Neighbouring teams write neighbouring tiles: scattered reads cost the memory less than scattered
+    // writes.
+    const int tiles = side / Tile;
+    const Index top = Index{team.rank() % tiles} * Tile;
+    const Index left = Index{team.rank() / tiles} * Tile;
+    const Word* source = from + top * side + left;
+    Word* target = to + left * side + top;
+    Word* tile = team.template scratch<Word>();
+    const auto row = [](int t, int step) { return t / Tile + step * rows_at_once; };
+
+    walk<steps>(
+        team, steps, [&](int t, int step) { return source[Index{row(t, step)} * side + t % Tile]; },
+        [&](int t, int, const auto& values) {
+          values.each([&](int step, Word value) {
+            (Chosen == naive ? target[Index{t % Tile} * side + row(t, step)]
+                             : tile[slot(Chosen, Tile, row(t, step), t % Tile)]) = value;
+          });
+        });
+    if constexpr (Chosen != naive) {
+      team.barrier();
+      walk<steps>(
+          team, steps, [&](int t, int step) { return tile[slot(Chosen, Tile, t % Tile, row(t, step))]; },
+          [&](int t, int, const auto& values) {
+            values.each([&](int step, Word value) { target[Index{row(t, step)} * side + t % Tile] = value; });
+          });
+    }
+  }
+};
+
+class Transposition final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    return {.read_bytes = from_.bytes(),
+            .written_bytes = to_.bytes(),
+            .footprint_bytes = 2 * to_.bytes(),
+            .teams = shape_.teams};
+  }
+
+  /// The access that goes down a column.
+  std::optional<access::Request> first_request() const override {
+    if (variant_ == naive) {
+      return request(access::Space::global, access::Operation::write, word_bytes, team_size,
+                     [&](Index t) { return t % tile_ * side_ + t / tile_; });
+    }
+    return request(access::Space::scratch, access::Operation::read, word_bytes, team_size, [&](Index t) {
+      return slot(variant_, tile_, static_cast<int>(t % tile_), static_cast<int>(t / tile_));
+    });
+  }
+
+  void launch() override {
+    Constants<naive, tiled, padded, swizzled>::choose(variant_, [&](auto variant) {
+      TileSide::choose(tile_, [&](auto tile) {
+        run(shape_, Transpose<decltype(variant)::value, decltype(tile)::value>{from_.data(), to_.data(),
+                                                                               static_cast<int>(side_)});
+      });
+    });
+  }
+
+  Verification verify() override {
+    return verify_equal(to_, {"rows", side_, 4},
+                        [&](Index at) { return values_(at % side_ * side_ + at / side_); });
+  }
+
+ private:
+  const int variant_ = position_of("variant", variants);
+  const int tile_ = small("tile");
+  const Index side_ =
+      std::max<Index>(1, static_cast<Index>(std::sqrt(number("size") / word_bytes)) / 64) * 64;
+  const Shape shape_ = shape((side_ / tile_) * (side_ / tile_), team_size,
+                             variant_ == naive ? 0 : tile_ * (tile_ + 1) * word_bytes);
+  const Hashed<Word> values_{};
+  const Array<Word> from_ = array(side_ * side_, values_);
+  const Array<Word> to_ = output<Word>(side_ * side_);
+};
+
+const Registration registration(
+    make<Transposition>,
+    {.name = "transpose",
+     .summary = "a matrix transpose: naive, through a tile, and with the tile's bank conflicts removed",
+     .description =
+         "Teams of 256 threads transpose a square matrix of words, a tile each. `naive` writes down "
+         "columns of global memory, and `tiled` reads down columns of scratch. `padded` adds a word to "
+         "each row of the tile, and `swizzled` XORs the column with the row. Each matrix counts once; "
+         "the prediction is of the access that goes down a column.",
+     .parameters = {
+         choice("variant", "how a tile is turned", variants),
+         one_of("tile", "elements along a tile's side", 64, TileSide::values()).tunable(TileSide::values()),
+         byte_size("size", "of each matrix; its side is rounded down to a multiple of 64", "8 LLC",
+                   16 * kib)}});
+
+}  // namespace
+}  // namespace kapbench

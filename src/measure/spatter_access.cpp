@@ -1,0 +1,138 @@
+#include "measure/spatter_access.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "experiment/spatter_pattern.hpp"
+#include "measure/workload.hpp"
+
+namespace kapbench {
+namespace {
+
+/// `delta_name` is empty for a pattern of positions in another.
+std::vector<Index> read_offsets(const Params& params, const std::string& name,
+                                const std::string& delta_name) {
+  SpatterPattern pattern;
+  try {
+    pattern = parse_spatter_pattern(params.text(name));
+  } catch (const std::invalid_argument& error) {
+    throw BadParameter(name, error.what());
+  }
+  if (!delta_name.empty() && pattern.delta && *pattern.delta != params.number(delta_name)) {
+    throw BadParameter(name, "this generator stands for a step of " + std::to_string(*pattern.delta) +
+                                 "; set '" + delta_name + "' to that too");
+  }
+  if (const Index kept = params.number("pattern_size"); kept > 0) {
+    if (kept > std::ssize(pattern.offsets)) {
+      throw BadParameter("pattern_size",
+                         "'" + name + "' has only " + std::to_string(pattern.offsets.size()) + " entries");
+    }
+    pattern.offsets.resize(kept);
+  }
+  if (const Index boundary = params.number("boundary"); boundary > 0) {
+    for (Index& offset : pattern.offsets) offset %= boundary;
+  }
+  return pattern.offsets;
+}
+
+SpatterSide sparse_side(const Params& params, const std::string& suffix) {
+  return {read_offsets(params, "pattern" + suffix, "delta" + suffix), params.number("delta" + suffix), 0};
+}
+
+void look_up_through(const Params& params, const std::string& name, SpatterSide& side) {
+  std::vector<Index> inner = read_offsets(params, name, {});
+  for (Index& position : inner) {
+    if (position >= std::ssize(side.offsets)) {
+      throw BadParameter(name, "position " + std::to_string(position) + " is outside 'pattern', which has " +
+                                   std::to_string(side.offsets.size()) + " entries");
+    }
+    position = side.offsets[position];
+  }
+  side.offsets = std::move(inner);
+}
+
+}  // namespace
+
+Index SpatterSide::extent(Index count) const {
+  const Index steps = wrap > 0 ? std::min(wrap, count) : count;
+  return checked_sum(
+      {*std::max_element(offsets.begin(), offsets.end()), checked_product({delta, steps - 1}), 1});
+}
+
+Index SpatterSide::distinct_elements(Index count) const {
+  // Offsets with one residue follow each other along the same elements, so their runs of steps overlap.
+  const Index steps = delta == 0 ? 1 : wrap > 0 ? std::min(wrap, count) : count;
+  const Index modulus = std::max<Index>(delta, 1);
+  std::vector<std::pair<Index, Index>> runs;
+  runs.reserve(offsets.size());
+  for (const Index offset : offsets) runs.emplace_back(offset % modulus, offset / modulus);
+  std::sort(runs.begin(), runs.end());
+  Index distinct = steps;
+  for (std::size_t run = 1; run < runs.size(); ++run) {
+    distinct += runs[run].first == runs[run - 1].first
+                    ? std::min(steps, runs[run].second - runs[run - 1].second)
+                    : steps;
+  }
+  return distinct;
+}
+
+bool SpatterAccess::steps_overlap() const {
+  const auto overlaps = [](const SpatterSide& side) {
+    return side.wrap == 0 && side.delta < side.extent(1) / 2;
+  };
+  return overlaps(from) || overlaps(to);
+}
+
+SpatterAccess spatter_access(const Params& params) {
+  const std::string& kernel = params.text("kernel");
+  const Index count = params.number("count");
+  if (kernel == "gs") {
+    SpatterAccess access{sparse_side(params, "_gather"), sparse_side(params, "_scatter"), count};
+    if (access.to.offsets.size() != access.from.offsets.size()) {
+      throw BadParameter("pattern_scatter", "gs needs patterns of one length, and these have " +
+                                                std::to_string(access.from.offsets.size()) + " and " +
+                                                std::to_string(access.to.offsets.size()) + " entries");
+    }
+    return access;
+  }
+  SpatterSide sparse = sparse_side(params, "");
+  if (kernel == "multigather") look_up_through(params, "pattern_gather", sparse);
+  if (kernel == "multiscatter") look_up_through(params, "pattern_scatter", sparse);
+  SpatterSide dense{std::vector<Index>(sparse.offsets.size()), std::ssize(sparse.offsets),
+                    params.number("wrap")};
+  std::iota(dense.offsets.begin(), dense.offsets.end(), 0);
+  if (kernel.ends_with("gather")) return {std::move(sparse), std::move(dense), count};
+  return {std::move(dense), std::move(sparse), count};
+}
+
+SpatterWriters::SpatterWriters(const SpatterAccess& access) : access_(access) {
+  for (Index entry = 0; entry < access.length(); ++entry)
+    entries_.emplace_back(residue(access.to.offsets[entry]), entry);
+  std::sort(entries_.begin(), entries_.end());
+}
+
+bool SpatterWriters::could_leave(Index element, bool unchanged,
+                                 const std::function<bool(Index)>& holds) const {
+  const SpatterSide& to = access_.to;
+  bool written = false;
+  for (auto match = std::lower_bound(entries_.begin(), entries_.end(), std::pair{residue(element), Index{0}});
+       match != entries_.end() && match->first == residue(element); ++match) {
+    const Index entry = match->second;
+    const Index first = to.delta > 0 ? (element - to.offsets[entry]) / to.delta : 0;
+    if (first < 0 || first >= access_.count) continue;
+    written = true;
+    // Further steps write here too if the side wraps or stands still. The last is the likeliest to stay.
+    const Index period = to.delta == 0 ? 1 : to.wrap > 0 ? to.wrap : access_.count;
+    Index writes = divide_up(access_.count - first, period);
+    const Index last = first + (writes - 1) * period;
+    if (access_.from.wrap > 0) writes = std::min(writes, access_.from.wrap);
+    for (Index earlier = 0; earlier < writes; ++earlier) {
+      if (holds(access_.from.position(entry, last - earlier * period))) return true;
+    }
+  }
+  return !written && unchanged;
+}
+
+Index SpatterWriters::work() const { return 16 + access_.length() / std::max<Index>(access_.to.delta, 1); }
+
+}  // namespace kapbench

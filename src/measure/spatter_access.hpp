@@ -1,0 +1,59 @@
+#pragma once
+
+// What an entry of a Spatter suite moves, and what it may leave behind.
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "experiment/params.hpp"
+
+namespace kapbench {
+
+/// The source or the target of a move.
+struct SpatterSide {
+  std::vector<Index> offsets;
+  Index delta = 0;
+  Index wrap = 0;  ///< steps after which a dense side is back at its start; 0 for a sparse one
+
+  Index position(Index entry, Index step) const {
+    return offsets[entry] + delta * (wrap > 0 ? step % wrap : step);
+  }
+  /// Elements up to the last one that `count` steps touch.
+  Index extent(Index count) const;
+  Index distinct_elements(Index count) const;
+};
+
+/// All five kernels are this: for each entry and step, one element goes from one side to the other.
+struct SpatterAccess {
+  SpatterSide from;
+  SpatterSide to;
+  Index count = 0;
+
+  Index length() const { return static_cast<Index>(from.offsets.size()); }
+  /// Whether a step mostly covers the same stretch of a sparse side as the one before.
+  bool steps_overlap() const;
+};
+
+/// From the parameters of the `spatter` pattern. Throws BadParameter.
+SpatterAccess spatter_access(const Params& params);
+
+/// Finds the moves that write a given element of the target, without going through all steps.
+class SpatterWriters {
+ public:
+  explicit SpatterWriters(const SpatterAccess& access);
+
+  /// If anything writes the element, `holds(source element)` must be true for one of its writers. If nothing
+  /// does, the element must be `unchanged`.
+  bool could_leave(Index element, bool unchanged, const std::function<bool(Index)>& holds) const;
+  /// Roughly the writers that one element's check tries.
+  Index work() const;
+
+ private:
+  Index residue(Index element) const { return access_.to.delta > 0 ? element % access_.to.delta : element; }
+
+  const SpatterAccess& access_;
+  std::vector<std::pair<Index, Index>> entries_;  ///< each entry's residue and number, sorted
+};
+
+}  // namespace kapbench
