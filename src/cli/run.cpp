@@ -1,7 +1,6 @@
 #include "run/run.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "cli/build_facts.hpp"
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "device/runtime.hpp"
 #include "experiment/quantity.hpp"
@@ -78,13 +78,6 @@ void make_folder_with_placeholder(const fs::path& typed, const fs::path& filled)
   if (typed.parent_path() != filled.parent_path()) fs::create_directories(filled.parent_path(), ignored);
 }
 
-bool is_standard_output(const fs::path& path) {
-  struct stat file {};
-  struct stat output {};
-  return ::stat(path.c_str(), &file) == 0 && ::fstat(STDOUT_FILENO, &output) == 0 &&
-         file.st_dev == output.st_dev && file.st_ino == output.st_ino;
-}
-
 void warn_of_unused_gpu(const std::string& warning) {
   if (warning.empty()) return;
   const bool colour = terminal_style(STDERR_FILENO).colour;
@@ -116,8 +109,7 @@ ExitStatus conclude(const Outcome& outcome, const fs::path& out) {
     std::cerr << fmt::format("Stopped by {}. {}; {}.\n", outcome.stopped_by, left, advice);
     return partial;
   }
-  const auto has_failed = [](const CaseResult& each) { return each.status == Status::failed; };
-  return std::any_of(result.cases.begin(), result.cases.end(), has_failed) ? failed : done;
+  return has_failed_case(result) ? failed : done;
 }
 
 LoadedExperiments load(const Arguments& arguments) {

@@ -129,6 +129,13 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
   replacement.commit();
 }
 
+bool is_standard_output(const fs::path& path) {
+  struct stat file {};
+  struct stat output {};
+  return ::stat(path.c_str(), &file) == 0 && ::fstat(STDOUT_FILENO, &output) == 0 &&
+         file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+}
+
 void require_writable(const fs::path& path) {
   try {
     if (!is_device_or_pipe(path)) {

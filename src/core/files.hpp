@@ -11,6 +11,9 @@ namespace kapbench {
 /// and then takes its name. A device or pipe is written directly. Throws OutputError, as on a full disk.
 void replace_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 
+/// Whether the path leads to where standard output goes, as /dev/stdout does.
+bool is_standard_output(const std::filesystem::path& path);
+
 /// Throws InputError with the cause if `replace_file` could not write there. Leaves nothing behind.
 void require_writable(const std::filesystem::path& path);
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "measure/level.hpp"
+
 namespace kapbench {
 namespace {
 
@@ -18,16 +20,9 @@ struct MeasuredCurve {
   std::vector<CurvePoint> points;
   std::map<double, const Traffic*> traffic;  ///< by footprint
 
-  /// How many instances of the cache hold different parts of a footprint of about this size.
-  double instances_used(const CacheLevel& cache, double footprint) const {
-    const Traffic& there = *traffic.lower_bound(footprint)->second;
-    if (there.teams_share_footprint) return 1;
-    const Index teams = there.teams > 0 ? there.teams : cache.instances;
-    return static_cast<double>(std::max<Index>(1, std::min<Index>(teams, cache.instances)));
-  }
-
+  /// Of all the instances that hold different parts of a footprint of about this size.
   double capacity(const CacheLevel& cache, double footprint) const {
-    return static_cast<double>(cache.bytes) * instances_used(cache, footprint);
+    return static_cast<double>(usable_bytes(cache, *traffic.lower_bound(footprint)->second));
   }
 };
 
@@ -124,13 +119,15 @@ std::vector<MemoryLevel> find_levels(const DeviceFacts& facts, const std::vector
       if (part == Sighting::unstated) {
         level.name = "level " + std::to_string(at + 1);
       } else if (cache == facts.caches.size()) {
-        level.name = "memory";
+        level.name = memory_level;
       } else {
         level.stated = facts.caches[cache];
         level.name = level.stated->name + (part == Sighting::far ? " (far)" : "");
       }
       if (at + 1 == sightings.size()) continue;
-      const double instances = level.stated ? curve.instances_used(*level.stated, plateau.last) : 1;
+      const double instances = level.stated ? curve.capacity(*level.stated, plateau.last) /
+                                                  static_cast<double>(level.stated->bytes)
+                                            : 1;
       level.bytes = std::llround(find_knee(curve.points, plateau, sightings[at + 1].plateau) / instances);
     }
   }

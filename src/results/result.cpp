@@ -19,6 +19,11 @@ std::string to_string(Status status) {
   return status == Status::ok ? "ok" : status == Status::skipped ? "skipped" : "failed";
 }
 
+bool has_failed_case(const Result& result) {
+  return std::any_of(result.cases.begin(), result.cases.end(),
+                     [](const CaseResult& measured) { return measured.status == Status::failed; });
+}
+
 bool has_mark(const CaseResult& result, std::string_view mark) {
   return std::find(result.marks.begin(), result.marks.end(), mark) != result.marks.end();
 }

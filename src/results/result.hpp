@@ -114,6 +114,8 @@ std::vector<RunRecord> runs_of(const Result& result);
 
 std::string to_string(Status status);
 
+bool has_failed_case(const Result& result);
+
 bool has_mark(const CaseResult& result, std::string_view mark);
 
 }  // namespace kapbench

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <utility>
 
 #include "core/files.hpp"
 #include "results/analysis.hpp"
@@ -142,8 +143,7 @@ Json judgement_to_json(const Answer& answer, const Judgement& judgement) {
   json["metric"] = claim.metric == Metric::rate ? "rate" : "time";
   json["by"] = claim.by;
   if (claim.within) json["within"] = *claim.within;
-  if (judgement.ratio && judgement.ratio->low > 0)
-    put_estimate(json, "ratio", "ratio_interval", *judgement.ratio);
+  if (const auto ratio = judgement.bounded_ratio()) put_estimate(json, "ratio", "ratio_interval", *ratio);
   json["verdict"] = to_string(judgement.verdict);
   json["sentence"] = describe_finding(experiment, claim, {&judgement}) + ".";
   return json;

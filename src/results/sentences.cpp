@@ -93,15 +93,13 @@ std::string demand(const Claim& claim, const Span& ratios, Verdict verdict) {
                      claim.relation == Relation::slower ? "slower" : "faster");
 }
 
-bool is_bounded(const Estimate& ratio) { return ratio.low > 0 && std::isfinite(ratio.high); }
-
 std::string describe_ratios(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
   const Verdict verdict = judgements.front()->verdict;
   Span ratios;
   bool bounded = true;
   for (const Judgement* judgement : judgements) {
     const Estimate& ratio = *judgement->ratio;
-    bounded &= is_bounded(ratio);
+    bounded &= judgement->bounded_ratio().has_value();
     // What is undecided is only known to lie in its interval.
     ratios.add(verdict == Verdict::undecided ? ratio.low : ratio.value);
     ratios.add(verdict == Verdict::undecided ? ratio.high : ratio.value);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "experiment/cases.hpp"
@@ -31,6 +32,10 @@ Verdict decide(const Estimate& ratio, const ClaimedRange& claimed) {
 std::string to_string(Verdict verdict) {
   constexpr std::array names{"holds", "fails", "undecided", "mixed"};
   return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::optional<Estimate> Judgement::bounded_ratio() const {
+  return ratio && ratio->low > 0 && std::isfinite(ratio->high) ? ratio : std::nullopt;
 }
 
 ClaimedRange claimed_range(const Claim& claim) {

@@ -31,6 +31,9 @@ struct Judgement {
   std::optional<Estimate> ratio;
   std::string obstacle;  ///< why there is no ratio
   Verdict verdict = Verdict::undecided;
+
+  /// The ratio if it and its interval are positive numbers.
+  std::optional<Estimate> bounded_ratio() const;
 };
 
 /// One for each setting at which the sheet has all the cases that the claim compares.

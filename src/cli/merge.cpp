@@ -1,0 +1,47 @@
+#include "results/merge.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "results/analysis.hpp"
+#include "results/result_file.hpp"
+#include "results/summary.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+ExitStatus merge(const Arguments& arguments) {
+  const std::string out = arguments.value("--out");
+  require_new_file(out, arguments.has("--force"));
+  const Result result = merge_files(arguments.values("RESULT"));
+  const Analysis analysis(result);
+  const bool has_summary = !is_standard_output(out);
+  write_result(analysis, out);
+  if (has_summary) print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO));
+  std::cout.flush();
+  std::cerr << "The " << (analysis.is_partial() ? "partial " : "") << "result is in " << printable(out)
+            << '\n';
+  if (analysis.is_partial()) return partial;
+  return has_failed_case(result) ? failed : done;
+}
+
+const CommandRegistration registration({
+    .name = "merge",
+    .summary = "Join shards or a fleet's results, judge the claims and name slow devices",
+    .examples = {"kapbench merge part-*.json --out all.json",
+                 "kapbench merge all.json late-shard.json --out all.json --force"},
+    .options =
+        {
+            {"RESULT", "Files from run or merge", Arity::many, "RESULT.json", true},
+            {"--out", "The merged result", Arity::one, "ALL.json", true},
+            {"--force", "Replace an existing result", Arity::flag},
+        },
+    .run = merge,
+});
+
+}  // namespace
+}  // namespace kapbench::cli

@@ -1,0 +1,85 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+#include "results/analysis.hpp"
+#include "results/result_file.hpp"
+#include "results/summary.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+/// By position, or all that have this host, backend or identifier.
+std::vector<std::size_t> find_devices(const Analysis& analysis, const std::string& wanted) {
+  std::vector<std::size_t> found;
+  const std::vector<DeviceRecord>& records = analysis.result.devices;
+  for (std::size_t record = 0; record < records.size(); ++record) {
+    if (wanted == std::to_string(record)) return {analysis.devices.counts_as[record]};
+    const DeviceRecord& device = records[record];
+    if (wanted == device.host || lower_case(wanted) == device.facts.backend ||
+        wanted == device.facts.identifier) {
+      found.push_back(analysis.devices.counts_as[record]);
+    }
+  }
+  if (found.empty()) {
+    throw InputError(
+        fmt::format("--device: '{}' is no host, backend or identifier in this result, nor a number below {}",
+                    printable(wanted), records.size()));
+  }
+  return found;
+}
+
+SummaryOptions summary_options(const Arguments& arguments, const Analysis& analysis) {
+  SummaryOptions options;
+  options.tables = !arguments.has("--brief");
+  options.every_setting = arguments.has("--settings");
+  for (const std::string& wanted : arguments.values("--device")) {
+    for (const std::size_t device : find_devices(analysis, wanted)) options.devices.push_back(device);
+  }
+  std::sort(options.devices.begin(), options.devices.end());
+  options.devices.erase(std::unique(options.devices.begin(), options.devices.end()), options.devices.end());
+
+  std::vector<std::string> names;
+  names.reserve(analysis.result.experiments.size());
+  for (const Experiment& experiment : analysis.result.experiments) names.push_back(experiment.name);
+  options.experiments = arguments.values("--experiment");
+  for (const std::string& wanted : options.experiments) {
+    if (std::find(names.begin(), names.end(), wanted) != names.end()) continue;
+    throw InputError(printable(
+        fmt::format("--experiment: this result has no '{}'; {}", wanted, suggest_name(wanted, names))));
+  }
+  return options;
+}
+
+ExitStatus show(const Arguments& arguments) {
+  const Result result = read_result(arguments.value("RESULT"));
+  const Analysis analysis(result);
+  print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO), summary_options(arguments, analysis));
+  return done;
+}
+
+const CommandRegistration registration({
+    .name = "show",
+    .summary = "Print a result's tables and verdicts again",
+    .examples = {"kapbench show result.json --brief",
+                 "kapbench show result.json --experiment chunks --settings",
+                 "kapbench show fleet.json --device node17"},
+    .options =
+        {
+            {"RESULT", "A file from run or merge", Arity::one, "RESULT.json", true},
+            {"--brief", "The verdicts without the tables", Arity::flag},
+            {"--settings", "Each claim's verdict at every setting", Arity::flag},
+            {"--experiment", "Only this experiment", Arity::many, "NAME"},
+            {"--device", "Only this device, even of a fleet: its number, host, backend or identifier",
+             Arity::many, "DEVICE"},
+        },
+    .run = show,
+});
+
+}  // namespace
+}  // namespace kapbench::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "results/compare.hpp"
+#include "results/document.hpp"
+
+namespace kapbench {
+
+/// With `only_changed`, the tables leave out the cases that are the same or undecided.
+void print_changes(Document& document, const Changes& changes, bool only_changed);
+
+void write_changes_json(std::ostream& out, const Changes& changes);
+
+}  // namespace kapbench
