@@ -1,0 +1,50 @@
+# yaml-language-server: $schema=../schema.json
+experiments:
+  # The asker's coalesced loop had a step known only at run time, so the compiler kept one load in flight.
+  - name: chunks-as-asked
+    question: 5. Why did 32-byte chunks beat textbook coalescing? First, as it was asked.
+    pattern: sector_chunks
+    params:
+      - {teams: [1, full], layout: coalesced, in_flight: 1}
+      - {teams: [1, full], layout: chunked, in_flight: 16}
+    baseline: {layout: coalesced, in_flight: 1}
+    claims:
+      - says: Chunks with 16 loads in flight are about twice as fast as coalesced with 1, or more
+        faster: {layout: chunked, in_flight: 16}
+        than: {layout: coalesced, in_flight: 1}
+        by: 1.8
+
+  - name: chunks-fair
+    question: 5. Do chunks still win with the same number of loads in flight?
+    pattern: sector_chunks
+    params:
+      teams: [1, full]
+      in_flight: [1, 16, 32]
+      layout: [coalesced, chunked, per_thread]
+    baseline: {layout: coalesced}
+    claims:
+      - says: Chunks are about twice as fast at equal in_flight too
+        faster: {layout: chunked}
+        than: {layout: coalesced}
+        by: 1.8
+      - says: A row for each thread is slowest
+        slower: {layout: per_thread}
+        than: {layout: [coalesced, chunked]}
+
+  - name: chunk-size
+    question: 5. Do only 32-byte sectors matter, or 128-byte lines too?
+    pattern: sector_chunks
+    params:
+      teams: [1, full]
+      layout: chunked
+      chunk_bytes: [4, 8, 16, 32, 64, 128]
+    baseline: {chunk_bytes: 128}
+    claims:
+      - says: Only sectors matter, so 32-byte chunks are as fast as whole lines
+        same: {chunk_bytes: 32}
+        as: {chunk_bytes: 128}
+        within: 10%
+      - says: Chunks below a sector are slower
+        slower: {chunk_bytes: 16}
+        than: {chunk_bytes: 32}
+        by: 1.1

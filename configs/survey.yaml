@@ -1,0 +1,125 @@
+# yaml-language-server: $schema=schema.json
+# A portrait of the memory system: its limits, what each kind of access costs, and real kernels beside them.
+measure: {precision: 0.5%, max_time: 0.3 s, min_samples: 7}
+
+x-footprints: &footprints
+  [8 KiB, 12 KiB, 16 KiB, 24 KiB, 32 KiB, 48 KiB, 64 KiB, 96 KiB, 128 KiB, 192 KiB, 256 KiB, 384 KiB, 512 KiB,
+   768 KiB, 1 MiB, 1.5 MiB, 2 MiB, 3 MiB, 4 MiB, 6 MiB, 8 MiB, 12 MiB, 16 MiB, 24 MiB, 32 MiB, 40 MiB, 48 MiB,
+   64 MiB, 96 MiB, 128 MiB, 256 MiB, 512 MiB, 16 LLC]
+
+experiments:
+  - name: stream
+    question: How fast is the memory?
+    pattern: stream
+    params:
+      op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot]
+      stores: [cached, streaming]
+      size: 16 LLC
+      access_bytes: auto
+      in_flight: auto
+      team_size: auto
+    baseline: {op: copy, stores: cached}
+
+  - name: bandwidth
+    question: How fast is each level of the hierarchy?
+    pattern: footprint
+    params: {size: *footprints}
+    baseline: {size: 16 LLC}
+
+  - name: latency
+    question: How long does a load take at each level?
+    pattern: pointer_chase
+    params: {size: *footprints}
+
+  - name: stride
+    question: What does a stride between threads cost?
+    pattern: strided
+    params: {stride: [1, 2, 4, 8, 16, 32, 64], size: 16 LLC}
+
+  - name: misalignment
+    question: What does a misaligned start cost?
+    pattern: strided
+    params: {offset: [0, 1, 4, 8, 16]}
+    claims:
+      - says: A start that is off by one word costs less than 10%
+        same: {offset: 1}
+        as: {offset: 0}
+        within: 10%
+
+  - name: records
+    question: Array of structs, or struct of arrays?
+    pattern: records
+    params:
+      fields_read: [1, 4, 8]
+      layout: [array_of_structs, struct_of_arrays]
+      size: 16 LLC
+    baseline: {layout: array_of_structs}
+    claims:
+      - says: A struct of arrays is faster
+        faster: {layout: struct_of_arrays}
+        than: {layout: array_of_structs}
+        by: 1.1
+
+  - name: gather
+    question: How fast are reads at random places?
+    pattern: gather
+    params:
+      size: [0.5 L1, 0.25 LLC, 8 LLC]
+      run: [1, 8, 32]
+    baseline: {run: 1}
+
+  - name: banks
+    question: What do bank conflicts in scratch cost?
+    pattern: bank_conflicts
+    params:
+      element_bytes: [4, 8, 16]
+      stride: [1, 2, 4, 8, 16, 32, 33]
+      steps: 2048
+    baseline: {stride: 1}
+
+  - name: occupancy
+    question: How many threads does it take to reach the memory's bandwidth?
+    pattern: occupancy
+    params:
+      in_flight: [1, 4]
+      percent: [3, 6, 12, 25, 50, 100]
+    baseline: {percent: 100}
+
+  - name: transpose
+    question: How close to a copy can a transpose come?
+    pattern: transpose
+    params: {variant: [naive, tiled, padded, swizzled], tile: auto}
+    claims:
+      - says: Removing the tile's bank conflicts pays
+        faster: {variant: [padded, swizzled]}
+        than: {variant: tiled}
+
+  - name: stencil
+    question: Does a stencil gain from scratch, or from prefetching?
+    pattern: stencil
+    params:
+      variant: [direct, tile, prefetch]
+      depth: [1, 2, 4, 8]
+      rows: auto
+    claims:
+      - says: Prefetching beats direct reads
+        faster: {variant: prefetch, depth: 4}
+        than: {variant: direct}
+
+  - name: gemv
+    question: How fast is a dense matrix-vector product?
+    pattern: gemv
+    params:
+      variant: [kernels, row_per_thread, row_per_team]
+      layout: [row_major, column_major]
+      in_flight: auto
+      team_size: auto
+
+  - name: spmv
+    question: How fast is a sparse matrix-vector product?
+    pattern: spmv
+    params:
+      structure: [banded, random]
+      variant: [kernels, row_per_thread, staged]
+      team_size: auto
+    baseline: {variant: kernels}
