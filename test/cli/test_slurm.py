@@ -1,0 +1,197 @@
+"""The job scripts, as they are shipped, under a real Slurm."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from slurm_cluster import DAEMONS, Cluster, private_cluster, wait_until
+
+pytestmark = [
+    pytest.mark.skipif(os.geteuid() != 0, reason="only root can start slurmd"),
+    pytest.mark.skipif(
+        not (
+            shutil.which("sbatch")
+            and all((DAEMONS / name).exists() for name in ("munged", "slurmctld", "slurmd"))
+        ),
+        reason="Slurm is not installed; scripts/test-slurm installs it",
+    ),
+]
+
+FOLDER = "my results"
+
+SWEEP = """
+experiments:
+  - name: sweep
+    pattern: sector_chunks
+    params: {layout: [coalesced, chunked], teams: 1, steps: STEPS}
+    claims: [{says: Chunks are faster, faster: {layout: chunked}, than: {layout: coalesced}}]
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster(program: Path) -> Iterator[Cluster]:
+    with private_cluster() as started:
+        started.environment["KAPBENCH"] = str(program)
+        # The node claims four CPUs, whatever this machine has.
+        started.environment["OMP_NUM_THREADS"] = "1"
+        yield started
+
+
+class User:
+    """Submits from a folder of its own."""
+
+    def __init__(self, cluster: Cluster, scripts: Path, home: Path) -> None:
+        self.cluster, self.scripts, self.home = cluster, scripts, home
+        self.folder = home / FOLDER
+
+    def write_sweep(self, cases: int) -> None:
+        (self.home / "sweep.yaml").write_text(SWEEP.replace("STEPS", str(list(range(1, cases // 2 + 1)))))
+
+    def submit(self, script: str, *options: str, **variables: str) -> str:
+        command = ["sbatch", "--parsable", *options, self.scripts / script, FOLDER, "sweep.yaml"]
+        return self.cluster.call(*command, cwd=self.home, **variables).strip()
+
+    def submit_array(self, shards: str) -> list[str]:
+        command = [self.scripts / "submit-array", "--partition=test", shards, FOLDER, "sweep.yaml"]
+        return self.cluster.call(*command, cwd=self.home).split()[1::2]
+
+    def log(self, job: str) -> str:
+        path = self.home / f"slurm-{job}.out"
+        return path.read_text() if path.exists() else ""
+
+    def wait_for_cases(self, count: int, name: str = "result.json") -> None:
+        journal = self.folder / f"{name}.journal"
+
+        def saved() -> int:
+            return journal.read_text().count('"samples_seconds"') if journal.exists() else 0
+
+        wait_until(lambda: saved() >= count, f"{count} cases are in {journal}")
+
+    def outcome(self, job: str) -> tuple[str, str]:
+        self.cluster.drain()
+        fields = self.cluster.job(job)
+        return fields["JobState"], fields["ExitCode"]
+
+    def result(self) -> dict:
+        return json.loads((self.folder / "result.json").read_text())
+
+    def assert_whole(self, cases: int) -> None:
+        result = self.result()
+        assert not result["partial"]
+        assert (
+            len({(case["device"], case["name"]) for case in result["cases"]}) == len(result["cases"]) == cases
+        )
+        assert {case["status"] for case in result["cases"]} == {"ok"}
+        assert len(result["claims"]) == cases // 2
+        assert "Chunks are faster" in (self.folder / "report.html").read_text()
+
+
+@pytest.fixture
+def user(cluster: Cluster, program: Path, tmp_path: Path) -> Iterator[User]:
+    yield User(cluster, program.parent / "share" / "kapbench" / "slurm", tmp_path)
+    cluster.cancel_all()
+    for log in sorted(tmp_path.glob("slurm-*.out")):
+        print(f"--- {log.name}\n{log.read_text()[-3000:]}")
+
+
+def test_one_job_measures_and_draws(user: User) -> None:
+    user.write_sweep(4)
+    job = user.submit("job.sbatch")
+    assert user.outcome(job) == ("COMPLETED", "0:0")
+    user.assert_whole(4)
+    assert user.result()["context"]["devices"][0]["job"] == job
+
+
+def test_bad_input_fails_the_job_with_its_cause(user: User) -> None:
+    (user.home / "sweep.yaml").write_text("experiments: [{name: sweep, pattern: emty}]\n")
+    job = user.submit("job.sbatch")
+    assert user.outcome(job) == ("FAILED", "2:0")
+    assert "did you mean 'empty'" in user.log(job)
+
+
+def test_the_merge_waits_for_a_requeued_shard(user: User) -> None:
+    user.write_sweep(40)
+    array, merge = user.submit_array("2")
+    user.wait_for_cases(1, "parts/shard-0.json")
+    user.cluster.call("scancel", "--signal=USR1", f"{array}_0")
+    assert user.outcome(merge) == ("COMPLETED", "0:0")
+    assert [user.cluster.job(f"{array}_{task}")["Restarts"] for task in (0, 1)] == ["1", "0"]
+    user.assert_whole(40)
+
+
+def test_a_lost_shard_is_named_and_then_made_up(user: User) -> None:
+    user.write_sweep(4)
+    user.cluster.call("scontrol", "update", "PartitionName=test", "State=DOWN")
+    array, merge = user.submit_array("2%1")
+    user.cluster.call("scancel", f"{array}_1")
+    user.cluster.call("scontrol", "update", "PartitionName=test", "State=UP")
+    assert user.outcome(merge) == ("FAILED", "3:0")
+    assert user.result()["missing"][0]["shards"] == [1]
+    before = [case["samples_seconds"] for case in user.result()["cases"]]
+
+    _, merge = user.submit_array("2")
+    assert user.outcome(merge) == ("COMPLETED", "0:0")
+    user.assert_whole(4)
+    after = [case["samples_seconds"] for case in user.result()["cases"]]
+    assert len(before) == 2 and all(samples in after for samples in before)
+
+
+def test_a_fleet_check_has_a_file_for_each_rank(user: User) -> None:
+    user.write_sweep(2)
+    job = user.submit("fleet.sbatch", "--ntasks-per-node=3")
+    assert user.outcome(job) == ("COMPLETED", "0:0")
+    assert len(list(user.folder.glob("parts/*.json"))) == 3
+    assert sorted(device["rank"] for device in user.result()["context"]["devices"]) == [0, 1, 2]
+    user.assert_whole(6)
+    assert [len(fleet["devices"]) for fleet in user.result()["fleets"]] == [3]
+
+    again = user.submit("fleet.sbatch")
+    assert user.outcome(again) == ("FAILED", "2:0")
+    assert "earlier check" in user.log(again)
+
+
+def test_a_fleet_check_outlives_a_dead_rank(user: User, program: Path) -> None:
+    user.write_sweep(2)
+    faulty = user.home / "dies-as-rank-1"
+    faulty.write_text(f'#!/bin/sh\n[ "$SLURM_PROCID" != 1 ] || exit 1\nexec "{program}" "$@"\n')
+    faulty.chmod(0o755)
+    job = user.submit("fleet.sbatch", "--ntasks-per-node=2", KAPBENCH=str(faulty))
+    assert user.outcome(job) == ("FAILED", "1:0")
+    assert "Rank 1 left no result" in user.log(job)
+    user.assert_whole(2)
+
+
+@pytest.mark.parametrize(
+    ("options", "variables"),
+    [(["--no-requeue"], {}), ([], {"KAPBENCH_MAX_REQUEUES": "0"})],
+    ids=["flag", "limit"],
+)
+def test_without_a_requeue_the_partial_result_is_drawn(user: User, options: list, variables: dict) -> None:
+    user.write_sweep(4000)
+    job = user.submit("job.sbatch", *options, **variables)
+    user.wait_for_cases(2)
+    user.cluster.call("scancel", "--signal=USR1", job)
+    assert user.outcome(job) == ("FAILED", "3:0")
+    assert user.result()["partial"] and (user.folder / "report.html").exists()
+
+
+def test_a_job_goes_on_after_its_time_limit_but_not_after_a_cancel(user: User) -> None:
+    user.write_sweep(4000)
+    job = user.submit("job.sbatch")
+    user.wait_for_cases(2)
+    # Slurm looks at limits every 30 s, and at its next look this job is within a minute of its end.
+    user.cluster.call("scontrol", "update", f"JobId={job}", "TimeLimit=1")
+    wait_until(lambda: user.cluster.job(job)["Restarts"] != "0", "the job is requeued")
+    first = user.result()
+    assert first["partial"]
+
+    user.cluster.call("scontrol", "update", f"JobId={job}", "TimeLimit=30")
+    user.wait_for_cases(len(first["cases"]) + 4)
+    user.cluster.call("scancel", job)
+    assert user.outcome(job)[0] == "CANCELLED"
+    samples = {case["name"]: case["samples_seconds"] for case in user.result()["cases"]}
+    assert len(samples) == len(user.result()["cases"]) > len(first["cases"])
+    assert all(samples[case["name"]] == case["samples_seconds"] for case in first["cases"])
