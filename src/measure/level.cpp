@@ -53,6 +53,11 @@ std::vector<std::string> serving_levels(const Traffic& traffic, const DeviceFact
   return levels;
 }
 
+std::vector<std::string> levels_with_ceilings(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
+  if (traffic.dependent_loads > 0 || holding_level(traffic, facts, cold).empty()) return {};
+  return serving_levels(traffic, facts, cold);
+}
+
 bool is_cache(const std::string& level) {
   return !level.empty() && level != scratch_level && level != memory_level;
 }

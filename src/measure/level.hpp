@@ -20,6 +20,9 @@ std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool
 /// The holding level, then outermost first the nearer caches that could serve data which a launch reuses.
 std::vector<std::string> serving_levels(const Traffic& traffic, const DeviceFacts& facts, bool cold);
 
+/// The serving levels, or none for a case that no bandwidth bounds.
+std::vector<std::string> levels_with_ceilings(const Traffic& traffic, const DeviceFacts& facts, bool cold);
+
 bool is_cache(const std::string& level);
 
 /// Whether a launch can gain from what the one before it left in the caches.

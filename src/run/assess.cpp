@@ -14,13 +14,13 @@ constexpr double beyond_a_ceiling = 1.1;
 
 Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, bool cold, Ceilings* ceilings) {
   Yardsticks yardsticks;
-  if (ceilings != nullptr) yardsticks.launch_seconds = ceilings->launch_seconds(cold);
-  // A chain of dependent loads is bound by latency, so no bandwidth is its ceiling.
-  const bool has_ceiling = ceilings != nullptr && traffic.dependent_loads == 0;
-  for (const std::string& level : serving_levels(traffic, facts, cold)) {
-    yardsticks.levels.push_back(
-        {level, has_ceiling && !level.empty() ? ceilings->bytes_per_second(level) : 0});
+  if (ceilings != nullptr) {
+    yardsticks.launch_seconds = ceilings->launch_seconds(cold);
+    for (const std::string& level : levels_with_ceilings(traffic, facts, cold)) {
+      yardsticks.levels.push_back({level, ceilings->bytes_per_second(level)});
+    }
   }
+  if (yardsticks.levels.empty()) yardsticks.levels.push_back({holding_level(traffic, facts, cold)});
   return yardsticks;
 }
 

@@ -12,6 +12,7 @@ namespace kapbench {
 namespace {
 
 constexpr Index page = 4 * kib;
+constexpr MeasureSettings probe_settings{.precision = 0.005, .max_seconds = 0.25, .min_samples = 7};
 
 Variant make_probe(DeviceRun& run, const std::string& name, const std::string& pattern, const Params& given) {
   const Catalog& catalog = run.catalog();
@@ -22,8 +23,6 @@ Variant make_probe(DeviceRun& run, const std::string& name, const std::string& p
 }
 
 }  // namespace
-
-MeasureSettings probe_settings() { return {.precision = 0.005, .max_seconds = 0.25, .min_samples = 7}; }
 
 Index memory_probe_bytes(const DeviceFacts& facts) {
   // A GPU needs a long kernel to hide its start and end. On a CPU it is enough to leave the caches behind.
@@ -42,7 +41,7 @@ Ceilings::Reading Ceilings::probe(const std::string& name, const std::string& pa
     const Allocated allocated(run_.backend(), make_probe(run_, name, pattern, given).workload,
                               is_cold(given));
     allocated.launch_and_verify();
-    const Subject subject{name, &allocated.workload(), probe_settings(), is_cold(given)};
+    const Subject subject{name, &allocated.workload(), probe_settings, is_cold(given)};
     const double seconds = estimate_median(sample_alone(run_.backend(), run_, subject).seconds).value;
     const Traffic traffic = allocated.workload().traffic();
     return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds};

@@ -4,12 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "experiment/experiment.hpp"
 #include "run/device_run.hpp"
 
 namespace kapbench {
-
-MeasureSettings probe_settings();
 
 /// The size of each array of the probes for main memory, if there is room.
 Index memory_probe_bytes(const DeviceFacts& facts);

@@ -23,6 +23,7 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
   Index skipped = 0;
   Index most_memory = 0;
   double seconds = 0;
+  std::set<std::string> levels;
   for (const std::size_t position : positions) {
     const Forecast& forecast = forecasts[position];
     const std::string& name = plan.cases[position].name;
@@ -33,12 +34,13 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
       row(format_bytes(forecast.memory_bytes), format_seconds(forecast.most_seconds), name);
       most_memory = std::max(most_memory, forecast.memory_bytes);
       seconds += forecast.most_seconds;
+      levels.insert(forecast.levels.begin(), forecast.levels.end());
     } else {
       row("-", "skipped", fmt::format("{} ({})", name, reason));
       ++skipped;
     }
   }
-  const double probes = seconds > 0 ? most_probe_seconds(facts) : 0;
+  const double probes = seconds > 0 ? most_probe_seconds(levels, facts) : 0;
   out << fmt::format(
       "{} {}, {} skipped. The largest needs {}. At most {}, of which {} is for the ceilings.\n",
       positions.size(), positions.size() == 1 ? "case" : "cases", skipped, format_bytes(most_memory),

@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "experiment/limits.hpp"
+#include "measure/level.hpp"
 #include "measure/sampler.hpp"
 #include "run/ceilings.hpp"
 #include "run/resolve.hpp"
@@ -17,7 +18,10 @@ namespace {
 constexpr double slow_bytes_per_second_per_unit = 0.5e9;
 constexpr double slow_seconds_per_dependent_load = 1e-6;
 constexpr double slow_seconds_per_launch = 1e-3;
-constexpr double slow_set_up_bytes_per_second = 0.25e9;
+
+double set_up_seconds(Index memory_bytes, const DeviceFacts& facts) {
+  return static_cast<double>(memory_bytes) / (facts.is_gpu ? 2e9 : 0.25e9);
+}
 
 double moving_seconds(Index bytes, Index units) {
   return static_cast<double>(bytes) / static_cast<double>(std::max<Index>(1, units)) /
@@ -38,8 +42,7 @@ double most_seconds(const Traffic& traffic, Index memory_bytes, const MeasureSet
   const double sampling =
       std::clamp(settings.max_seconds + sample, static_cast<double>(settings.min_samples) * sample,
                  static_cast<double>(std::max(settings.min_samples, settings.max_samples)) * sample);
-  const double set_up = static_cast<double>(memory_bytes) / slow_set_up_bytes_per_second;
-  return set_up + 2 * launch + warm_up_seconds + sampling;
+  return set_up_seconds(memory_bytes, facts) + 2 * launch + warm_up_seconds + sampling;
 }
 
 /// Lists a few of each parameter's errors, since a sweep repeats one mistake in many cases.
@@ -80,7 +83,8 @@ Forecast forecast_case(const PlannedCase& planned, const Experiment& experiment,
     return most_seconds(traffic, memory_bytes, settings, is_cold(planned.params), backend.facts());
   };
   const auto trials = static_cast<double>(count_trials(pattern, planned.params));
-  return {memory_bytes, seconds(experiment.measure) + trials * seconds(trial_settings(experiment.measure))};
+  return {memory_bytes, seconds(experiment.measure) + trials * seconds(trial_settings(experiment.measure)),
+          levels_with_ceilings(traffic, backend.facts(), is_cold(planned.params))};
 }
 
 }  // namespace
@@ -110,14 +114,15 @@ std::vector<Forecast> forecast_cases(const Plan& plan, const Catalog& catalog, B
   return forecasts;
 }
 
-double most_probe_seconds(const DeviceFacts& facts) {
-  const Index size = memory_probe_bytes(facts);
-  const double streams = facts.is_gpu ? 2 : 3;
-  const double others = static_cast<double>(facts.caches.size()) + 3;  // scratch, and warm and cold launches
-  const MeasureSettings settings = probe_settings();
-  return streams *
-             most_seconds({.read_bytes = size, .written_bytes = size}, 2 * size, settings, false, facts) +
-         others * most_seconds({.read_bytes = gib}, facts.last_cache_bytes(), settings, false, facts);
+double most_probe_seconds(const std::set<std::string>& levels, const DeviceFacts& facts) {
+  // Probes are the fastest patterns there are, so only setting them up can take long.
+  constexpr double seconds_each = 2;
+  double seconds = seconds_each * static_cast<double>(levels.size() + 1);
+  if (levels.contains(memory_level)) {
+    constexpr Index arrays = 4;  // of read, write and copy
+    seconds += 2 * seconds_each + set_up_seconds(arrays * memory_probe_bytes(facts), facts);
+  }
+  return seconds;
 }
 
 }  // namespace kapbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,9 @@ namespace kapbench {
 /// What is known of a case on a device before anything is allocated.
 struct Forecast {
   Index memory_bytes = 0;
-  double most_seconds = 0;       ///< unless it runs slower than docs/running.md assumes
-  std::string skip_reason = {};  ///< if the device cannot run it
+  double most_seconds = 0;               ///< unless it runs slower than docs/running.md assumes
+  std::vector<std::string> levels = {};  ///< whose ceilings it needs
+  std::string skip_reason = {};          ///< if the device cannot run it
 };
 
 /// One for each case of the plan, in all shards, so that every shard refuses the same input. Parameters that
@@ -20,7 +22,7 @@ struct Forecast {
 std::vector<Forecast> forecast_cases(const Plan& plan, const Catalog& catalog, Backend& backend,
                                      std::vector<Diagnostic>& errors);
 
-/// The longest that measuring the ceilings and the cost of a launch takes, on the same assumptions.
-double most_probe_seconds(const DeviceFacts& facts);
+/// The longest that measuring the levels' ceilings and the cost of a launch takes.
+double most_probe_seconds(const std::set<std::string>& levels, const DeviceFacts& facts);
 
 }  // namespace kapbench
