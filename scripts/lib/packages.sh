@@ -17,7 +17,6 @@ needs[report]="
 module jinja2                  | python3-jinja2     | jinja2
 module matplotlib              | python3-matplotlib | matplotlib-base"
 needs[test]="
-command ccache                 | ccache             | ccache
 command git                    | git                | git
 header gtest/gtest.h           | libgtest-dev       | gtest
 header gmock/gmock.h           | libgmock-dev       | gmock
@@ -26,6 +25,9 @@ module pandas                  | python3-pandas     | pandas
 module pytest                  | python3-pytest     | pytest
 module scipy                   | python3-scipy      | scipy
 module yaml                    | python3-yaml       | pyyaml"
+# Had from the first build on, so that a later script does not start the build again to use it.
+needs[cache]="
+command ccache                 | ccache             |"
 # The tests that use these skip without them.
 needs[optional]="
 command chromium               | chromium           |
@@ -135,14 +137,14 @@ require() {
     "  micromamba activate kapbench"
 }
 
-# Installs those of a group that this machine can get.
+# prefer GROUP... installs those that this machine can get.
 prefer() {
   local package packages=()
-  for package in $(missing debian "$1"); do
+  for package in $(missing debian "$@"); do
     if can_install && update_package_lists && [[ $(apt-cache show "$package" 2>/dev/null) ]]; then
       packages+=("$package")
     else
-      say "Going on without $package: the tests that need it will skip"
+      say "Going on without $package, which is optional"
     fi
   done
   ((${#packages[@]} == 0)) || apt_install "${packages[@]}"
