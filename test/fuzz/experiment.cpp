@@ -1,0 +1,16 @@
+// An experiment file with its ranges and claims. Lines after "\n--set " are overrides.
+
+#include "experiment/typed_text.hpp"
+#include "fuzz/loaded.hpp"
+
+void kapbench::fuzz::test(std::string_view input) {
+  constexpr std::string_view marker = "\n--set ";
+  const std::size_t end = input.find(marker);
+  std::vector<std::string> overrides;
+  if (end != std::string_view::npos) {
+    for (const std::string_view line : typed::split(input.substr(end + marker.size()), '\n')) {
+      if (!line.empty()) overrides.emplace_back(line);
+    }
+  }
+  check_loading("experiment.yaml", input.substr(0, end), overrides);
+}

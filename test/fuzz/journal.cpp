@@ -1,0 +1,86 @@
+// The resume journal, and what a resumed run goes on to do with what it has read.
+
+#include "batch/journal.hpp"
+
+#include <sstream>
+
+#include "batch/resume.hpp"
+#include "fuzz/fuzzer.hpp"
+#include "results/summary.hpp"
+
+namespace kapbench::fuzz {
+namespace {
+
+CaseResult sample_case(const std::string& op) {
+  CaseResult result;
+  result.name = "e/op:" + op;
+  result.experiment = "e";
+  result.pattern = "stream";
+  result.backend = "serial";
+  result.params = {{"op", op}, {"size", "1 L2"}};
+  result.resolved = {{"size", Index{4096}}};
+  result.samples_seconds = {1e-6, 2e-6, 3e-6};
+  result.median_seconds = {2e-6, 1e-6, 3e-6};
+  result.stopped_by = "time";
+  result.traffic.read_bytes = result.traffic.footprint_bytes = 4096;
+  result.level = "L2";
+  return result;
+}
+
+/// From the program's own writers, so that it cannot go stale as a seed file would.
+std::string sample_journal() {
+  Experiment experiment;
+  experiment.name = "e";
+  experiment.pattern = "stream";
+  experiment.grids = {Grid{Axis{"op", {Value("read"), Value("copy")}}, Axis{"size", {Value("1 L2")}}}};
+  Claim& claim = experiment.claims.emplace_back();
+  claim.subject = {Axis{"op", {Value("read")}}};
+  claim.reference = {Axis{"op", {Value("copy")}}};
+  Result start;
+  start.experiments = {experiment};
+  start.planned_cases = 2;
+  start.pending = {"e/op:read", "e/op:copy"};
+  DeviceRecord device;
+  device.facts.backend = "serial";
+  device.facts.caches = {{"L2", 4096, 1}};
+  return start_record(start) + device_record(0, device) + case_record(sample_case("read")) +
+         fault_record({0, "e/op:copy"}) + case_record(sample_case("copy"));
+}
+
+const std::string& valid_journal() {
+  static const std::string text = sample_journal();
+  static const bool is_valid = parse_journal(text).result.value().cases.size() == 2;
+  check(is_valid, "the sample journal reads back");
+  return text;
+}
+
+}  // namespace
+
+void test(std::string_view input) {
+  Journal journal;
+  try {
+    journal = parse_journal(input);
+  } catch (const std::invalid_argument&) {
+    return;
+  }
+  check(journal.whole_bytes == input.rfind('\n') + 1, "all but a torn last line is whole");
+  if (!journal.result) return;
+  const Result& result = *journal.result;
+  const std::string rewritten = start_record(result);
+  check(start_record(parse_journal(rewritten).result.value()) == rewritten,
+        "what was read can be saved and read");
+  resume_obstacles(result, result);
+  std::ostringstream tables;
+  print_summary(tables, result, {});
+}
+
+}  // namespace kapbench::fuzz
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
+
+/// Short inputs start again from a valid journal, which mutation alone would never arrive at.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most,
+                                               unsigned /*seed*/) {
+  if (size < 100) size = kapbench::fuzz::valid_journal().copy(reinterpret_cast<char*>(data), most);
+  return LLVMFuzzerMutate(data, size, most);
+}
