@@ -20,6 +20,13 @@ foreach(folder core access experiment measure results batch run)
   kapbench_unit_tests(${folder} kapbench_${folder})
 endforeach()
 
+if(TARGET kapbench AND KAPBENCH_PATTERNS STREQUAL "*")
+  add_subdirectory(device)
+  if(Kokkos_ENABLE_CUDA)
+    add_subdirectory(twins)
+  endif()
+endif()
+
 if(KAPBENCH_FUZZ)
   add_subdirectory(fuzz)
 endif()
