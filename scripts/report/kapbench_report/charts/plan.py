@@ -12,6 +12,7 @@ MOST_DEVICES = 2 * len(LOOKS)
 MOST_PANELS = 36
 MOST_ROWS = 64
 COMFORTABLE_ROWS = 20
+FEW_ROWS = 8  # which, with their numbers, say more than a line would
 FEWEST_POINTS = 5  # that make a line worth following
 
 
@@ -60,7 +61,10 @@ def effect(experiment: Experiment, parameter: Parameter) -> float:
 
 
 def choose_axis(cases: list[Case], parameters: list[Parameter]) -> Parameter | None:
-    crowded = len(group(cases, parameters)) > 2 * COMFORTABLE_ROWS
+    count = len(group(cases, parameters))
+    if count <= FEW_ROWS:
+        return None
+    crowded = count > 2 * COMFORTABLE_ROWS
     fewest = 3 if crowded else FEWEST_POINTS
     fit = [p for p in parameters if p.numeric and len(p.labels) >= fewest and (p.everywhere or crowded)]
     return max(fit, key=lambda parameter: (parameter.everywhere, len(parameter.labels)), default=None)
@@ -89,9 +93,10 @@ def split(experiment: Experiment, parameters: list[Parameter], most: int, rows: 
         count = len(group(cases, inner))
         if rows and len(inner) == 1:
             break
-        # Rows also split where that puts like beside like, or gives small values an axis of their own.
-        tidier = rows and not outer and need[parameter] < 2 and len(parameter.labels) <= 4
-        if count > most or (tidier and parameter.everywhere and (count > 8 or effects[parameter] > 4)):
+        # A split also pays where it puts like beside like, or gives small values an axis of their own.
+        free = not outer and parameter.everywhere and need[parameter] < 2 and len(parameter.labels) <= 4
+        tidier = count > FEW_ROWS or effects[parameter] > 4 if rows else effects[parameter] > 10
+        if count > most or (free and tidier):
             few_panels = len(group(cases, [*outer, parameter])) <= 6
             if few_panels or count > MOST_ROWS or not rows:
                 outer.append(parameter)

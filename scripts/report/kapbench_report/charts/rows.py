@@ -1,13 +1,12 @@
 """A row for each case: bars, or dots where devices are many or far apart."""
 
 import math
-from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from ..measures import Measure
-from ..model import Case, Estimate
+from ..model import Estimate, Series
 from ..sweep import setting_of
 from .marks import (
     CEILING,
@@ -91,22 +90,28 @@ class Rows:
 
     def note(self, axes: Axes, fraction: float, y: float, note: str, colour: str) -> None:
         where = axes.get_yaxis_transform()
-        plate = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
         x = min(fraction, 1) + (4 if self.bars else 6) / self.width
-        axes.text(x, y + 2.8, note, transform=where, size=SMALL, color=colour, bbox=plate, zorder=2.5)
+        axes.text(x, y + 2.8, note, transform=where, size=SMALL, color=colour)
 
-    def draw_series(self, axes: Axes, scale: Scale, lane: int, position: int, cases: Sequence[Case]) -> None:
-        look, lanes = look_at(position), len(self.plan.series)
+    def label_start(self, end: float, label: str, rules: list[float]) -> float:
+        """After the value, and after a line too if that would strike through the label."""
+        room = (width_of(label, SMALL) + 8) / self.width
+        return max([end, *(rule for rule in rules if rule < end + room)])
+
+    def draw_series(self, axes: Axes, scale: Scale, panel: Panel, lane: int, series: Series) -> None:
+        look, lanes = look_at(series.device.position), len(self.plan.series)
+        rules = [scale.fraction(value) for value, _ in rules_of(panel, self.measure)]
         pitch = 11 if self.labelled else 2.5
         points = []
-        for case in cases:
+        for case in panel.cases[series]:
             row = self.rows[setting_of(case, self.plan.inner)]
             y = (row + 0.5) * self.row_height + (lane - (lanes - 1) / 2) * pitch
             if estimate := self.measure.of(case):
                 points.append((estimate, y))
                 if self.labelled:
                     end = scale.fraction(min(estimate.high, estimate.value * 1.5))
-                    self.note(axes, end, y, self.measure.show(estimate.value), INK)
+                    label = self.measure.show(estimate.value)
+                    self.note(axes, self.label_start(end, label, rules), y, label, INK)
             elif self.labelled:
                 colour = UNMEASURED[case.status].colour if case.status != "ok" else MUTED
                 self.note(axes, 0, y, case.status if case.status != "ok" else "–", colour)
@@ -134,8 +139,8 @@ class Rows:
         axes.yaxis.set_visible(False)
         for value, colour in rules_of(panel, self.measure):
             axes.axvline(value, color=colour, linewidth=0.9, linestyle=CEILING.dashes, zorder=2)
-        for lane, (series, cases) in enumerate(panel.cases.items()):
-            self.draw_series(axes, scale, lane, series.device.position, cases)
+        for lane, series in enumerate(panel.cases):
+            self.draw_series(axes, scale, panel, lane, series)
 
     def draw(self) -> Sheet:
         plan = self.plan
