@@ -33,8 +33,9 @@ fetch_kokkos_sources() {
 
 # install_library FOLDER PREFIX CMAKE_OPTION...
 install_library() {
-  # Kokkos 3.4 counts on other headers to bring <cstdint>, which from GCC 13 on they do not.
-  local -x CXXFLAGS="${CXXFLAGS:-} -include cstdint"
+  # Kokkos 3.4 counts on other headers to bring <cstdint>, which from GCC 13 on they do not. Its many
+  # warnings would bury an error.
+  local -x CXXFLAGS="${CXXFLAGS:-} -w -include cstdint"
   quietly cmake -S "$1" -B "$1-build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=20 \
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON "-DCMAKE_INSTALL_PREFIX=$2" "${@:3}"
   quietly cmake --build "$1-build" -j "${jobs:?}" --target install

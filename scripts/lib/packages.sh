@@ -7,6 +7,7 @@ needs[build]="
 command cmake                  | cmake              | cmake
 command ninja                  | ninja-build        | ninja
 command ${CXX:-c++}            | g++                | cxx-compiler
+command ar                     | binutils           | binutils
 header benchmark/benchmark.h   | libbenchmark-dev   | benchmark
 header CLI/CLI.hpp             | libcli11-dev       | cli11
 header fmt/format.h            | libfmt-dev         | fmt
