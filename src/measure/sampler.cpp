@@ -18,6 +18,7 @@ namespace {
 constexpr double batch_seconds = 1e-3;
 /// Samples from a shorter stretch can agree with each other and yet all be disturbed.
 constexpr double least_sampling_seconds = 0.05;
+constexpr double longest_disturbance_seconds = 0.05;
 constexpr Index least_round = 3;
 
 struct Track {
@@ -81,10 +82,13 @@ class Sampler {
     tracks_[at].needs_rewarming = may_stay_in_cache(subject.workload->traffic(), backend_.facts());
     const double end = supervisor_.now() + std::min(warm_up_seconds, subject.settings.max_seconds / 10);
     int& launches = tracks_[at].samples.launches_per_sample;
-    for (double fastest = std::numeric_limits<double>::max();;) {
+    double fastest = std::numeric_limits<double>::max();
+    for (bool first = true;; first = false) {
       fastest = std::min(fastest, time_launches(backend_, *subject.workload, launches));
       const int tried = launches;
       launches = static_cast<int>(std::min<double>(Backend::max_batch, std::ceil(batch_seconds / fastest)));
+      // One disturbed launch must not leave a short kernel without its batches.
+      if (first && fastest < longest_disturbance_seconds) continue;
       if (launches < 2 * tried && supervisor_.now() >= end) return;
     }
   }

@@ -30,7 +30,7 @@ struct Samples {
 /// What `stopped_by` says of a case that was launched once for a profiler.
 inline constexpr const char* single_launch = "single launch";
 
-/// The longest that a subject is warmed up for, unless one launch takes longer.
+/// The longest that a subject is warmed up for, unless two launches take longer.
 inline constexpr double warm_up_seconds = 0.01;
 
 /// Samples the subjects interleaved, and hands each over as soon as it is finished.

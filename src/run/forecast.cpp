@@ -42,7 +42,7 @@ double most_seconds(const Traffic& traffic, Index memory_bytes, const MeasureSet
   const double sampling =
       std::clamp(settings.max_seconds + sample, static_cast<double>(settings.min_samples) * sample,
                  static_cast<double>(std::max(settings.min_samples, settings.max_samples)) * sample);
-  return set_up_seconds(memory_bytes, facts) + 2 * launch + warm_up_seconds + sampling;
+  return set_up_seconds(memory_bytes, facts) + 3 * launch + warm_up_seconds + sampling;
 }
 
 /// Lists a few of each parameter's errors, since a sweep repeats one mistake in many cases.

@@ -54,7 +54,9 @@ def wait_for(condition: Callable[[], object], run: subprocess.Popen) -> None:
 @contextmanager
 def after_first_case(program: Path, folder: Path, experiment: str) -> Iterator[subprocess.Popen]:
     command = [program, "run", experiment, "--out", "out.json"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as run:
         try:
             wait_for(lambda: saved(folder), run)
             yield run
@@ -94,7 +96,9 @@ def test_a_kill_and_a_torn_write_lose_nothing(kapbench: Kapbench, program: Path,
     kapbench("run", "sweep.yaml", "--out", "out.json", "--resume")
     cases = read(tmp_path / "out.json")["cases"]
     assert [case["params"]["teams"] for case in cases] == list(range(1, 61))
-    assert [case["samples_seconds"] for case in cases[: len(before)]] == [c["samples_seconds"] for c in before]
+    assert [case["samples_seconds"] for case in cases[: len(before)]] == [
+        c["samples_seconds"] for c in before
+    ]
 
 
 def test_a_resume_goes_past_a_crash(kapbench: Kapbench, program: Path, tmp_path: Path) -> None:

@@ -62,6 +62,12 @@ TEST_F(Sampling, ASampleLastsAboutAMillisecondOrOneLaunch) {
   EXPECT_NEAR(median("short"), 0.11e-3, 1e-9);
 }
 
+TEST_F(Sampling, OneDisturbedLaunchDoesNotDecideTheBatch) {
+  add("a", {.seconds = [](Index nth) { return nth == 0 ? 20e-3 : 2e-6; }});
+  sample();
+  EXPECT_EQ(samples["a"].launches_per_sample, Backend::max_batch);
+}
+
 TEST_F(Sampling, SlowFirstLaunchesAreNotSamples) {
   add("a", {.seconds = [](Index nth) { return nth < 2 ? 4e-3 : 2e-3; }});
   sample();
