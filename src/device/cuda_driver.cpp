@@ -11,23 +11,23 @@ namespace {
 
 int attribute(cudaDeviceAttr which) {
   int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, GpuSpace().cuda_device()));
+  check(cudaDeviceGetAttribute(&value, which, gpu_space().cuda_device()));
   return value;
 }
 
 /// The management library tells what the runtime does not. Without it, that goes unreported.
 class CudaDriver final : public StreamDriver {
  public:
-  CudaDriver() : StreamDriver(GpuSpace().cuda_stream(), attribute(cudaDevAttrClockRate)) {
+  CudaDriver() : StreamDriver(gpu_space().cuda_stream(), attribute(cudaDevAttrClockRate)) {
     std::array<char, NVML_DEVICE_PCI_BUS_ID_BUFFER_SIZE> bus{};
-    check(cudaDeviceGetPCIBusId(bus.data(), bus.size(), GpuSpace().cuda_device()));
+    check(cudaDeviceGetPCIBusId(bus.data(), bus.size(), gpu_space().cuda_device()));
     if (nvmlInit() == NVML_SUCCESS) nvmlDeviceGetHandleByPciBusId(bus.data(), &card_);
   }
 
   ~CudaDriver() override { nvmlShutdown(); }
 
   DeviceFacts facts() override {
-    const cudaDeviceProp& device = GpuSpace().cuda_device_prop();
+    const cudaDeviceProp& device = gpu_space().cuda_device_prop();
     DeviceFacts facts;
     facts.name = device.name;
     facts.architecture = "sm" + std::to_string(10 * device.major + device.minor);

@@ -44,7 +44,7 @@ class GpuDevice final : public Device {
   template <class To, class From>
   void copy(void* to, const void* from, Index bytes) {
     wait();
-    Kokkos::deep_copy(GpuSpace(), Kokkos::View<char*, To>(static_cast<char*>(to), bytes),
+    Kokkos::deep_copy(gpu_space(), Kokkos::View<char*, To>(static_cast<char*>(to), bytes),
                       Kokkos::View<const char*, From>(static_cast<const char*>(from), bytes));
     wait();
   }

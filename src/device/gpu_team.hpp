@@ -82,19 +82,25 @@ struct GpuKernel {
   }
 };
 
-template <class Kernel>
-void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& kernel) {
-  const GpuKernel<Kernel> functor{kernel};
-  GpuPolicy policy(GpuSpace(), static_cast<int>(shape.teams), shape.team_size);
+inline GpuPolicy gpu_policy(const Shape& shape) {
+  GpuPolicy policy(gpu_space(), static_cast<int>(shape.teams), shape.team_size);
   if (shape.scratch_bytes > 0) {
     policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + GpuTeam::scratch_alignment));
   }
-  const int largest = policy.team_size_max(functor, Kokkos::ParallelForTag());
+  return policy;
+}
+
+template <class Kernel>
+void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& kernel) {
+  const GpuKernel<Kernel> functor{kernel};
+  // Asked of a team of one: a policy with more threads than the device allows cannot even be made.
+  const int largest =
+      gpu_policy({shape.teams, 1, shape.scratch_bytes}).team_size_max(functor, Kokkos::ParallelForTag());
   if (shape.team_size > largest) {
     throw Unsupported("this device fits " + std::to_string(largest) +
                       " threads of this kernel in a team, not " + std::to_string(shape.team_size));
   }
-  Kokkos::parallel_for(label, policy, functor);
+  Kokkos::parallel_for(label, gpu_policy(shape), functor);
 }
 
 }  // namespace kapbench

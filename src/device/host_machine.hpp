@@ -22,6 +22,9 @@ struct HostCpus {
 /// Threads that nobody has bound get a CPU each, if there are exactly as many as the process may use.
 HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread);
 
+/// The caches that so many threads can use, which some other runtime starts and places.
+std::vector<CacheLevel> host_caches(int threads);
+
 /// Within the limits of the process's control groups, which is how a batch system sets them.
 Index available_host_bytes();
 

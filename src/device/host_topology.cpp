@@ -52,6 +52,16 @@ void describe_caches(hwloc_topology_t topology, const CpuSet& cpus, DeviceFacts&
 
 }  // namespace
 
+std::vector<CacheLevel> host_caches(int threads) {
+  const Topology topology = load_topology();
+  const CpuSet allowed = empty_set();
+  hwloc_bitmap_copy(allowed.get(), hwloc_topology_get_allowed_cpuset(topology.get()));
+  DeviceFacts facts;
+  facts.compute_units = threads;
+  describe_caches(topology.get(), allowed, facts);
+  return facts.caches;
+}
+
 HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread) {
   const Topology topology = load_topology();
   std::vector<CpuSet> bindings;

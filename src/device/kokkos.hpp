@@ -26,6 +26,14 @@ namespace kapbench {
 
 #ifdef KAPBENCH_GPU
 using GpuSpace = Kokkos::DefaultExecutionSpace;
+
+/// The instance that every launch and copy goes into, and that the timer watches.
+#ifdef KOKKOS_ENABLE_SYCL
+static_assert(KOKKOS_VERSION >= 40500, "a SYCL build of kapbench needs Kokkos 4.5 or later");
+GpuSpace gpu_space();
+#else
+inline GpuSpace gpu_space() { return {}; }
+#endif
 #endif
 
 /// Kokkos's own warnings are off: they ask for OpenMP settings that kapbench makes itself.

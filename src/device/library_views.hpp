@@ -5,10 +5,13 @@
 
 namespace kapbench::library {
 
-/// Calls `use` with the Kokkos::Device of a backend.
+/// Calls `use` with the Kokkos::Device of a backend, and then the instance if that is not the default one.
+/// Old versions of Kokkos Kernels take no instance.
 template <class Use>
 void on_backend(const DeviceFacts& device, const Use& use) {
-#ifdef KAPBENCH_GPU
+#if defined(KOKKOS_ENABLE_SYCL)
+  if (device.is_gpu) return use(GpuSpace::device_type(), gpu_space());
+#elif defined(KAPBENCH_GPU)
   if (device.is_gpu) return use(GpuSpace::device_type());
 #endif
 #ifdef KOKKOS_ENABLE_OPENMP

@@ -5,11 +5,27 @@
 namespace kapbench {
 namespace {
 
+#ifdef KOKKOS_ENABLE_HIP
+// On some Radeons clock64 has 20 bits, and would never reach the limit.
+__device__ long long ticks() { return wall_clock64(); }
+
+// Kokkos's pinned memory is not coherent on HIP: a running kernel need not see what the host writes there.
+hipError_t allocate_coherent(void** memory, std::size_t bytes) {
+  return hipHostMalloc(memory, bytes, hipHostMallocCoherent);
+}
+hipError_t free_coherent(void* memory) { return hipHostFree(memory); }
+#else
+__device__ long long ticks() { return clock64(); }
+
+cudaError_t allocate_coherent(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
+cudaError_t free_coherent(void* memory) { return cudaFreeHost(memory); }
+#endif
+
 /// Holds the stream back while the host queues a batch, which then runs without gaps. The limit is for
 /// launches that themselves wait for the device, as a library's may.
-__global__ void hold_stream(const volatile int* released, long long limit_cycles) {
-  const long long start = clock64();
-  while (*released == 0 && clock64() - start < limit_cycles) {
+__global__ void hold_stream(const volatile int* released, long long limit_ticks) {
+  const long long start = ticks();
+  while (*released == 0 && ticks() - start < limit_ticks) {
   }
 }
 
@@ -32,10 +48,10 @@ int count_gpus() {
 }
 
 StreamDriver::StreamDriver(KAPBENCH_VENDOR(Stream_t) stream, int clock_khz)
-    : stream_(stream),
-      clock_khz_(clock_khz),
-      released_(static_cast<int*>(
-          Kokkos::kokkos_malloc<Kokkos::SharedHostPinnedSpace>("kapbench::hold", sizeof(int)))) {
+    : stream_(stream), clock_khz_(clock_khz) {
+  void* flag = nullptr;
+  check(allocate_coherent(&flag, sizeof(int)));
+  released_ = static_cast<int*>(flag);
   check(KAPBENCH_VENDOR(EventCreate)(&start_));
   check(KAPBENCH_VENDOR(EventCreate)(&stop_));
 }
@@ -44,7 +60,7 @@ StreamDriver::~StreamDriver() {
   if (!healthy()) return;
   static_cast<void>(KAPBENCH_VENDOR(EventDestroy)(start_));
   static_cast<void>(KAPBENCH_VENDOR(EventDestroy)(stop_));
-  Kokkos::kokkos_free<Kokkos::SharedHostPinnedSpace>(const_cast<int*>(released_));
+  static_cast<void>(free_coherent(const_cast<int*>(released_)));
 }
 
 Index StreamDriver::free_bytes() {
