@@ -67,43 +67,62 @@ std::string added_time(const Judgements& judgements, Side side) {
     span.add((judgement->*side)->median_seconds.value - judgement->minus->median_seconds.value);
   }
   const auto between = [](double low, double high) {
-    const std::string most = format_seconds(high);
-    return format_seconds(low) == most ? most : format_seconds(low) + " to " + most;
+    return from_to(format_seconds(low), format_seconds(high));
   };
   if (span.low >= 0) return "adds " + between(span.low, span.high);
   if (span.high <= 0) return "saves " + between(-span.high, -span.low);
   return "adds at most " + format_seconds(span.high);
 }
 
-/// What the claim asked for, where that is not plain from the finding.
-std::string demand(const Claim& claim, const Span& ratios, Verdict verdict) {
-  if (verdict == Verdict::holds) return {};
+/// Past this spread a single number would mislead, and it is the noise that keeps a claim undecided.
+constexpr double wide_spread = 0.1;
+
+/// The ratios of some judgements that have one verdict.
+struct Ratios {
+  explicit Ratios(const Judgements& judgements) : verdict(judgements.front()->verdict) {
+    for (const Judgement* judgement : judgements) {
+      const std::optional<Estimate> ratio = judgement->bounded_ratio();
+      bounded &= ratio.has_value();
+      if (!ratio) continue;
+      spread = std::max(spread, ratio->spread());
+      const bool as_interval = verdict == Verdict::undecided || ratio->spread() > wide_spread;
+      span.add(as_interval ? ratio->low : ratio->value);
+      span.add(as_interval ? ratio->high : ratio->value);
+    }
+  }
+
+  Verdict verdict;
+  Span span;
+  double spread = 0;  ///< the largest
+  bool bounded = true;
+};
+
+/// "a factor of 1.5 or more", "2% faster or more".
+std::string demand(const Claim& claim) {
   if (claim.relation == Relation::same && claim.by == 1) {
-    return fmt::format("; the claim allows {:g}%", 100 * claim.within.value_or(0));
+    return fmt::format("a difference of {:g}% at most", 100 * claim.within.value_or(0));
   }
-  if (verdict == Verdict::fails && ratios.high < 1 && claim.by >= 1) return {};
   const ClaimedRange range = claimed_range(claim);
-  if (claim.within) {
-    return fmt::format("; the claim is a factor of {} to {}", format_number(range.low),
-                       format_number(range.high));
-  }
-  if (claim.by < 1 || claim.by >= 1.5)
-    return fmt::format("; the claim is a factor of {:g} or more", claim.by);
-  return fmt::format("; the claim is {:g}% {} or more", 100 * (claim.by - 1),
+  if (claim.within) return fmt::format("a factor of {:.3g} to {:.3g}", range.low, range.high);
+  if (claim.by <= 1 || claim.by >= 1.5) return fmt::format("a factor of {:g} or more", claim.by);
+  return fmt::format("{:g}% {} or more", 100 * (claim.by - 1),
                      claim.relation == Relation::slower ? "slower" : "faster");
 }
 
-std::string describe_ratios(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
-  const Verdict verdict = judgements.front()->verdict;
-  Span ratios;
-  bool bounded = true;
-  for (const Judgement* judgement : judgements) {
-    const Estimate& ratio = *judgement->ratio;
-    bounded &= judgement->bounded_ratio().has_value();
-    // What is undecided is only known to lie in its interval.
-    ratios.add(verdict == Verdict::undecided ? ratio.low : ratio.value);
-    ratios.add(verdict == Verdict::undecided ? ratio.high : ratio.value);
+/// Why the numbers lead to the verdict, where that is not plain from them.
+std::string reason(const Claim& claim, const Ratios& ratios) {
+  if (ratios.verdict == Verdict::holds) return {};
+  if (ratios.verdict == Verdict::undecided) {
+    if (!ratios.bounded || ratios.spread > wide_spread) return "; too noisy to tell";
+    return "; too close to the claim, " + demand(claim);
   }
+  const bool is_reversed = ratios.bounded && ratios.span.high < 1 && claim.by > 1;
+  return is_reversed ? "" : "; the claim is " + demand(claim);
+}
+
+std::string describe_ratios(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
+  const Ratios ratios(judgements);
+  const auto [low, high] = ratios.span;
   const std::string subject = side_name(experiment, claim.subject, judgements, &Judgement::subject);
   const std::string reference = side_name(experiment, claim.reference, judgements, &Judgement::reference);
   std::string text;
@@ -112,24 +131,17 @@ std::string describe_ratios(const Experiment& experiment, const Claim& claim, co
                        side_name(experiment, claim.minus, judgements, &Judgement::minus), subject,
                        added_time(judgements, &Judgement::subject), reference,
                        added_time(judgements, &Judgement::reference));
-    if (bounded) {
-      const std::string most = format_number(ratios.high);
-      text += ", a factor of " +
-              (format_number(ratios.low) == most ? most : format_number(ratios.low) + " to " + most);
-    }
-  } else if (bounded) {
+    if (ratios.bounded) text += ", a factor of " + from_to(format_number(low), format_number(high));
+  } else if (ratios.bounded) {
     const bool slower = claim.relation == Relation::slower;
-    text = fmt::format(
-        "{} is {} {}", subject,
-        slower ? speed_phrase(1 / ratios.high, 1 / ratios.low) : speed_phrase(ratios.low, ratios.high),
-        reference);
+    text = fmt::format("{} is {} {}", subject,
+                       slower ? speed_phrase(1 / high, 1 / low) : speed_phrase(low, high), reference);
   } else {
     text = fmt::format("{} or {} is too short for the timer", subject, reference);
   }
-  if (bounded && judgements.size() == 1 && verdict != Verdict::undecided) {
-    text += " (±" + format_percent(judgements.front()->ratio->spread()) + ")";
-  }
-  return text + demand(claim, ratios, verdict);
+  if (ratios.bounded && judgements.size() == 1 && low == high)
+    text += " (±" + format_percent(ratios.spread) + ")";
+  return text + reason(claim, ratios);
 }
 
 }  // namespace

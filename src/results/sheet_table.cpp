@@ -25,6 +25,7 @@ struct Overview {
       if (row.result->status == Status::ok) cases.push_back(row.result);
     }
     for (const CaseResult* result : cases) {
+      has_ceilings |= result->ceiling_bytes_per_second > 0;
       for (const std::string& mark : result->marks) add_once(marks, mark);
       for (const auto& [name, value] : result->params) {
         const bool is_swept = std::find(sheet.swept.begin(), sheet.swept.end(), name) != sheet.swept.end();
@@ -44,6 +45,7 @@ struct Overview {
   std::set<std::string> common_marks;
   Strings tuned;  ///< the parameters that are `auto` throughout
   Strings predicted_units;
+  bool has_ceilings = false;
 };
 
 /// "in-cache" is C and "not-interleaved" is I.
@@ -77,11 +79,10 @@ std::string prediction_cell(const CaseResult& result, const Overview& overview) 
                      prediction.ideal_transactions);
 }
 
-std::string ceiling_cell(const CaseResult& result) {
-  if (result.ceiling_bytes_per_second <= 0 || result.requested_bytes() == 0 ||
-      result.traffic.dependent_loads > 0)
-    return {};
-  return fmt::format("{:>4} {}", format_percent(result.bytes_per_second() / result.ceiling_bytes_per_second),
+std::string ceiling_cell(const CaseResult& result, const Overview& overview) {
+  if (!overview.has_ceilings) return {};
+  const double ceiling = result.ceiling_bytes_per_second;
+  return fmt::format("{:>4} {}", ceiling > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
                      result.level);
 }
 
@@ -99,6 +100,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Layout layout) {
                                              {"spread", true},
                                              {"speedup", true},
                                              {"of ceiling"},
+                                             {"level"},
                                              {"predicted", true},
                                              {"auto"},
                                              {"marks"}});
@@ -124,7 +126,8 @@ Table make_table(const Sheet& sheet, const Overview& overview, Layout layout) {
          {result.samples_seconds.size() > 1 ? format_percent(result.median_seconds.spread()) : "",
           Tone::faint},
          has_speedups ? speedup_cell(row) : Text{},
-         {ceiling_cell(result)},
+         {ceiling_cell(result, overview)},
+         {overview.has_ceilings ? "" : result.level},
          {prediction_cell(result, overview)},
          {layout == Layout::without_choices ? "" : choices_cell(result, overview)},
          {marks_cell(result, overview, layout), Tone::faint}});

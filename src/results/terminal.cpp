@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <numeric>
 #include <ostream>
+#include <set>
 #include <sstream>
 
 #include "core/text.hpp"
@@ -29,17 +29,65 @@ std::size_t display_width(const std::string& text) {
 
 std::string spaces(std::size_t count) { return std::string(count, ' '); }
 
-std::vector<std::size_t> column_widths(const Table& table, const std::vector<std::size_t>& used) {
-  std::vector<std::size_t> widths;
-  for (const std::size_t column : used) {
-    std::size_t width = display_width(printable(table.columns[column].heading));
-    for (const Table::Row& row : table.rows) {
-      if (column < row.cells.size())
-        width = std::max(width, display_width(printable(row.cells[column].text)));
+/// Where a table's columns go.
+struct Layout {
+  struct Column {
+    std::size_t position;  ///< in the table
+    std::size_t width;
+    std::string above;  ///< the first part of a heading on two lines
+    std::string heading;
+  };
+
+  Layout(const Table& table, std::size_t room) {
+    std::vector<std::size_t> cell_widths;
+    for (const std::size_t position : table.used_columns()) {
+      std::size_t cells = 0;
+      for (const Table::Row& row : table.rows) {
+        if (position < row.cells.size())
+          cells = std::max(cells, display_width(printable(row.cells[position].text)));
+      }
+      const std::string heading = printable(table.columns[position].heading);
+      columns.push_back({position, std::max(cells, display_width(heading)), {}, heading});
+      cell_widths.push_back(cells);
     }
-    widths.push_back(width);
+    if (width() <= room) return;
+    for (std::size_t at = 0; at < columns.size(); ++at) fold_heading(columns[at], cell_widths[at]);
   }
-  return widths;
+
+  std::size_t width() const {
+    std::size_t total = indent;
+    for (const Column& column : columns) total += column.width + gutter;
+    return total - gutter;
+  }
+
+  /// After the space or underscore that makes the column narrowest.
+  static void fold_heading(Column& column, std::size_t cells) {
+    const std::string whole = column.heading;
+    for (std::size_t at = 0; at < whole.size(); ++at) {
+      if (whole[at] != '_' && whole[at] != ' ') continue;
+      const std::string above = whole.substr(0, whole[at] == ' ' ? at : at + 1);
+      const std::string below = whole.substr(at + 1);
+      const std::size_t width = std::max({cells, display_width(above), display_width(below)});
+      if (width < column.width) column = {column.position, width, above, below};
+    }
+  }
+
+  std::vector<Column> columns;
+};
+
+/// The pieces between which a line may break. A number stays with its unit.
+std::vector<std::string> unbreakable_pieces(const std::string& text) {
+  static const std::set<std::string> units{"ns", "us", "ms", "s", "B", "KiB", "MiB", "GiB", "TiB", "GB/s"};
+  std::vector<std::string> pieces;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    if (!pieces.empty() && units.contains(word.substr(0, word.find_first_of(",.;:)")))) {
+      pieces.back() += ' ' + printable(word);
+    } else {
+      pieces.push_back(printable(word));
+    }
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -75,10 +123,8 @@ void Terminal::write_line(std::string line) {
 }
 
 void Terminal::write_wrapped(std::string start, std::size_t column, std::size_t margin, const Text& text) {
-  std::istringstream words(text.text);
   std::string line;
-  for (std::string word; words >> word;) {
-    word = printable(word);
+  for (const std::string& word : unbreakable_pieces(text.text)) {
     if (!line.empty() &&
         column + display_width(line) + 1 + display_width(word) > std::min(width_, usual_width)) {
       write_line(start + painted(line, text.tone));
@@ -112,31 +158,33 @@ void Terminal::item(const Text& tag, const Text& text) {
                 indent + tag_width + gutter, text);
 }
 
-bool Terminal::fits(const Table& table) const {
-  const std::vector<std::size_t> widths = column_widths(table, table.used_columns());
-  return std::accumulate(widths.begin(), widths.end(), indent + gutter * widths.size()) <= width_ + gutter;
-}
+bool Terminal::fits(const Table& table) const { return Layout(table, width_).width() <= width_; }
 
 void Terminal::table(const Table& table) {
-  const std::vector<std::size_t> used = table.used_columns();
-  const std::vector<std::size_t> widths = column_widths(table, used);
+  const Layout layout(table, width_);
   const auto write_row = [&](const Table::Row& row) {
     std::string line = spaces(indent);
-    std::size_t column = indent;
-    for (std::size_t at = 0; at < used.size() && used[at] < row.cells.size(); ++at) {
-      const Text& cell = row.cells[used[at]];
+    std::size_t end = indent;
+    for (const Layout::Column& column : layout.columns) {
+      if (column.position >= row.cells.size()) break;
+      const Text& cell = row.cells[column.position];
       const std::string text = printable(cell.text);
-      const std::string padding = spaces(widths[at] - display_width(text));
-      line += table.columns[used[at]].numeric ? padding + painted(text, cell.tone)
-                                              : painted(text, cell.tone) + padding;
-      line += spaces(gutter);
-      column += widths[at] + gutter;
+      const std::size_t padding = column.width - display_width(text);
+      const std::size_t before = table.columns[column.position].numeric ? padding : 0;
+      line += spaces(before) + painted(text, cell.tone) + spaces(padding - before + gutter);
+      end += column.width + gutter;
     }
-    write_wrapped(line, column, std::min(column, width_ / 2), row.remark);
+    write_wrapped(line, end, std::min(end, width_ / 2), row.remark);
   };
-  Table::Row headings;
-  for (const Table::Column& column : table.columns) headings.cells.push_back({column.heading, Tone::faint});
-  if (!used.empty()) write_row(headings);
+  for (const auto part : {&Layout::Column::above, &Layout::Column::heading}) {
+    Table::Row headings{std::vector<Text>(table.columns.size())};
+    bool has_text = false;
+    for (const Layout::Column& column : layout.columns) {
+      headings.cells[column.position] = {column.*part, Tone::faint};
+      has_text |= !(column.*part).empty();
+    }
+    if (has_text) write_row(headings);
+  }
   for (const Table::Row& row : table.rows) write_row(row);
 }
 

@@ -32,6 +32,10 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string from_to(const std::string& low, const std::string& high) {
+  return low == high ? low : low + " to " + high;
+}
+
 std::string listed(std::vector<std::string> items, std::string_view conjunction, std::size_t most) {
   if (items.size() < 2) return join(items);
   const std::size_t shown = std::min(items.size(), most) - 1;
@@ -65,8 +69,7 @@ std::string speed_phrase(double low, double high) {
   const bool faster = high > 1;
   const std::string least = amount(faster ? low : 1 / high, as_times);
   const std::string most = amount(largest, as_times);
-  return fmt::format("{} {} {}", least == most ? most : least + " to " + most, direction(faster, as_times),
-                     link);
+  return fmt::format("{} {} {}", from_to(least, most), direction(faster, as_times), link);
 }
 
 void add_once(std::vector<std::string>& items, const std::string& item) {
