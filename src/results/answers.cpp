@@ -63,12 +63,26 @@ std::string describe_side(const std::string& name, const std::set<Value>& values
   return name + " " + (is_range ? labels.front() + " to " + labels.back() : listed(labels, "or"));
 }
 
+/// A claim with one subject and a list of references is judged against each of them.
+bool lists_references(const Claim& claim, const std::string& name) {
+  const Axis* subject = find_axis(claim.subject, name);
+  const Axis* reference = find_axis(claim.reference, name);
+  return subject != nullptr && subject->values.size() == 1 && reference != nullptr &&
+         reference->values.size() > 1;
+}
+
 std::string describe_region(const Region& region, const Answer& answer) {
-  std::vector<std::string> sides;
+  std::vector<std::string> against;
+  std::vector<std::string> with;
   for (const std::string& name : answer.sheet->swept) {
-    if (region.contains(name)) sides.push_back(describe_side(name, region.at(name), answer));
+    if (!region.contains(name)) continue;
+    (lists_references(answer.claim(), name) ? against : with)
+        .push_back(describe_side(name, region.at(name), answer));
   }
-  return "with " + listed(sides);
+  std::vector<std::string> parts;
+  if (!against.empty()) parts.push_back("against " + listed(against));
+  if (!with.empty()) parts.push_back("with " + listed(with));
+  return join(parts, " ");
 }
 
 /// Names the settings by one region or two. Empty if that cannot be done in a few words.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -88,7 +89,8 @@ void set_baselines(Sheet& sheet) {
 
 /// A result is read without the patterns' declarations, so a size is known by its name.
 bool is_size(const Experiment& experiment, const std::string& parameter) {
-  const bool named_so = parameter == "size" || parameter == "footprint" || parameter.ends_with("_bytes");
+  static const std::set<std::string> sizes{"size", "requested", "spacing", "padding"};
+  const bool named_so = sizes.contains(parameter) || parameter.ends_with("_bytes");
   return named_so &&
          std::find(experiment.vars.begin(), experiment.vars.end(), parameter) == experiment.vars.end();
 }

@@ -66,8 +66,8 @@ Verdict overall_verdict(const std::vector<Judgement>& judgements) {
     return std::any_of(judgements.begin(), judgements.end(),
                        [&](const Judgement& judgement) { return judgement.verdict == verdict; });
   };
-  if (any(Verdict::holds) && any(Verdict::fails)) return Verdict::mixed;
-  return judgements.empty() || any(Verdict::undecided) ? Verdict::undecided : judgements.front().verdict;
+  if (any(Verdict::fails)) return any(Verdict::holds) ? Verdict::mixed : Verdict::fails;
+  return judgements.empty() || any(Verdict::undecided) ? Verdict::undecided : Verdict::holds;
 }
 
 }  // namespace kapbench

@@ -39,7 +39,8 @@ struct Judgement {
 /// One for each setting at which the sheet has all the cases that the claim compares.
 std::vector<Judgement> judge_claim(const Claim& claim, const Sheet& sheet);
 
-/// `holds` or `fails` if all do, `mixed` if there are both.
+/// A claim holds only if it does at every setting. If it fails at one, it fails, or is `mixed` if it holds at
+/// another.
 Verdict overall_verdict(const std::vector<Judgement>& judgements);
 
 }  // namespace kapbench

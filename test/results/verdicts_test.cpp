@@ -156,6 +156,19 @@ std::string words_when_chunks_win(const std::function<bool(const Params&)>& wins
   return Analysis(result).answers.at(0).words();
 }
 
+TEST(Answers, OneFailingSettingRefutesAClaimAndOneUndecidedLeavesItOpen) {
+  const auto against = [](double subject) {
+    const Claim claim = made_up::claim(Relation::faster, {{"n", {0}}}, {{"n", {1, 2}}}, 2);
+    Result result = made_up::result({subject, 2, 4});
+    result.experiments[0].claims = {claim};
+    return result;
+  };
+  EXPECT_EQ(verdict_of(against(2)), Verdict::fails);
+  EXPECT_EQ(verdict_of(against(1)), Verdict::undecided);
+  EXPECT_EQ(verdict_of(against(1.5)), Verdict::mixed);
+  EXPECT_TRUE(has(sentence_of(against(1.5)), "It holds against n 2: n 0 is 2.67 times as fast as n 2"));
+}
+
 TEST(Answers, NameOnlyTheParametersThatDecide) {
   EXPECT_EQ(words_when_chunks_win([](const Params&) { return true; }), "holds");
   EXPECT_EQ(words_when_chunks_win([](const Params& params) { return !params.is("teams", "full"); }),
