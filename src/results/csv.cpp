@@ -49,7 +49,7 @@ class Record {
 
  private:
   static std::string quoted(const std::string& text) {
-    const std::string shown = (could_be_formula(text) ? "'" : "") + printable(text);
+    std::string shown = (could_be_formula(text) ? "'" : "") + printable(text);
     // A spreadsheet in many languages splits at semicolons, and what follows one must not start a cell.
     if (shown.find_first_of(",;\"") == std::string::npos) return shown;
     std::string cell = "\"";

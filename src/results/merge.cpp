@@ -16,7 +16,7 @@
 namespace kapbench {
 namespace {
 
-using CaseKey = std::pair<std::size_t, std::string_view>;  ///< the device that it counts for, and its name
+using DeviceAndName = std::pair<std::size_t, std::string_view>;
 
 /// Empty if they have the same cases and claims. How long each was sampled does not matter.
 std::string what_differs(const Experiment& one, const Experiment& other) {
@@ -98,7 +98,7 @@ class Merger {
     std::set<DoubledCase> doubled;
     for (const DoubledCase& earlier : all_.doubled)
       doubled.insert({groups.counts_as[earlier.device], earlier.name});
-    std::map<CaseKey, const CaseResult*> latest;
+    std::map<DeviceAndName, const CaseResult*> latest;
     for (const CaseResult& measured : all_.cases) {
       const auto [found, is_new] =
           latest.try_emplace({groups.counts_as[measured.device], measured.name}, &measured);
