@@ -1,0 +1,12 @@
+# The conformance suite: all that must hold on every backend.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(device_tests ${sources})
+target_include_directories(device_tests PRIVATE ..)
+target_compile_definitions(device_tests PRIVATE KAPBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(device_tests PRIVATE
+  kapbench_patterns kapbench_device kapbench_kernel kapbench_run GTest::gtest_main)
+add_test(NAME device.workloads COMMAND device_tests)
+
+add_test(NAME device.conformance COMMAND kapbench run "${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml" --backend all)
+set_tests_properties(device.conformance PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
+set_tests_properties(device.workloads device.conformance PROPERTIES LABELS device RUN_SERIAL ON)

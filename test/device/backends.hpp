@@ -1,0 +1,24 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <string>
+
+#include "device/runtime.hpp"
+
+namespace kapbench {
+
+/// A test that runs on each backend of the build.
+class OnEachBackend : public testing::TestWithParam<std::string> {
+ protected:
+  static Backend& backend();
+
+  /// A pattern with its defaults, but for `given`.
+  static std::unique_ptr<Workload> workload(const std::string& pattern, const Params& given);
+
+  /// Allocates, resets, launches once and verifies.
+  static Verification run_once(Workload& workload);
+};
+
+}  // namespace kapbench

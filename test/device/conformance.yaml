@@ -1,0 +1,69 @@
+# Every compiled kernel, at the shapes where indexing goes wrong: one thread, odd teams, ragged ends.
+# Each case is verified, so the suite passes if none fails or is skipped.
+measure: {max_time: 1 ms, min_samples: 1, max_samples: 1}
+
+x-odd: &odd {team_size: [1, 33, 256], teams: 2}
+
+experiments:
+  - pattern: sliding_window
+    params:
+      - {<<: *odd, strategy: [direct, ping_pong, ring, async, no_fetch], batch: [1, 7, 300], depth: [1, 2, 3, 8],
+         steps: [1, 7, 1031]}
+      - {strategy: [direct, ping_pong, ring, async, no_fetch], in_flight: [1, 4, 16], work: [0, 3], steps: 530, teams: 2}
+  - pattern: scratch_select
+    params: {<<: *odd, form: [branch, ternary, index, blend], stride: [1, 32], sign_run: 3, steps: [1, 77]}
+  - pattern: shared_reads
+    params: {<<: *odd, threads_per_address: [1, 5], data: [own, same], in_flight: [1, 4, 8, 16], steps: 23}
+  - pattern: second_read
+    params: {<<: *odd, when: [at_once, after_work], second: [next_row, scattered], work: [0, 2], steps: 19}
+  - pattern: divergence
+    params: {<<: *odd, paths: [1, 7, 32], path_run: [1, 5], barrier: [none, every_step], work: 3, steps: 5}
+  - pattern: overlap
+    params: {inside: [0, 30, 100], between: [0, 100], padding: [0, 48], size: [16, 100 KB], requested: 200 KB, steps: 8,
+             team_size: [33, 256]}
+  - pattern: sector_chunks
+    params:
+      - {layout: [coalesced, per_thread, chunked], in_flight: [1, 2, 4, 8, 16, 32], steps: [1, 7, 71], teams: 2}
+      - {layout: chunked, chunk_bytes: [4, 8, 16, 64, 128, 256], steps: 19, teams: 2}
+      - {<<: *odd, layout: [coalesced, per_thread], steps: 19}
+  - pattern: stream
+    params:
+      - {op: [read, write, copy, triad, dot], access_bytes: [4, 8, 16], in_flight: [1, 2, 4], stores: [cached, streaming],
+         size: 300004}
+      - {op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot], size: [8, 56, 70 KB], team_size: [1, 33]}
+  - pattern: footprint
+    params: {size: [16, 30 KB], in_flight: [1, 2, 4, 8], team_size: 255}
+  - pattern: pointer_chase
+    params: {size: [4, 28, 900], spacing: [4, 128]}
+  - pattern: strided
+    params: {stride: [1, 7], offset: [0, 1], element_bytes: [4, 8, 16], size: 300 KB, team_size: [33, 256]}
+  - pattern: records
+    params: {layout: [array_of_structs, struct_of_arrays], fields: [8, 11], fields_read: [1, 2, 4, 8], size: 400 KB,
+             team_size: [33, 256]}
+  - pattern: gather
+    params: {run: [1, 7], size: [4, 50 KB], in_flight: [1, 4, 8]}
+  - pattern: bank_conflicts
+    params: {<<: *odd, element_bytes: [4, 8, 16], stride: [0, 1, 33], steps: [7, 77]}
+  - pattern: occupancy
+    params: {percent: [1, 100], in_flight: [1, 2, 4], size: 100 KB, team_size: [33, 256]}
+  - pattern: transpose
+    params: {variant: [naive, tiled, padded, swizzled], tile: [32, 64], size: [16 KiB, 150 KB]}
+  - pattern: stencil
+    params:
+      - {variant: [direct, tile, prefetch], depth: [1, 2, 8], rows: [1, 5], width: [4, 1100], size: 60 KB,
+         team_size: [2, 33, 128]}
+      - {variant: [direct, tile, prefetch], rows: 5, width: 1100, size: 60 KB, team_size: 256}
+  - pattern: gemv
+    params: {variant: [row_per_team, row_per_thread, kernels], layout: [row_major, column_major], columns: [2, 2406],
+             in_flight: [4, 8, 16], size: 20 KB, team_size: [33, 256]}
+  - pattern: spmv
+    params: {variant: [staged, row_per_thread, kernels], structure: [banded, random], row_length: [1, 40],
+             size: [12, 200 KB], team_size: [1, 33, 256]}
+  - pattern: spatter
+    params:
+      - {kernel: [gather, scatter], pattern: ["5", "0,9,2,2,30,4,1", "UNIFORM:300:3"], delta: [0, 1, 1000],
+         count: [1, 7, 2001], wrap: [1, 3]}
+      - {kernel: gs, pattern_gather: "MS1:7:2:20", pattern_scatter: "3,3,0,8,1,2,9", delta_gather: [0, 5],
+         delta_scatter: [0, 2, 16], count: [1, 777]}
+      - {kernel: [multigather, multiscatter], pattern: "LAPLACIAN:2:1:100", delta: 1, pattern_gather: "4,0,0,2",
+         pattern_scatter: "1,4,4", count: 777, wrap: [1, 5], boundary: [0, 150], pattern_size: 0}

@@ -1,0 +1,95 @@
+// Times each ok case of a result again, in turns with its plain CUDA twin, and prints tab-separated rows.
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "device/runtime.hpp"
+#include "device/team_workload.hpp"
+#include "results/result_file.hpp"
+#include "twin.hpp"
+
+namespace kapbench::twins {
+namespace {
+
+const std::map<std::string, Launches (*)(const Case&)> twins{
+    {"sliding_window", sliding_window}, {"scratch_select", scratch_select},
+    {"shared_reads", shared_reads},     {"second_read", second_read},
+    {"divergence", divergence},         {"overlap", overlap},
+    {"sector_chunks", sector_chunks},   {"stream", stream},
+    {"pointer_chase", pointer_chase}};
+
+/// Lets the backend time a twin exactly as it times a pattern.
+class Twin final : public Workload {
+ public:
+  explicit Twin(std::function<void()> launch) : launch_(std::move(launch)) {}
+
+  Traffic traffic() const override { return {}; }
+  Index memory_bytes() const override { return 0; }
+  void allocate() override {}
+  void reset() override {}
+  void launch() override { launch_(); }
+  Verification verify() override { return {"the pattern verifies its twin", {}}; }
+
+ private:
+  std::function<void()> launch_;
+};
+
+void compare(Backend& backend, const CaseResult& measured) {
+  Params params = measured.params;
+  for (const auto& [name, value] : measured.resolved) params.set(name, value);
+  const auto workload = backend.make_workload(measured.pattern, params, measured.name);
+  workload->allocate();
+  Case shared{params, workload->traffic(), {}, {}, GpuSpace().cuda_stream()};
+  for (const Buffer& buffer : dynamic_cast<TeamWorkload&>(*workload).buffers()) {
+    shared.arrays.push_back(buffer.memory());
+    shared.bytes.push_back(buffer.bytes());
+  }
+  const Launches launches = twins.at(measured.pattern)(shared);
+  if (launches.empty()) return;
+
+  const int batch = std::clamp(static_cast<int>(1e-3 / measured.median_seconds.value), 1, Backend::max_batch);
+  const auto median_seconds = [&](const std::vector<Workload*>& rivals, int samples) {
+    std::vector<std::vector<double>> seconds(rivals.size());
+    for (int sample = 0; sample < samples; ++sample) {
+      for (std::size_t rival = 0; rival < rivals.size(); ++rival)
+        seconds[rival].push_back(backend.time(*rivals[rival], batch) / batch);
+    }
+    std::vector<double> medians;
+    for (const auto& all : seconds) medians.push_back(estimate_median(all).value);
+    return medians;
+  };
+
+  std::vector<Twin> candidates(launches.begin(), launches.end());
+  std::vector<Workload*> rivals;
+  for (Twin& candidate : candidates) rivals.push_back(&candidate);
+  workload->reset();
+  const std::vector<double> trial = median_seconds(rivals, 5);
+  Workload* twin = rivals[std::min_element(trial.begin(), trial.end()) - trial.begin()];
+
+  workload->reset();
+  backend.time(*twin, 1);
+  if (const std::string error = workload->verify().error; !error.empty()) {
+    throw std::runtime_error("the twin of " + measured.name + " is wrong: " + error);
+  }
+  const std::vector<double> seconds = median_seconds({workload.get(), twin}, 15);
+  std::printf("%s\t%.6g\t%.6g\n", measured.name.c_str(), seconds[0], seconds[1]);
+}
+
+}  // namespace
+}  // namespace kapbench::twins
+
+int main(int argc, char** argv) try {
+  using namespace kapbench;
+  if (argc != 2) throw std::invalid_argument("usage: kapbench-twins RESULT.json");
+  const Result result = read_result(argv[1]);
+  Runtime runtime;
+  std::puts("case\tkapbench_seconds\tcuda_seconds");
+  for (const CaseResult& measured : result.cases) {
+    if (measured.status == Status::ok && twins::twins.contains(measured.pattern))
+      twins::compare(runtime.backend("cuda"), measured);
+  }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "kapbench-twins: %s\n", error.what());
+  return 1;
+}

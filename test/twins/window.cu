@@ -1,0 +1,150 @@
+#include <cuda_pipeline.h>
+
+#include "twin.hpp"
+
+namespace kapbench::twins {
+namespace {
+
+struct Window {
+  const unsigned* data;
+  unsigned* sums;
+  size_t length;
+  int steps;
+  int work;
+  int batch;
+  int depth;
+};
+
+template <int N, bool Works, class Load>
+__device__ __forceinline__ unsigned add_steps(int steps, int work, Load load) {
+  unsigned sum = 0;
+  int i = 0;
+#pragma unroll 1
+  for (; i + N <= steps; i += N) {
+    unsigned values[N];
+#pragma unroll
+    for (int k = 0; k < N; ++k) values[k] = load(i + k);
+#pragma unroll 1
+    for (int round = 0; Works && round < work; ++round) {
+#pragma unroll
+      for (int k = 0; k < N; ++k) values[k] = churn(values[k]);
+    }
+#pragma unroll
+    for (int k = 0; k < N; ++k) sum += values[k];
+  }
+  if constexpr (N > 1) sum += add_steps<1, Works>(steps - i, work, [&](int k) { return load(i + k); });
+  return sum;
+}
+
+extern __shared__ unsigned shared[];
+
+template <int N, bool Works>
+__global__ void direct(Window w) {
+  const unsigned* x = w.data + blockIdx.x * w.length + threadIdx.x;
+  w.sums[blockIdx.x * blockDim.x + threadIdx.x] =
+      add_steps<N, Works>(w.steps, w.work, [&](int i) { return x[i]; });
+}
+
+template <bool Works>
+__global__ void ping_pong(Window w) {
+  const unsigned* x = w.data + blockIdx.x * w.length;
+  const int t = threadIdx.x;
+  const int size = blockDim.x;
+  int front = 0;
+  unsigned sum = 0;
+  shared[t] = x[t];
+#pragma unroll 1
+  for (int i = 0; i < w.steps; ++i) {
+    __syncthreads();
+    sum += add_steps<1, Works>(1, w.work, [&](int) { return shared[front + t]; });
+    shared[size - front + t] = t == size - 1 ? x[i + size] : shared[front + t + 1];
+    front = size - front;
+  }
+  w.sums[blockIdx.x * size + t] = sum;
+}
+
+template <int N, bool Works, bool Fetches>
+__global__ void ring(Window w) {
+  const unsigned* x = w.data + blockIdx.x * w.length;
+  const int t = threadIdx.x;
+  const int capacity = blockDim.x + w.batch;
+  const auto wrap = [&](int slot) { return slot < capacity ? slot : slot - capacity; };
+  for (int at = t; at < capacity; at += blockDim.x) shared[at] = x[at];
+  __syncthreads();
+  unsigned sum = 0;
+#pragma unroll 1
+  for (int done = 0, head = 0; done < w.steps; done += w.batch, head = wrap(head + w.batch)) {
+    sum += add_steps<N, Works>(min(w.batch, w.steps - done), w.work,
+                               [&](int i) { return shared[wrap(head + t + i)]; });
+    if (Fetches) {
+      __syncthreads();
+      if (t < w.batch) shared[wrap(head + t)] = x[done + capacity + t];
+      __syncthreads();
+    }
+  }
+  w.sums[blockIdx.x * blockDim.x + t] = sum;
+}
+
+/// With one tile or two in shared memory.
+template <int N, bool Works>
+__global__ void asynchronous(Window w) {
+  const unsigned* x = w.data + blockIdx.x * w.length;
+  const int t = threadIdx.x;
+  const int size = blockDim.x;
+  const auto slot = [&](int tile) { return shared + (tile & (w.depth - 1)) * 2 * size; };
+  const auto fetch = [&](int tile) {
+    __pipeline_memcpy_async(slot(tile) + t, x + tile * size + t, 4);
+    __pipeline_memcpy_async(slot(tile) + size + t, x + tile * size + size + t, 4);
+    __pipeline_commit();
+  };
+  unsigned sum = 0;
+  if (w.depth == 2) fetch(0);
+#pragma unroll 1
+  for (int tile = 0; tile * size < w.steps; ++tile) {
+    if (w.depth == 1) {
+      __syncthreads();
+      fetch(tile);
+    }
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    if (w.depth == 2 && (tile + 1) * size < w.steps) fetch(tile + 1);
+    const unsigned* window = slot(tile) + t;
+    sum += add_steps<N, Works>(min(size, w.steps - tile * size), w.work, [&](int i) { return window[i]; });
+  }
+  w.sums[blockIdx.x * size + t] = sum;
+}
+
+template <int N, bool Works>
+auto kernel_for(const Params& params) {
+  if (params.is("strategy", "direct")) return direct<N, Works>;
+  if (params.is("strategy", "ping_pong")) return ping_pong<Works>;
+  if (params.is("strategy", "async")) return asynchronous<N, Works>;
+  return params.is("strategy", "ring") ? ring<N, Works, true> : ring<N, Works, false>;
+}
+
+template <int N>
+auto kernel_for(const Case& c) {
+  return c["work"] > 0 ? kernel_for<N, true>(c.params) : kernel_for<N, false>(c.params);
+}
+
+}  // namespace
+
+Launches sliding_window(const Case& c) {
+  const int size = c["team_size"];
+  const Window w{c.array<unsigned>(0),
+                 c.array<unsigned>(1),
+                 static_cast<size_t>(round_up(c["steps"] + size, 32)),
+                 c["steps"],
+                 c["work"],
+                 static_cast<int>(c.params.number_or("batch", size)),
+                 static_cast<int>(c.params.number_or("depth", 1))};
+  if (w.depth > 2 || w.batch > size) return {};
+  const Index in_flight = std::min<Index>(c.params.number_or("in_flight", 1), w.batch);
+  const auto kernel = in_flight >= 16  ? kernel_for<16>(c)
+                      : in_flight >= 4 ? kernel_for<4>(c)
+                                       : kernel_for<1>(c);
+  const int bytes = c.params.is("strategy", "direct") ? 0 : 8 * size * w.depth;
+  return {[=] { kernel<<<c.teams(), size, bytes, c.stream>>>(w); }};
+}
+
+}  // namespace kapbench::twins
