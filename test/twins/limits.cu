@@ -45,7 +45,7 @@ Launches stream_variants(const Case& c) {
   const Index elements = c.params.number("size") / 16;
   Launches launches;
   for (const auto& variant :
-       {std::pair{1, stream_pieces<Op, 1>}, {2, stream_pieces<Op, 2>}, {4, stream_pieces<Op, 4>}}) {
+       {std::pair{1, &stream_pieces<Op, 1>}, {2, &stream_pieces<Op, 2>}, {4, &stream_pieces<Op, 4>}}) {
     for (const int threads : {128, 256, 512, 1024}) {
       for (const int groups : {1, 8}) {
         const Index piece = variant.first * threads * groups;
