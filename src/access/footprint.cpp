@@ -18,6 +18,11 @@ struct Factor {
   std::vector<Index> uneven = {};  ///< the offsets in ascending order, unless all gaps are equal
 
   Index span() const { return uneven.empty() ? (count - 1) * gap : uneven.back(); }
+  /// The greatest common divisor of the offsets.
+  Index unit() const {
+    return std::accumulate(uneven.begin(), uneven.end(), gap,
+                           [](Index a, Index b) { return std::gcd(a, b); });
+  }
 };
 
 /// The distinct values that `wanted` takes, less the least of them, in ascending order.
@@ -103,12 +108,9 @@ Index span_of(const std::vector<Factor>& factors) {
   return span;
 }
 
-Index count_by_bits(const std::vector<Factor>& factors) {
+Index count_by_bits(const std::vector<Factor>& factors, Index start, Index line) {
   Index unit = 0;
-  for (const Factor& factor : factors) {
-    unit = std::gcd(unit, factor.gap);
-    for (const Index offset : factor.uneven) unit = std::gcd(unit, offset);
-  }
+  for (const Factor& factor : factors) unit = std::gcd(unit, factor.unit());
   const Index range = span_of(factors) / unit + 1;
   if (range > max_counted_range) {
     throw TooIrregular(
@@ -130,20 +132,34 @@ Index count_by_bits(const std::vector<Factor>& factors) {
       sums.spread(std::min(done, factor.count - done) * (factor.gap / unit));
     }
   }
-  return sums.size();
+  Index lines = 0;
+  Index line_end = 0;
+  sums.for_each([&](Index sum) {
+    if (start + sum * unit < line_end) return;
+    line_end = round_up(start + sum * unit + 1, line);
+    ++lines;
+  });
+  return lines;
 }
 
 }  // namespace
 
-Index distinct_elements(const Plan& plan) {
+Index distinct_lines(const Plan& plan, Index line_elements) {
   std::vector<Factor> factors = factors_of(plan);
-  // A factor whose gaps are wider than all the others together makes copies of them that cannot overlap.
+  const Index start = plan.least_element % line_elements;
+  // A factor that moves by whole lines, further than all the others reach, makes copies that share no line.
   Index copies = 1;
-  while (!factors.empty() && factors.back().gap > span_of(factors) - factors.back().span()) {
+  while (factors.size() > 1 && factors.back().unit() % line_elements == 0 &&
+         factors.back().gap >=
+             round_up(start + span_of(factors) - factors.back().span() + 1, line_elements)) {
     copies *= factors.back().count;
     factors.pop_back();
   }
-  return factors.empty() ? copies : copies * count_by_bits(factors);
+  if (factors.empty()) return 1;
+  if (factors.size() == 1 && factors[0].gap >= line_elements) return copies * factors[0].count;
+  if (factors.size() == 1 && factors[0].uneven.empty())
+    return copies * ((start + factors[0].span()) / line_elements + 1);
+  return copies * count_by_bits(factors, start, line_elements);
 }
 
 }  // namespace kapbench::access

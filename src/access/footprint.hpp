@@ -4,8 +4,8 @@
 
 namespace kapbench::access {
 
-/// The exact number of distinct elements that a launch touches. Regular layouts are counted by arithmetic;
-/// parts that overlap irregularly take a bit for each element in their range. Throws TooIrregular.
-Index distinct_elements(const Plan& plan);
+/// The exact number of aligned lines of `line_elements` elements that a launch touches. Regular layouts are
+/// counted by arithmetic; others take a bit for each element in their range. Throws TooIrregular.
+Index distinct_lines(const Plan& plan, Index line_elements);
 
 }  // namespace kapbench::access

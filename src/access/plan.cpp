@@ -80,8 +80,9 @@ void Plan::tabulate(const Indexing& indexing, Axes axes) {
     entries = checked_product({entries, extents[axis]});
   }
   if (entries > max_table_entries) {
-    throw TooIrregular(fmt::format("the index needs a table over {}, of {} entries; the limit is {}",
-                                   names_of(axes), entries, max_table_entries));
+    throw TooIrregular(fmt::format(
+        "the index needs a table over {}, of {} entries; the limit is {}, so take fewer teams or steps",
+        names_of(axes), entries, max_table_entries));
   }
   table.entries.reserve(entries);
   Index active = 0;
@@ -118,7 +119,7 @@ void Plan::find_bounds(const Indexing& indexing) {
     lowest[axis] += parts[axis].lowest();
     highest[axis] += parts[axis].highest();
   }
-  indexing.element(lowest);
+  least_element = indexing.element(lowest).value();
   array_elements = indexing.element(highest).value() + 1;
 }
 

@@ -48,6 +48,7 @@ struct Plan {
     return base + entry + parts[0][point.thread] + parts[1][point.team] + parts[2][point.step];
   }
 
+  bool depends_on_team() const { return !parts[1].is_zero() || (table.axes & team_axis) != 0; }
   /// What a launch requests of the table. One value for each thread or for each team does not count.
   Index table_bytes() const;
   /// How the index is applied, for people.
@@ -59,7 +60,8 @@ struct Plan {
   Table table;
   std::optional<StepWalk> walk;  ///< unless the table depends on the step
   Index accesses = 0;            ///< of threads that are not idle
-  Index array_elements = 0;      ///< one more than the greatest index
+  Index least_element = 0;
+  Index array_elements = 0;  ///< one more than the greatest index
 
  private:
   void tabulate(const Indexing& indexing, Axes axes);

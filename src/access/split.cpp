@@ -3,13 +3,15 @@
 #include <bit>
 #include <utility>
 
+#include "access/magnitude.hpp"
+
 namespace kapbench::access {
 namespace {
 
 class Splitter {
  public:
   Splitter(const Expression& expression, const Scope& scope)
-      : expression_(expression), extents_(scope.extents()) {
+      : expression_(expression), extents_(scope.extents()), magnitudes_(magnitudes(expression, extents_)) {
     for (int axis = 0; axis < axis_count; ++axis) {
       if (extents_[axis] > 1) varying_ |= axis_bit(axis);
     }
@@ -17,7 +19,10 @@ class Splitter {
 
   Sum sum_of(int index) const {
     try {
-      if (std::optional<Sum> sum = by_rules(index)) return std::move(*sum);
+      // A known sum has exact bounds. Parts stay beside an unknown only where the two cannot overflow
+      // together.
+      std::optional<Sum> sum = by_rules(index);
+      if (sum && (sum->is_known() || magnitudes_[index] < 0x1p62)) return std::move(*sum);
     } catch (const ExpressionError&) {
       // The point at fault may be idle, or behind a condition. Direct evaluation will tell.
       return tangled(index);
@@ -142,6 +147,7 @@ class Splitter {
 
   const Expression& expression_;
   Point extents_;
+  std::vector<double> magnitudes_;
   Axes varying_ = 0;
 };
 

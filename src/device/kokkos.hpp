@@ -18,8 +18,10 @@ static_assert(KOKKOS_VERSION >= 30400, "kapbench needs Kokkos 3.4 or later");
 // Before a loop over steps: unrolling it would put more loads in flight than the case asks for.
 #ifdef KAPBENCH_DEVICE_PASS
 #define KAPBENCH_KEEP_ROLLED _Pragma("unroll 1")
+#define KAPBENCH_UNROLL _Pragma("unroll")
 #else
 #define KAPBENCH_KEEP_ROLLED
+#define KAPBENCH_UNROLL
 #endif
 
 namespace kapbench {

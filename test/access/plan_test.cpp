@@ -73,7 +73,11 @@ TEST(Plan, AgreesWithDirectEvaluationEverywhere) {
     EXPECT_EQ(planned, expected);
     std::set<std::optional<Index>> touched(expected.begin(), expected.end());
     touched.erase(std::nullopt);
-    EXPECT_EQ(distinct_elements(plan), std::ssize(touched));
+    EXPECT_EQ(distinct_lines(plan, 1), std::ssize(touched));
+    const Index line = Index{2} << dice.below(5);
+    std::set<Index> lines;
+    for (const std::optional<Index>& element : touched) lines.insert(*element / line);
+    EXPECT_EQ(distinct_lines(plan, line), std::ssize(lines)) << "lines of " << line;
     EXPECT_EQ(plan.array_elements, **touched.rbegin() + 1);
     EXPECT_EQ(plan.accesses,
               std::ssize(expected) - std::count(expected.begin(), expected.end(), std::nullopt));
@@ -127,6 +131,12 @@ TEST(Plan, FindsFaultsAnywhereInAHugeLaunch) {
   EXPECT_EQ(error_of("thread - 1 + step", scope, "thread > 0"), "no error");
 }
 
+TEST(Plan, FindsAnOverflowThatCancelsOut) {
+  const std::string peak = "(thread * step == 6) * 0x7fffffffffffffff";
+  EXPECT_EQ(error_of(peak + " + team - " + peak, {8, 2, 8}),
+            "overflow of 64 bits at thread 6, step 1, team 1");
+}
+
 TEST(Plan, RefusesATableBeyondItsLimits) {
   EXPECT_THROW(plan_of("hash(thread, team, step) % 100", {1024, 1024, 1024}), TooIrregular);
   EXPECT_THROW(plan_of("(thread ^ step) << 32", {4, 1, 4}), TooIrregular);
@@ -136,13 +146,15 @@ TEST(Footprint, CountsWhatIsTouchedNotWhatIsAllocated) {
   const Scope scope{256, 1 << 20, 256};
   const Plan sparse = plan_of("thread % 32 * (1 << 30)", scope);
   EXPECT_EQ(sparse.array_elements, 31 * gib + 1);
-  EXPECT_EQ(distinct_elements(sparse), 32);
+  EXPECT_EQ(distinct_lines(sparse, 1), 32);
   const Plan chunked = plan_of("team * 65536 + thread % 8 + 2048 * (thread / 8) + 8 * step", scope);
   EXPECT_EQ(chunked.accesses, Index{1} << 36);
-  EXPECT_EQ(distinct_elements(chunked), Index{1} << 36);
-  EXPECT_EQ(distinct_elements(plan_of("team * 256 + thread + step", scope)), (1 << 28) + 255);
+  EXPECT_EQ(distinct_lines(chunked, 1), Index{1} << 36);
+  EXPECT_EQ(distinct_lines(plan_of("team * 256 + thread + step", scope), 1), (1 << 28) + 255);
+  EXPECT_EQ(distinct_lines(chunked, 32), Index{1} << 31);
+  EXPECT_EQ(distinct_lines(plan_of("(team * 256 + thread) * 2 + 2", scope), 32), (1 << 24) + 1);
   // Of the numbers up to 3 * 255 + 5 * 255, only 1, 2, 4, 7 and their mirror images are no such sum.
-  EXPECT_EQ(distinct_elements(plan_of("thread * 3 + step * 5", scope)), 8 * 255 + 1 - 8);
+  EXPECT_EQ(distinct_lines(plan_of("thread * 3 + step * 5", scope), 1), 8 * 255 + 1 - 8);
 }
 
 }  // namespace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace kapbench::access {
+
+/// What a write leaves in word `word` of its element, cut to the word's width. `writer` counts the threads of
+/// the whole launch.
+constexpr std::uint32_t written_word(std::uint32_t writer, std::uint32_t step, std::uint32_t word) {
+  return writer * 0x9e3779b1U + word * 0x3c6ef372U + step;
+}
+
+}  // namespace kapbench::access
