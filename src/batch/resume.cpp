@@ -1,6 +1,6 @@
 #include "batch/resume.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

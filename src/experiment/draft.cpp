@@ -1,6 +1,6 @@
 #include "experiment/draft.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

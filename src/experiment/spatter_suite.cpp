@@ -1,6 +1,7 @@
 #include "experiment/spatter_suite.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

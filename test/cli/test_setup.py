@@ -54,3 +54,12 @@ def test_submit_array_shows_its_usage(arguments: list[str], source: Path, tmp_pa
     done = run_script(source / "scripts/slurm/submit-array", *arguments, PATH=str(tmp_path))
     assert done.returncode == 2
     assert "SHARDS FOLDER EXPERIMENT" in done.stderr
+
+
+def test_the_sources_include_what_newer_versions_of_fmt_need(source: Path) -> None:
+    """Debian's fmt 9 forgives both of these; conda-forge's 12 does not."""
+    for folder in ("src", "patterns", "test"):
+        for path in (source / folder).rglob("*.[ch]pp"):
+            text = path.read_text()
+            assert "<fmt/core.h>" not in text, f"{path}: fmt::format is in <fmt/format.h>"
+            assert "fmt::join" not in text or "<fmt/ranges.h>" in text, f"{path} lacks <fmt/ranges.h>"
