@@ -1,6 +1,8 @@
 """`kapbench explain`, as a user types it."""
 
 import json
+import re
+import shlex
 
 import pytest
 
@@ -92,3 +94,13 @@ def test_bad_input_is_refused_with_its_cause(kapbench, options, message):
     done = kapbench("explain", *options, check=2)
     assert message in done.stderr
     assert done.stdout == ""
+
+
+@pytest.mark.parametrize("page", ["explain.md", "tutorial.md"])
+def test_the_docs_show_real_output(kapbench, source, page):
+    blocks = re.findall(r"```console\n\$ kapbench (.*?)```", (source / "docs" / page).read_text(), re.DOTALL)
+    assert blocks
+    for block in blocks:
+        command, *shown = block.replace("\\\n", "").splitlines()
+        printed = kapbench(*shlex.split(command)).stdout.splitlines()
+        assert [line for line in shown if line != "..." and line not in printed] == []
