@@ -117,9 +117,11 @@ std::string advice(const Question& question, const Explanation& explanation) {
 }
 
 std::string provenance(const Architecture& architecture, const Prediction& prediction) {
-  const std::string rules = prediction.checked_against_counters
-                                ? "checked against the counters of " + architecture.source
-                                : "not checked against counters, from " + architecture.source;
+  std::string rules = "not checked against counters, from " + architecture.source;
+  if (architecture.has_counters) {
+    rules = "checked against the counters of " + architecture.source;
+    if (!prediction.checked_against_counters) rules += ", but not for this kind of request";
+  }
   return fmt::format("Rules: {}.\nA count is not a time: measure with the pattern `custom`.\n", rules);
 }
 
