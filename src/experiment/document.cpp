@@ -80,7 +80,11 @@ void Document::count(Place place, Index nodes, Index bytes, Index height) {
   if (node_count_ > limits::document_nodes)
     too_much(fmt::format("{} keys and values", limits::document_nodes));
   if (text_bytes_ > limits::document_text) too_much(format_bytes(limits::document_text) + " of text");
-  if (std::ssize(open_) + height > limits::nesting) {
+  check_depth(place, std::ssize(open_) + height);
+}
+
+void Document::check_depth(Place place, Index depth) const {
+  if (depth > limits::nesting) {
     refuse(position(place), fmt::format("nested more than {} deep, which is the limit", limits::nesting));
   }
 }

@@ -62,6 +62,8 @@ class Document {
   /// The innermost list or mapping that is not closed yet, if any.
   const Node* innermost() const { return open_.empty() ? nullptr : open_.back(); }
   bool expects_key() const;
+  /// Refuses nesting past the limit.
+  void check_depth(Place place, Index depth) const;
 
   SourcePosition position(Place place = {}) const {
     return has_lines_ ? SourcePosition{file_, place.line, place.column} : SourcePosition{file_};

@@ -20,7 +20,9 @@ bool expect(const Node& node, Kind kind, const std::string& what, Reading& readi
     reading.error(node.position(), what + " has no value");
   } else {
     const std::string found = node.is(Kind::scalar) ? typed::quote(node.text) : name(node.kind);
-    reading.error(node.position(), fmt::format("{} must be {}, not {}", what, name(kind), found));
+    const bool lacks_space = kind == Kind::mapping && node.text.find(':') != std::string::npos;
+    reading.error(node.position(), fmt::format("{} must be {}, not {}{}", what, name(kind), found,
+                                               lacks_space ? "; a plain space must follow the colon" : ""));
   }
   return false;
 }

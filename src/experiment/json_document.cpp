@@ -88,7 +88,10 @@ class Events : public json::json_sax_t {
     if (const std::size_t start = cause.find(" - "); start != std::string::npos) cause.erase(0, start + 3);
     cause = typed::abbreviate(cause.substr(0, cause.find("; last read")), 200);
     if (after_zero_ && cause.starts_with("unexpected number")) cause = "a number has a leading zero";
-    if (offset <= 2) cause += "; the file must be JSON text in UTF-8";
+    if (cause.starts_with("unexpected ']'") || cause.starts_with("unexpected '}'"))
+      cause += "; is there a comma too many before it?";
+    if (cause == "invalid literal") cause = "expected a number, text in double quotes, a list or an object";
+    if (offset <= 2) cause += "; the file must be JSON text in UTF-8, with nothing around it";
     document_.error(cursor_.here(), "not valid JSON: " + printable(cause));
     return false;
   }
@@ -107,6 +110,11 @@ class Events : public json::json_sax_t {
       document_.add_scalar(place, text);
       return true;
     }
+    if (++offsets_ > limits::spatter_offsets) {
+      refuse(document_.position(place),
+             fmt::format("more than {} offsets in the suite's arrays, which is the limit",
+                         limits::spatter_offsets));
+    }
     // Once packed, text with a comma would pass for two numbers.
     packed_->text.append(text.find(',') == std::string::npos ? text : "\"" + text + "\"").push_back(',');
     if (std::ssize(packed_->text) > limits::document_text)
@@ -116,10 +124,7 @@ class Events : public json::json_sax_t {
 
   bool open(Node::Kind kind) {
     const Place place = cursor_.take_token();
-    if (++depth_ > limits::nesting) {
-      refuse(document_.position(place),
-             fmt::format("nested more than {} deep, which is the limit", limits::nesting));
-    }
+    document_.check_depth(place, ++depth_);
     if (depth_ == 1) suite_ = kind == Node::Kind::list;
     if (packed_) {
       packed_->text += kind == Node::Kind::list ? '[' : '{';
@@ -149,6 +154,7 @@ class Events : public json::json_sax_t {
   Cursor& cursor_;
   Document& document_;
   int depth_ = 0;
+  Index offsets_ = 0;
   bool suite_ = false;
   bool skipping_ = false;
   bool after_zero_ = false;

@@ -23,6 +23,7 @@ inline constexpr Index case_text = gib;           ///< in all cases' parameters 
 inline constexpr Index claim_cases = 20'000'000;  ///< each experiment's claims times its cases
 inline constexpr Index judgements = 1'000'000;
 
+inline constexpr Index spatter_offsets = 8'000'000;  ///< written out in one suite
 inline constexpr Index spatter_pattern_length = Index{1} << 24;
 inline constexpr Index messages = 1000;  ///< errors listed, and warnings
 

@@ -125,6 +125,17 @@ bool report_control_character(std::string_view text, Document& document) {
   return false;
 }
 
+/// yaml-cpp keeps every open bracket in memory before it reports the first. This count includes those in
+/// quotes and comments, so it refuses only what is far past the limit.
+void refuse_heaps_of_brackets(std::string_view text, const Document& document) {
+  Index depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' || text[at] == '{') ++depth;
+    if (text[at] == ']' || text[at] == '}') --depth;
+    if (depth > 1000 * limits::nesting) document.check_depth(place_of(text, at), depth);
+  }
+}
+
 /// The first tab or no-break space that indents one of the lines up to `last_line`.
 std::optional<Place> bad_indentation(const std::vector<std::string_view>& lines, int last_line) {
   int number = 0;
@@ -148,10 +159,15 @@ void explain(const YAML::Exception& fault, std::string_view text, Place latest, 
   const std::string_view line =
       place.line > 0 && place.line <= std::ssize(lines) ? lines[place.line - 1] : "";
   const std::string_view rest = line.substr(std::min<std::size_t>(fault.mark.column, line.size()));
+  const std::size_t glued = text.rfind(":\u00a0", fault.mark.pos);
   if (const std::optional<Place> tab = bad_indentation(lines, place.line)) {
     document.error(*tab, "indented with a tab or a no-break space; YAML needs plain spaces");
   } else if (fault.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
     document.error(latest, "a quote that opens after this is never closed");
+  } else if (line.starts_with("```")) {
+    document.error(place, "this is a Markdown fence; take the line out");
+  } else if (fault.msg == YAML::ErrorMsg::MAP_VALUE && glued != std::string_view::npos) {
+    document.error(place_of(text, glued + 1), "a no-break space follows a colon; use a plain space");
   } else if (rest.starts_with('?')) {
     document.error(place, "inside { } or [ ], text that has '?' needs quotes");
   } else if (line.find(": !") != std::string_view::npos) {
@@ -177,6 +193,7 @@ void parse_yaml(std::string text, Document& document) {
                     text.starts_with(std::string_view("\0\0\xfe\xff", 4));
   if (!wide) {
     if (report_control_character(text, document)) return;
+    refuse_heaps_of_brackets(text, document);
     // Without this, yaml-cpp lets an open quote swallow the rest of a file that ends in a line break.
     text += "\n#";
   }

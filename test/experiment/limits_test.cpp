@@ -33,6 +33,7 @@ TEST_F(Limits, Nesting) {
   EXPECT_TRUE(has(errors("x-deep: " + nested(limits::nesting)), "nested more than 64 deep"));
   EXPECT_TRUE(has(errors("x-a: &a " + nested(40) + "\nx-b: " + repeated("[", 40) + "*a" + repeated("]", 40)),
                   "nested more than 64 deep"));
+  EXPECT_TRUE(has(errors(repeated("{", 100'000)), "a.yaml:1:64001: nested more than 64 deep"));
   file = "a.json";
   EXPECT_TRUE(has(errors(nested(100'000)), "nested more than 64 deep"));
   EXPECT_TRUE(has(errors("{\"cases\": " + nested(100'000) + "}"), "nested more than 64 deep"));

@@ -87,6 +87,8 @@ TEST_F(Suite, ErrorsHaveTheirPositionAndCause) {
       {R"([{"pattern": [0, "1,5"]}])", "is not a number"},
       {R"([{"pattern": [[0], 1]}])", "is not a number"},
       {R"([{"pattern": [0, null]}])", "'null' is not a number"},
+      {R"([{"pattern": [0,]}])", "a comma too many"},
+      {"[{'pattern': [0]}]", "text in double quotes"},
       {R"([{"pattern": []}])", "the pattern is empty"},
       {R"([{"pattern": [0], "count": "1,5"}])", "comma"},
       {R"([{"pattern": [0], "count": 010}])", "a leading zero"},
