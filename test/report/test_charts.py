@@ -60,6 +60,14 @@ def test_a_conditional_parameter_makes_rows_and_far_settings_get_their_own_scale
     assert full.get_xlim()[1] > 50 * one.get_xlim()[1]
 
 
+def test_equal_values_in_two_panels_have_equal_bars(first_experiment):
+    simulation = Simulation()
+    cases = product(run=[1, 64], paths=[1, 2, 32])
+    simulation.add("e", cases, lambda p: 0.01 * (p["paths"] if p["run"] == 1 else 1), baseline={"paths": 1})
+    apart, together = figure_of(first_experiment(simulation)).axes
+    assert apart.get_xlim() == together.get_xlim()
+
+
 def test_what_a_claim_compares_shares_a_panel(first_experiment):
     simulation = Simulation()
     cases = simulation.add("e", product(a=["x", "y", "z"], b=[1, 2, 3]), lambda p: 10.0 ** -p["b"])
@@ -100,8 +108,8 @@ def test_a_line_breaks_at_a_failed_case_and_keeps_32_from_33(first_experiment):
 @pytest.mark.parametrize(
     ("kind", "marks"),
     [
-        ("bandwidth", {"L1 100 × 256 KiB", "L2 79 MiB", "L2  7500 GB/s", "stated peak of memory"}),
-        ("latency", {"L1 256 KiB", "L2 79 MiB", "memory  350 ns"}),
+        ("bandwidth", {"L1 100 × 256 KiB", "L2 79 MiB", "L2: 7500 GB/s", "stated peak of memory"}),
+        ("latency", {"L1 256 KiB", "L2 79 MiB", "memory: 350 ns"}),
     ],
 )
 def test_curves_have_log_axes_with_caches_and_levels(first_experiment, kind, marks):

@@ -73,8 +73,10 @@ def test_figures_and_verdicts_are_the_files_own(show):
         "marks": ["noisy"],
         "prediction": {"transactions": 32, "ideal_transactions": 4, "unit": "sectors"},
     }
+    case["params"]["in_flight"], case["resolved"]["in_flight"] = "auto", 4
     cells = show(simulation).each("#on-stream tbody tr:first-child td")
-    assert cells == ["read", "1.23 ms", "9.9%", "456 GB/s", "78%", "memory", "32 (4) sectors", "noisy"]
+    assert cells[:6] == ["read", "1.23 ms", "9.9%", "456 GB/s", "78%", "memory"]
+    assert cells[6:] == ["32 (4) sectors", "in_flight 4", "noisy"]
 
 
 def test_tabs_show_one_chart_at_a_time(show):

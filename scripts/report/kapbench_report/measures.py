@@ -80,7 +80,7 @@ def measures_of(experiment: Experiment) -> list[Measure]:
     measures = [absolute_measure(experiment)]
     if measures[0] is not LATENCY:
         measures.append(SHARE)
-    if any(case.speedup and case.baseline != case.name and not case.curve for case in cases):
+    if any(case.speedup and not case.is_baseline and not case.curve for case in cases):
         # Devices may be a hundred times apart. A claim is about what happens on each, so that comes first.
         claimed_on = sum(bool(series.answers) for series in experiment.series)
         measures.insert(0 if claimed_on > 1 else len(measures), SPEEDUP)

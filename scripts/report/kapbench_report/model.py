@@ -84,6 +84,10 @@ class Case:
     footprint_parts: int = 1  # into how many the teams divide the footprint
 
     @property
+    def is_baseline(self) -> bool:
+        return self.baseline == self.name
+
+    @property
     def setting(self) -> str:
         return ", ".join(f"{name} {label}" for name, label in self.labels.items())
 

@@ -34,6 +34,11 @@ def shown(estimate: Estimate | None, show: Callable[[float], str]) -> str:
     return show(estimate.value) if estimate else ""
 
 
+def chosen(case: Case) -> str:
+    automatic = (name for name, value in case.params.items() if value == "auto" and name not in case.labels)
+    return ", ".join(f"{name} {case.resolved[name]}" for name in automatic if name in case.resolved)
+
+
 COLUMNS = (
     Column("time", lambda case: shown(case.time, text.seconds)),
     Column("±", lambda case: f"{case.spread:.1%}" if case.time else ""),
@@ -41,11 +46,12 @@ COLUMNS = (
     Column("rate", lambda case: shown(case.rate, text.rate)),
     Column(
         "speed-up",
-        lambda case: "baseline" if case.baseline == case.name else shown(case.speedup, text.factor),
+        lambda case: "baseline" if case.is_baseline else shown(case.speedup, text.factor),
     ),
     Column("of ceiling", lambda case: shown(case.share, text.percent)),
     Column("level", lambda case: case.level, numeric=False),
     Column("predicted (ideal)", lambda case: case.predicted, numeric=False),
+    Column("auto chose", chosen, numeric=False),
     Column("marks", lambda case: ", ".join(case.marks + case.notes), numeric=False),
 )
 

@@ -99,6 +99,26 @@ class Curves(Lines):
                 sheet.text(at + (-4 if before else 4), y, label, size=SMALL, ha="right" if before else "left")
                 free = at if before else at + needed
 
+    def label_plateau(
+        self, axes: Axes, label: str, ends: tuple[float, float], height: float, colour: str
+    ) -> None:
+        """Above it. A label that is wider than its plateau juts out on the side where the curve is lower."""
+        first, last = (min(self.scale.fraction(end), 1) for end in ends)
+        half = (1.1 * width_of(label, SMALL) + 6) / 2 / self.width
+        middle = (first + last) / 2
+        middle = max(middle, first + half) if self.measure is RATE else min(middle, last - half)
+        axes.annotate(
+            label,
+            (min(max(middle, half), 1 - half), height),
+            xycoords=axes.get_yaxis_transform(),
+            xytext=(0, 6),
+            textcoords="offset points",
+            ha="center",
+            size=SMALL,
+            weight="bold",
+            color=colour,
+        )
+
     def draw_marks(self, sheet: Sheet, axes: Axes, panel: Panel, x: float, top: float) -> None:
         self.draw_caches(sheet, axes, panel, x, top)
         if self.measure.relative:
@@ -114,13 +134,9 @@ class Curves(Lines):
                 ends = [first / 1.6, last * 1.6]
                 axes.plot(ends, [value, value], color=colour, linewidth=1, linestyle=PLATEAU.dashes)
                 if self.annotated and self.columns == 1:
-                    axes.annotate(
-                        f"{name}  {self.measure.show(value)}",
-                        (math.sqrt(first * min(last, self.scale.high)), value),
-                        xytext=(0, 7),
-                        textcoords="offset points",
-                        ha="center",
-                        size=SMALL,
-                        weight="bold",
-                        color=colour,
+                    # The peak's line runs just above the memory's plateau.
+                    under_peak = device in peaks and value < device.peak_rate < 1.25 * value
+                    height = device.peak_rate if under_peak else value
+                    self.label_plateau(
+                        axes, f"{name}: {self.measure.show(value)}", (first, last), height, colour
                     )

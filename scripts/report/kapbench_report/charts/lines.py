@@ -14,8 +14,9 @@ from ..sweep import Parameter, Setting, describe, group
 from .marks import (
     CEILING,
     UNMEASURED,
-    alike,
+    axis_caption,
     ceiling_keys,
+    comparable,
     device_keys,
     panel_estimates,
     rules_of,
@@ -57,6 +58,7 @@ class Lines:
         self.plan, self.measure, self.along = plan, measure, plan.along
         self.values = [panel_estimates(panel, measure) for panel in plan.panels]
         self.log = max(map(span, self.values)) > WIDEST_LINEAR_SPAN
+        self.shared = measure.relative or comparable(self.values)
         self.columns = 2 if len(plan.panels) == 4 else min(len(plan.panels), 3)
         self.width = (WIDTH - 2 * MARGIN) / self.columns - GUTTER - 10
         self.height = self.heights[self.columns - 1]
@@ -84,7 +86,7 @@ class Lines:
         return [value for value, _ in rules_of(panel, self.measure)]
 
     def vertical(self, panel: Panel, values: list[Estimate]) -> Scale:
-        shared = alike(self.values) or not values
+        shared = self.shared or not values
         values = [value for own in self.values for value in own] if shared else values
         rules = [value for own in (self.plan.panels if shared else [panel]) for value in self.rules(own)]
         return value_scale(*extent(values, rules), self.log, self.measure.tick, int(self.height / 28), 0.07)
@@ -149,7 +151,7 @@ class Lines:
         plan = self.plan
         block = self.headroom + self.height + TICKS
         sheet = Sheet(block * math.ceil(len(plan.panels) / self.columns) + 2 * LINE, self.keys())
-        caption = self.measure.axis + (" (log scale)" if self.log else "")
+        caption = axis_caption(self.measure, self.log, self.shared)
         if len(plan.series) == 1 and len(plan.settings) > 1:
             caption += f", on {plan.series[0].device.label}"
         sheet.caption(MARGIN, sheet.top + LINE / 2, caption, centred=False)

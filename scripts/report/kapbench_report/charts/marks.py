@@ -50,10 +50,22 @@ def ceiling_keys(plan: Plan, measure: Measure) -> list[Key]:
     return [Key("measured ceiling", CEILING)] if drawn else []
 
 
-def alike(estimates: Sequence[Sequence[Estimate]], within: float = 4) -> bool:
-    """Whether these sets of values can share a scale."""
+def alike(estimates: Sequence[Sequence[Estimate]], within: float) -> bool:
+    """Whether the largest values of these sets are within a factor of each other."""
     tops = [max(own).value for own in estimates if own]
     return not tops or max(tops) <= within * min(tops)
+
+
+def comparable(panels: Sequence[Sequence[Estimate]]) -> bool:
+    """Whether panels share a scale. They must if their values meet, or equal values would look unequal."""
+    filled = [own for own in panels if own]
+    meet = 1.25 * min(max(own).value for own in filled) >= max(min(own).value for own in filled)
+    return meet or alike(panels, 4)
+
+
+def axis_caption(measure: Measure, log: bool, shared: bool) -> str:
+    remarks = ["log scale"] * log + ["each panel has its own scale"] * (not shared)
+    return f"{measure.axis} ({'; '.join(remarks)})" if remarks else measure.axis
 
 
 def unmeasured_keys(plan: Plan) -> list[Key]:

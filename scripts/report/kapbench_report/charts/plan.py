@@ -82,8 +82,10 @@ def footprint_parameter(cases: list[Case], parameters: list[Parameter]) -> Param
     return None
 
 
-def split(experiment: Experiment, parameters: list[Parameter], most: int, rows: bool) -> list[Parameter]:
-    """The parameters that go into panels, so that a panel has at most `most` rows or lines."""
+def split(
+    experiment: Experiment, parameters: list[Parameter], most: int, rows: bool
+) -> tuple[list[Parameter], list[Parameter]]:
+    """The parameters of panels, and those of a panel's rows or lines, of which there should be `most`."""
     cases, need = experiment.cases, compared_across(experiment, parameters)
     effects = {parameter: effect(experiment, parameter) for parameter in parameters}
     order = sorted(parameters, key=lambda p: (not p.everywhere, need[p], len(p.labels) > 4, -effects[p]))
@@ -100,7 +102,10 @@ def split(experiment: Experiment, parameters: list[Parameter], most: int, rows: 
             few_panels = len(group(cases, [*outer, parameter])) <= 6
             if few_panels or count > MOST_ROWS or not rows:
                 outer.append(parameter)
-    return [parameter for parameter in parameters if parameter in outer]
+    inner = [parameter for parameter in parameters if parameter not in outer]
+    # What is compared comes last, and so in neighbouring rows.
+    inner.sort(key=lambda parameter: (not parameter.everywhere, need[parameter]))
+    return [parameter for parameter in parameters if parameter in outer], inner
 
 
 def plan(experiment: Experiment) -> Plan:
@@ -115,8 +120,7 @@ def plan(experiment: Experiment) -> Plan:
         most = len(LOOKS) if len(series) == 1 else min(len(DASHES), max(1, 6 // len(series)))
     else:
         most = COMFORTABLE_ROWS
-    outer = split(shown, rest, most, rows=along is None)
-    inner = [parameter for parameter in rest if parameter not in outer]
+    outer, inner = split(shown, rest, most, rows=along is None)
 
     kept = dict(list(group(cases, outer).items())[:MOST_PANELS])
     by_setting = list(group((case for same in kept.values() for case in same), inner).items())[:MOST_ROWS]

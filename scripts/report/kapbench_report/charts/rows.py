@@ -1,18 +1,21 @@
 """A row for each case: bars, or dots where devices are many or far apart."""
 
 import math
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
-from ..measures import Measure
-from ..model import Estimate, Series
+from ..measures import SPEEDUP, Measure
+from ..model import Case, Estimate, Series
 from ..sweep import setting_of
 from .marks import (
     CEILING,
     UNMEASURED,
     alike,
+    axis_caption,
     ceiling_keys,
+    comparable,
     device_keys,
     estimates_of,
     panel_estimates,
@@ -21,13 +24,21 @@ from .marks import (
 )
 from .plan import Panel, Plan
 from .scales import WIDEST_LINEAR_SPAN, Scale, extent, span, value_scale
-from .sheet import LINE, MARGIN, WIDTH, Sheet, fitted, width_of
-from .style import GRID, INK, MUTED, SMALL, look_at
+from .sheet import LINE, MARGIN, WIDTH, Key, Sheet, fitted, width_of
+from .style import GRID, INK, MUTED, SMALL, Look, ink_on, look_at
 
 GAP = 16.0
 HEADING = 20.0
 TICKS = 22.0
 MOST_BARS = 3  # in a row
+BASELINE = Look("#aeb7c4", "s", "")
+
+
+class Point(NamedTuple):
+    estimate: Estimate
+    y: float
+    fill: str
+    is_baseline: bool
 
 
 class Rows:
@@ -39,6 +50,9 @@ class Rows:
         # The number at the end of a bar makes up for its shortness, but not for a whole device's.
         self.log = devices > 1 and max(map(span, self.values)) > WIDEST_LINEAR_SPAN and not self.like_scaled()
         self.bars = devices <= MOST_BARS and not self.log
+        baselines = {case.is_baseline for case in plan.series[0].cases if case.time}
+        self.greys_baselines = devices == 1 and baselines == {True, False}
+        self.shared = measure.relative or comparable(self.values)
         self.labelled = devices <= MOST_BARS
         self.row_height = 9 + 11 * devices if self.labelled else 12 + 2.5 * devices
         self.column_widths = [
@@ -54,12 +68,12 @@ class Rows:
     def like_scaled(self) -> bool:
         """Whether each device's longest bar would be long enough to read the others against."""
         return all(
-            alike([estimates_of(cases, self.measure) for cases in panel.cases.values()], within=10)
+            alike([estimates_of(cases, self.measure) for cases in panel.cases.values()], 10)
             for panel in self.plan.panels
         )
 
     def scale(self, panel: Panel, values: list[Estimate]) -> Scale:
-        shared = alike(self.values) or not values
+        shared = self.shared or not values
         panels = self.plan.panels if shared else [panel]
         values = [value for own in self.values for value in own] if shared else values
         low, high = extent(values, [value for own in panels for value, _ in rules_of(own, self.measure)])
@@ -69,7 +83,11 @@ class Rows:
         if self.log:
             # Labels are on the right only.
             scale.low = low / (scale.high / low) ** 0.05
-            scale.ticks = {tick: label for tick, label in scale.ticks.items() if tick >= scale.low}
+        # A tick at the very end would run into the next panel's first.
+        last = 1 - 10 / self.width
+        scale.ticks = {
+            t: text for t, text in scale.ticks.items() if t >= scale.low and scale.fraction(t) <= last
+        }
         return scale
 
     def draw_labels(self, sheet: Sheet, top: float) -> None:
@@ -88,49 +106,64 @@ class Rows:
                 inset = 0 if row == 0 or new_group or len(setting) == 1 else self.column_widths[0] + 14
                 sheet.line([MARGIN + inset, WIDTH - MARGIN], [y, y], color=GRID, linewidth=0.8)
 
-    def note(self, axes: Axes, fraction: float, y: float, note: str, colour: str) -> None:
-        where = axes.get_yaxis_transform()
-        x = min(fraction, 1) + (4 if self.bars else 6) / self.width
-        axes.text(x, y + 2.8, note, transform=where, size=SMALL, color=colour)
+    def note(self, axes: Axes, fraction: float, y: float, note: str, **style: Any) -> None:
+        axes.text(fraction, y + 2.8, note, transform=axes.get_yaxis_transform(), size=SMALL, **style)
 
-    def label_start(self, end: float, label: str, rules: list[float]) -> float:
-        """After the value, and after a line too if that would strike through the label."""
-        room = (width_of(label, SMALL) + 8) / self.width
-        return max([end, *(rule for rule in rules if rule < end + room)])
-
-    def draw_series(self, axes: Axes, scale: Scale, panel: Panel, lane: int, series: Series) -> None:
-        look, lanes = look_at(series.device.position), len(self.plan.series)
-        rules = [scale.fraction(value) for value, _ in rules_of(panel, self.measure)]
-        pitch = 11 if self.labelled else 2.5
-        points = []
-        for case in panel.cases[series]:
-            row = self.rows[setting_of(case, self.plan.inner)]
-            y = (row + 0.5) * self.row_height + (lane - (lanes - 1) / 2) * pitch
-            if estimate := self.measure.of(case):
-                points.append((estimate, y))
-                if self.labelled:
-                    end = scale.fraction(min(estimate.high, estimate.value * 1.5))
-                    label = self.measure.show(estimate.value)
-                    self.note(axes, self.label_start(end, label, rules), y, label, INK)
-            elif self.labelled:
-                colour = UNMEASURED[case.status].colour if case.status != "ok" else MUTED
-                self.note(axes, 0, y, case.status if case.status != "ok" else "–", colour)
-            elif case.status != "ok":
-                unmeasured = UNMEASURED[case.status]
-                where = axes.get_yaxis_transform()
-                axes.plot(0, y, unmeasured.marker, color=unmeasured.colour, transform=where, clip_on=False)
-        if self.bars:
-            half = 6.5 if lanes == 1 else 4.8
-            bars = [
-                [(0, y - half), (at.value, y - half), (at.value, y + half), (0, y + half)] for at, y in points
-            ]
-            axes.add_collection(PolyCollection(bars, facecolors=look.colour, linewidths=0), autolim=False)
+    def draw_label(self, axes: Axes, scale: Scale, rules: list[float], point: Point) -> None:
+        """After the value, or inside the bar if a line would strike through it there."""
+        is_one = point.is_baseline and self.measure is SPEEDUP
+        label = "baseline" if is_one else self.measure.show(point.estimate.value)
+        start, end = map(scale.fraction, extent([point.estimate], []))
+        gap, room = (4 if self.bars else 6) / self.width, (width_of(label, SMALL) + 8) / self.width
+        struck = any(end < rule < end + room for rule in rules)
+        if struck and self.bars and start > room:
+            self.note(axes, start - gap, point.y, label, ha="right", color=ink_on(point.fill))
         else:
-            xs, ys = [at.value for at, _ in points], [y for _, y in points]
+            plate = {"facecolor": "white", "linewidth": 0, "pad": 1.5} if struck else None
+            self.note(axes, end + gap, point.y, label, bbox=plate, zorder=2.5)
+
+    def draw_absence(self, axes: Axes, case: Case, y: float) -> None:
+        look = UNMEASURED.get(case.status)
+        if self.labelled:
+            self.note(
+                axes, 4 / self.width, y, case.status if look else "–", color=look.colour if look else MUTED
+            )
+        elif look:
+            axes.plot(
+                0, y, look.marker, color=look.colour, transform=axes.get_yaxis_transform(), clip_on=False
+            )
+
+    def draw_points(self, axes: Axes, scale: Scale, look: Look, points: list[Point]) -> None:
+        xs, ys = [point.estimate.value for point in points], [point.y for point in points]
+        if self.bars:
+            half = 6.5 if len(self.plan.series) == 1 else 4.8
+            bars = [
+                [(0, y - half), (x, y - half), (x, y + half), (0, y + half)]
+                for x, y in zip(xs, ys, strict=True)
+            ]
+            fills = [point.fill for point in points]
+            axes.add_collection(PolyCollection(bars, facecolors=fills, linewidths=0), autolim=False)
+        else:
             axes.plot(xs, ys, linestyle="none", marker=look.marker, color=look.colour, markersize=6, zorder=3)
-        whiskers = [[(max(at.low, scale.low), y), (at.high, y)] for at, y in points]
+        whiskers = [[(max(at.estimate.low, scale.low), at.y), (at.estimate.high, at.y)] for at in points]
         colour = INK if self.bars else look.colour
         axes.add_collection(LineCollection(whiskers, colors=colour, linewidths=1.2, zorder=3), autolim=False)
+
+    def draw_series(self, axes: Axes, scale: Scale, panel: Panel, lane: int, series: Series) -> None:
+        look = look_at(series.device.position)
+        offset = (lane - (len(self.plan.series) - 1) / 2) * (11 if self.labelled else 2.5)
+        points = []
+        for case in panel.cases[series]:
+            y = (self.rows[setting_of(case, self.plan.inner)] + 0.5) * self.row_height + offset
+            if estimate := self.measure.of(case):
+                fill = BASELINE.colour if case.is_baseline and self.greys_baselines else look.colour
+                points.append(Point(estimate, y, fill, case.is_baseline))
+            else:
+                self.draw_absence(axes, case, y)
+        self.draw_points(axes, scale, look, points)
+        rules = [scale.fraction(value) for value, _ in rules_of(panel, self.measure)]
+        for point in points if self.labelled else []:
+            self.draw_label(axes, scale, rules, point)
 
     def draw_panel(self, axes: Axes, panel: Panel, values: list[Estimate]) -> None:
         scale = self.scale(panel, values)
@@ -145,7 +178,8 @@ class Rows:
     def draw(self) -> Sheet:
         plan = self.plan
         block = HEADING + self.height + TICKS
-        keys = device_keys(plan, "") + ceiling_keys(plan, self.measure)
+        keys = device_keys(plan, "") + [Key("baseline", BASELINE)] * self.greys_baselines
+        keys += ceiling_keys(plan, self.measure)
         if self.bars:
             keys = [key._replace(look=key.look._replace(marker=key.look.marker and "s")) for key in keys]
         if not self.labelled:
@@ -158,6 +192,6 @@ class Rows:
                 self.draw_labels(sheet, top)
             sheet.heading(x, top - HEADING / 2, panel.title, self.width)
             self.draw_panel(sheet.axes(x, top, self.width, self.height), panel, values)
-        caption = self.measure.axis + (" (log scale)" if self.log else "")
+        caption = axis_caption(self.measure, self.log, self.shared)
         sheet.caption((self.left + WIDTH) / 2, sheet.height - MARGIN - LINE / 2, caption)
         return sheet

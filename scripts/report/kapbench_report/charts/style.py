@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import matplotlib.style
+from matplotlib.colors import to_rgb
 
 INK = "#1c2330"
 MUTED = "#5b6575"
@@ -70,6 +71,11 @@ def look_at(position: int) -> Look:
     """Past the last colour, colours come again with other markers."""
     turn, place = divmod(position, len(LOOKS))
     return Look(LOOKS[place].colour, LOOKS[(place + turn) % len(LOOKS)].marker)
+
+
+def ink_on(colour: str) -> str:
+    red, green, blue = to_rgb(colour)
+    return "white" if 0.3 * red + 0.59 * green + 0.11 * blue < 0.5 else INK
 
 
 @contextlib.contextmanager
