@@ -11,7 +11,7 @@ experiments:
   - pattern: shared_reads
     params: {threads_per_address: 3, data: [own, same], steps: 19, teams: 3}
   - pattern: second_read
-    params: {when: [at_once, after_work], steps: 19, teams: 3}
+    params: {when: [at_once, after_work], steps: 20, teams: 3}
   - pattern: divergence
     params: {paths: 5, barrier: [none, every_step], work: 3, steps: 5, teams: 3}
   - pattern: overlap

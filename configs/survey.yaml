@@ -64,7 +64,7 @@ experiments:
     question: How fast are reads at random places?
     pattern: gather
     params:
-      size: [0.5 L1, 0.25 LLC, 8 LLC]
+      size: [0.5 L1, 0.125 LLC, 8 LLC]
       run: [1, 8, 32]
     baseline: {run: 1}
 

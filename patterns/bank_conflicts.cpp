@@ -7,7 +7,7 @@ using ElementBytes = Constants<4, 8, 16>;
 constexpr int span_bytes = 16384;  // within which threads start
 constexpr int lap = 32;            // elements that each then walks, again and again
 
-template <int Bytes, bool Adjacent>
+template <int Bytes>
 struct ReadScratch {
   const Words<Bytes>* data;
   Word* checksums;
@@ -21,11 +21,12 @@ struct ReadScratch {
     auto* tile = team.template scratch<Words<Bytes>>();
     share_out(team, elements, [&](int at) { tile[at] = data[at]; });
     team.barrier();
-    // A CPU uses vector loads only if the compiler can see that neighbours are adjacent.
-    const auto starts = team.per_thread([&](int t) { return t * stride % (span_bytes / Bytes); });
     auto sums = zero_sums<Words<Bytes>>(team);
-    add_up_laps<16>(team, sums, steps, period,
-                    [&](int t, int step) { return tile[(Adjacent ? t : starts[t]) + step]; });
+    const auto start = [&](int t) { return t * stride % (span_bytes / Bytes); };
+    with_offsets(team, start, [&](const auto& starts) {
+      add_up_laps<64 / Bytes>(team, sums, steps, period,
+                              [&](int t, int step) { return tile[starts[t] + step]; });
+    });
     store_checksum(team, sums, checksums);
   }
 };
@@ -50,10 +51,8 @@ class BankConflicts final : public TeamWorkload {
   void launch() override {
     ElementBytes::choose(element_bytes_, [&](auto bytes) {
       constexpr int Bytes = decltype(bytes)::value;
-      Switch::choose(stride_ == 1, [&](auto adjacent) {
-        run(shape_, ReadScratch<Bytes, decltype(adjacent)::value>{data_.as<Words<Bytes>>(), checksums_.data(),
-                                                                  elements_, stride_, steps_, lap});
-      });
+      run(shape_,
+          ReadScratch<Bytes>{data_.as<Words<Bytes>>(), checksums_.data(), elements_, stride_, steps_, lap});
     });
   }
 
@@ -84,7 +83,7 @@ const Registration registration(
      .summary = "scratch reads at a stride between threads",
      .description =
          "Thread t starts at element `t * stride`, modulo 16 KiB, and reads 32 elements in a row from "
-         "there, again and again, 16 in flight. The bytes read from scratch count.",
+         "there, again and again, 64 bytes in flight. The bytes read from scratch count.",
      .parameters = {one_of("element_bytes", "the width of a read", 4, ElementBytes::values()),
                     integer("stride", "elements between neighbouring threads; 0 is a broadcast", 1, 0, 1024),
                     integer("steps", "reads that each thread makes", 4096, 1, 1 << 24), team_size_parameter(),

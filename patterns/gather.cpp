@@ -23,10 +23,11 @@ struct ReadIndexed {
   const Word* data;
   const Word* indices;
   Word* checksums;
+  int table_teams;
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    const Word* own = indices + Index{team.rank()} * steps * team.size();
+    const Word* own = indices + Index{team.rank() % table_teams} * steps * team.size();
     auto sums = zero_sums<Word>(team);
     walk<N>(
         team, steps, [&](int t, int step) { return own[step * team.size() + t]; },
@@ -44,41 +45,40 @@ class Gather final : public TeamWorkload {
     const double hits =
         static_cast<double>(indices_.size() / runs_.run * std::max<Index>(facts().line_bytes, run_bytes_));
     const auto bytes = static_cast<double>(data_.bytes());
-    return {.read_bytes = indices_.bytes(),
+    return {.read_bytes = shape_.threads() * steps * word_bytes,
             .footprint_bytes = static_cast<Index>(bytes * (1 - std::exp(-hits / bytes))),
             .teams = shape_.teams,
             .teams_share_footprint = true,
-            .table_bytes = indices_.bytes()};
+            .table_bytes = shape_.threads() * steps * word_bytes};
   }
 
   void launch() override {
     InFlight::choose(number("in_flight"), [&](auto n) {
-      run(shape_, ReadIndexed<decltype(n)::value>{data_.data(), indices_.data(), checksums_.data()});
+      run(shape_, ReadIndexed<decltype(n)::value>{data_.data(), indices_.data(), checksums_.data(),
+                                                  static_cast<int>(table_teams_)});
     });
   }
 
   Verification verify() override {
     return verify_checksums(checksums_, shape_, 8 * steps, [&](Index team, Index t) {
-      return sum_of(steps,
-                    [&](Index i) { return values_(runs_((team * steps + i) * shape_.team_size + t)); });
+      return sum_of(steps, [&](Index i) {
+        return values_(runs_((team % table_teams_ * steps + i) * shape_.team_size + t));
+      });
     });
   }
 
  private:
-  /// Enough to fill the device, and to reach most of the buffer, so that a second launch finds no more
-  /// cached.
-  Index choose_teams() const {
-    const Index loads = runs_.places * runs_.run / std::max<Index>(1, 64 / run_bytes_);
-    return std::max(4 * facts().full_teams(number("team_size")),
-                    divide_up(loads, number("team_size") * steps));
-  }
-
   const Index run_bytes_ = number("run") * word_bytes;
   const RandomRuns runs_{number("run"), std::max<Index>(1, number("size") / run_bytes_)};
-  const Shape shape_ = shape(choose_teams(), small("team_size"));
+  // The table reaches most of the buffer and is no longer, so that it is cached if the buffer is.
+  const Index table_teams_ = divide_up(2 * runs_.places * runs_.run / std::max<Index>(1, 64 / run_bytes_),
+                                       number("team_size") * steps) +
+                             1;
+  const Shape shape_ =
+      shape(std::max(table_teams_, 4 * facts().full_teams(number("team_size"))), small("team_size"));
   const Hashed<Word> values_{};
   const Array<Word> data_ = array(runs_.places * runs_.run, values_);
-  const Array<Word> indices_ = array(shape_.threads() * steps, runs_);
+  const Array<Word> indices_ = array(table_teams_ * shape_.team_size * steps, runs_);
   const Array<Word> checksums_ = output<Word>(shape_.teams);
 };
 

@@ -17,7 +17,8 @@ struct ReadOverlapping {
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     auto sums = zero_sums<Element>(team);
-    add_up_around<in_flight>(team, sums, steps, data, length, team.rank() * team_distance % length, advance);
+    add_up_around<in_flight>(team, sums, steps, length, team.rank() * team_distance % length, advance,
+                             [&](auto at) { return data[at]; });
     store_checksum(team, sums, checksums);
   }
 };
@@ -37,7 +38,7 @@ class Overlap final : public TeamWorkload {
     return {.read_bytes = checked_product({shape_.threads(), steps_, sizeof(Element)}),
             .footprint_bytes = std::min<Index>(data_.bytes(), checked_product({touched, sizeof(Element)})),
             .teams = shape_.teams,
-            .teams_share_footprint = team_distance_ == 0 || touched >= length_ * facts().compute_units};
+            .teams_share_footprint = team_distance_ < team_span / 2 || touched >= 2 * length_};
   }
 
   void launch() override {

@@ -20,7 +20,7 @@ struct Signs {
   }
 };
 
-template <int Chosen, bool Adjacent>
+template <int Chosen>
 struct Pick {
   const float* all_values;
   const float* all_table;
@@ -29,6 +29,20 @@ struct Pick {
   int steps;
   int period;
 
+  KOKKOS_FORCEINLINE_FUNCTION static float pick(const float* m, bool negative) {
+    if constexpr (Chosen == branch) {
+      if (negative) return m[1];
+      return m[0];
+    } else if constexpr (Chosen == ternary) {
+      return negative ? m[1] : m[0];
+    } else if constexpr (Chosen == indexed) {
+      return m[static_cast<int>(negative)];
+    } else {
+      const auto weight = static_cast<float>(negative);
+      return weight * m[1] + (1 - weight) * m[0];
+    }
+  }
+
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     float* table = team.template scratch<float>();
@@ -36,22 +50,12 @@ struct Pick {
     share_out(team, table_length, [&](int at) { table[at] = all_table[at]; });
     share_out(team, team.size() + lap * values_slide, [&](int at) { values[at] = all_values[at]; });
     team.barrier();
-    const auto starts = team.per_thread([&](int t) { return t * stride % table_span; });
     auto sums = zero_sums<float>(team);
-    add_up_laps<8>(team, sums, steps, period, [&](int t, int step) -> float {
-      const int at = (Adjacent ? t : starts[t]) + step * table_slide;
-      const bool negative = values[t + step * values_slide] < 0;
-      if constexpr (Chosen == branch) {
-        if (negative) return table[at + 1];
-        return table[at];
-      } else if constexpr (Chosen == ternary) {
-        return negative ? table[at + 1] : table[at];
-      } else if constexpr (Chosen == indexed) {
-        return table[at + static_cast<int>(negative)];
-      } else {
-        const auto weight = static_cast<float>(negative);
-        return weight * table[at + 1] + (1 - weight) * table[at];
-      }
+    const auto start = [&](int t) { return t * stride % table_span; };
+    with_offsets(team, start, [&](const auto& starts) {
+      add_up_laps<8>(team, sums, steps, period, [&](int t, int step) {
+        return pick(table + starts[t] + step * table_slide, values[t + step * values_slide] < 0);
+      });
     });
     store_thread_sums(team, sums, output);
   }
@@ -71,10 +75,8 @@ class ScratchSelect final : public TeamWorkload {
 
   void launch() override {
     Constants<branch, ternary, indexed, blend>::choose(position_of("form", forms), [&](auto form) {
-      Switch::choose(stride_ == 1, [&](auto adjacent) {
-        run(shape_, Pick<decltype(form)::value, decltype(adjacent)::value>{
-                        values_.data(), table_.data(), sums_.data(), stride_, steps_, lap});
-      });
+      run(shape_,
+          Pick<decltype(form)::value>{values_.data(), table_.data(), sums_.data(), stride_, steps_, lap});
     });
   }
 

@@ -6,6 +6,9 @@ namespace {
 constexpr int lap = 16;                 // pairs of rows; few enough to stay in the first cache of a GPU
 constexpr int scattered_distance = 33;  // words between threads: a line each, and a bank each
 
+constexpr int in_flight = 4;
+using Group = Lanes<Word, in_flight>;
+
 template <bool AfterWork>
 struct ReadTwice {
   const Word* data;
@@ -19,25 +22,36 @@ struct ReadTwice {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const int size = team.size();
     auto sums = zero_sums<Word>(team);
-    KAPBENCH_KEEP_ROLLED
-    for (int step = 0; step < steps; ++step) {
-      const Word* row = data + step % lap * 2 * size;
-      team.each([&](int t) {
-        Word first = row[t];
-        Word second = AfterWork ? 0 : row[size + t * distance];
-        KAPBENCH_KEEP_ROLLED
-        for (int round = 0; round < work; ++round) first = churn(first);
-        if constexpr (AfterWork) second = row[size + t * distance + static_cast<int>(first & zero)];
-        sums[t] += first + second;
-      });
-    }
+    const auto second_offset = [&](int t) { return t * distance; };
+    with_offsets(team, second_offset, [&](const auto& seconds) {
+      KAPBENCH_KEEP_ROLLED
+      for (int step = 0; step < steps; step += in_flight) {
+        const Word* rows = data + step % lap * 2 * size;
+        team.each([&](int t) {
+          const auto read_seconds = [&](int wait) {
+            return Group::from([&](int k) { return (rows + size + seconds[t] + wait)[2 * k * size]; })
+                .total();
+          };
+          auto firsts = Group::from([&](int k) { return (rows + t)[2 * k * size]; });
+          if constexpr (!AfterWork) sums[t] += read_seconds(0);
+          KAPBENCH_KEEP_ROLLED
+          for (int round = 0; round < work; ++round)
+            firsts.each([&](int k, Word value) { firsts[k] = churn(value); });
+          const Word worked = firsts.total();
+          sums[t] += worked + (AfterWork ? read_seconds(static_cast<int>(worked & zero)) : 0);
+        });
+      }
+    });
     store_thread_sums(team, sums, output);
   }
 };
 
 class SecondRead final : public TeamWorkload {
  public:
-  using TeamWorkload::TeamWorkload;
+  explicit SecondRead(const Setup& setup) : TeamWorkload(setup) {
+    if (steps_ % in_flight != 0)
+      throw BadParameter("steps", "steps must be a multiple of 4, the steps in flight");
+  }
 
   Traffic traffic() const override {
     return {.read_bytes = checked_product({shape_.threads(), steps_, 2, word_bytes}),
@@ -90,7 +104,7 @@ const Registration registration(
      .parameters = {choice("when", "when the second read is issued", {"at_once", "after_work"}),
                     choice("second", "where the second read goes", {"next_row", "scattered"}),
                     integer("work", "rounds of two multiply-adds on the first value", 1, 0, 1024),
-                    integer("steps", "pairs of reads that each thread makes", 512, 1, 1 << 30),
+                    integer("steps", "pairs of reads that each thread makes", 512, in_flight, 1 << 30),
                     team_size_parameter(), teams_parameter()}});
 
 }  // namespace

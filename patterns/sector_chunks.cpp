@@ -6,7 +6,7 @@ namespace {
 using InFlight = Constants<1, 2, 4, 8, 16, 32>;
 
 /// Runs of `chunk` threads share a row, and move along it a chunk a step.
-template <int N, bool Coalesced>
+template <int N>
 struct AddOne {
   float* data;
   int steps;
@@ -15,16 +15,15 @@ struct AddOne {
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     float* block = data + Index{team.rank()} * team.size() * steps;
-    // A CPU uses vector loads only if the compiler can see that neighbours are adjacent.
-    const auto starts = team.per_thread([&](int t) { return t % chunk + t / chunk * chunk * steps; });
-    const auto element = [&](int t, int step) -> float& {
-      return (block + (Coalesced ? t : starts[t]))[Index{step} * chunk];
-    };
-    walk<N>(
-        team, steps, [&](int t, int step) -> float { return element(t, step); },
-        [&](int t, int step, const auto& values) {
-          values.each([&](int k, float value) { element(t, step + k) = value + 1; });
-        });
+    const auto start = [&](int t) { return t % chunk + t / chunk * chunk * steps; };
+    with_offsets(team, start, [&](const auto& starts) {
+      const auto element = [&](int t, int step) -> float& { return (block + starts[t])[step * chunk]; };
+      walk<N>(
+          team, steps, [&](int t, int step) -> float { return element(t, step); },
+          [&](int t, int step, const auto& values) {
+            values.each([&](int k, float value) { element(t, step + k) = value + 1; });
+          });
+    });
   }
 };
 
@@ -51,9 +50,7 @@ class SectorChunks final : public TeamWorkload {
 
   void launch() override {
     InFlight::choose(number("in_flight"), [&](auto n) {
-      Switch::choose(is("layout", "coalesced"), [&](auto coalesced) {
-        run(shape_, AddOne<decltype(n)::value, decltype(coalesced)::value>{data_.data(), steps_, chunk_});
-      });
+      run(shape_, AddOne<decltype(n)::value>{data_.data(), steps_, chunk_});
     });
   }
 

@@ -31,6 +31,29 @@ struct Slide : Window {
     });
   }
 
+  template <class Team, class Sums>
+  KOKKOS_FORCEINLINE_FUNCTION void go_round(const Team& team, Sums& sums, const Word* x, int stride) const {
+    Word* slots = team.template scratch<Word>();
+    const int capacity = team.size() + stride;
+    // Below the capacity, the difference wraps around and is the greater.
+    const auto wrap = [&](unsigned slot) { return lesser<unsigned>(slot, slot - capacity); };
+    unsigned head = 0;
+    const auto read = [&](int t, int step) { return slots[wrap(head + t + step)]; };
+    share_out(team, capacity, [&](int at) { slots[at] = x[at]; });
+    team.barrier();
+    const Word* next = x + capacity;
+    KAPBENCH_KEEP_ROLLED
+    for (int batches = steps / stride; batches > 0; --batches, next += stride, head = wrap(head + stride)) {
+      add(team, sums, stride, read);
+      if constexpr (Chosen == ring) {
+        team.barrier();
+        team.first(stride, [&](int t) { slots[wrap(head + t)] = next[t]; });
+        team.barrier();
+      }
+    }
+    add(team, sums, steps % stride, read);
+  }
+
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const Word* x = data + team.rank() * length;
@@ -45,8 +68,9 @@ struct Slide : Window {
       for (int step = 0, front = 0; step < steps; ++step, front = size - front) {
         team.barrier();
         add(team, sums, 1, [&](int t, int) { return buffers[front + t]; });
-        team.first(size - 1, [&](int t) { buffers[size - front + t] = buffers[front + t + 1]; });
-        team.only(size - 1, [&] { buffers[size - front + size - 1] = x[step + size]; });
+        team.each([&](int t) {
+          buffers[size - front + t] = (t == size - 1) ? x[step + size] : buffers[front + t + 1];
+        });
       }
     } else if constexpr (Chosen == async) {
       const auto source = [&](int tile) { return x + tile * size; };
@@ -56,22 +80,11 @@ struct Slide : Window {
                               [&](int t, int step) { return window[t + step]; });
                         });
     } else {
-      Word* slots = team.template scratch<Word>();
-      const unsigned capacity = size + batch;
-      // Below the capacity, the difference wraps around and is the greater.
-      const auto wrap = [&](unsigned slot) { return lesser(slot, slot - capacity); };
-      share_out(team, size + batch, [&](int at) { slots[at] = x[at]; });
-      team.barrier();
-      unsigned head = 0;
-      KAPBENCH_KEEP_ROLLED
-      for (int done = 0; done < steps; done += batch, head = wrap(head + batch)) {
-        add(team, sums, lesser(batch, steps - done),
-            [&](int t, int step) { return slots[wrap(head + t + step)]; });
-        if constexpr (Chosen == ring) {
-          team.barrier();
-          share_out(team, batch, [&](int at) { slots[wrap(head + at)] = x[done + size + batch + at]; });
-          team.barrier();
-        }
+      // A batch that is a single group needs no loop of its own.
+      if (batch == N) {
+        go_round(team, sums, x, N);
+      } else {
+        go_round(team, sums, x, batch);
       }
     }
     store_thread_sums(team, sums, output);
@@ -80,7 +93,11 @@ struct Slide : Window {
 
 class SlidingWindow final : public TeamWorkload {
  public:
-  using TeamWorkload::TeamWorkload;
+  explicit SlidingWindow(const Setup& setup) : TeamWorkload(setup) {
+    if (batch_ > team_size_)
+      throw BadParameter("batch",
+                         "each element of a batch takes a thread, so batch can be at most team_size");
+  }
 
   Traffic traffic() const override {
     const Index touched = team_size_ + (strategy_ == no_fetch ? batch_ : steps_);
@@ -162,17 +179,18 @@ const Registration registration(
          "team prefetch. All four give the same sums. `no_fetch` is the ring without its refills, so its "
          "sums "
          "differ: it is the floor that shows what fetching adds. One read a thread and step counts.",
-     .parameters = {choice("strategy", "how the window reaches the threads", strategies),
-                    integer("batch", "steps between refills", 32, 1, 1 << 16).only_with("strategy", {"ring"}),
-                    integer("depth", "tiles in scratch; at 1, fetching and computing take turns", 2, 1,
-                            max_prefetch_depth)
-                        .only_with("strategy", {"async"}),
-                    integer("work", "rounds of two multiply-adds in f", 0, 0, 1024),
-                    one_of("in_flight", "reads issued before the first is used; a ring has at most `batch`",
-                           16, InFlight::values())
-                        .only_with("strategy", {"direct", "ring", "async", "no_fetch"}),
-                    integer("steps", "how far the window slides", 8192, 1, 1 << 30), team_size_parameter(),
-                    teams_parameter()}});
+     .parameters = {
+         choice("strategy", "how the window reaches the threads", strategies),
+         integer("batch", "steps between refills", 32, 1, max_team_size).only_with("strategy", {"ring"}),
+         integer("depth", "tiles in scratch; at 1, fetching and computing take turns", 2, 1,
+                 max_prefetch_depth)
+             .only_with("strategy", {"async"}),
+         integer("work", "rounds of two multiply-adds in f", 0, 0, 1024),
+         one_of("in_flight", "reads issued before the first is used; a ring has at most `batch`", 16,
+                InFlight::values())
+             .only_with("strategy", {"direct", "ring", "async", "no_fetch"}),
+         integer("steps", "how far the window slides", 8192, 1, 1 << 30), team_size_parameter(),
+         teams_parameter()}});
 
 }  // namespace
 }  // namespace kapbench

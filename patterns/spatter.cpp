@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "kapbench/pattern.hpp"
 #include "measure/spatter_access.hpp"
 
@@ -9,15 +11,19 @@ constexpr int in_flight = 8;
 
 /// How teams divide the pattern's entries and the steps. A thread keeps one entry, and walks its steps.
 struct Division {
-  Index length;  // of the pattern
-  Index count;   // of steps
-  int width;     // entries that a team takes
-  int parts;     // teams that it takes to cover the pattern
-  int abreast;   // steps that a team takes at once, if it has threads for more than one
-  int rounds;    // of those
+  int length;   // of the pattern
+  Index count;  // of steps
+  int width;    // entries that a team takes
+  int parts;    // teams that it takes to cover the pattern
+  int abreast;  // steps that a team takes at once, if it has threads for more than one
+  int rounds;   // of those
 
-  KOKKOS_FORCEINLINE_FUNCTION Index first_step(Index team) const { return team / parts * abreast * rounds; }
-  KOKKOS_FORCEINLINE_FUNCTION Index first_entry(Index team) const { return team % parts * width; }
+  KOKKOS_FORCEINLINE_FUNCTION Index first_step(int team) const {
+    return Index{parts == 1 ? team : team / parts} * abreast * rounds;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int first_entry(int team) const {
+    return parts == 1 ? 0 : team % parts * width;
+  }
 };
 
 struct Side {
@@ -41,20 +47,23 @@ struct Move {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const int abreast = division.abreast;
     const Index first_step = division.first_step(team.rank());
-    const Index first_entry = division.first_entry(team.rank());
-    const int width = static_cast<int>(lesser<Index>(division.width, division.length - first_entry));
+    const int first_entry = division.first_entry(team.rank());
+    const int width = lesser(division.width, division.length - first_entry);
     const int steps = static_cast<int>(lesser<Index>(abreast * division.rounds, division.count - first_step));
-    const auto entry = [&](int t) { return first_entry + t % width; };
+    // Short teams have no time for divisions that they do not need.
+    const auto beside = [&](int t) { return t < width ? 0 : t / width; };
+    const auto entry = [&](int t) { return first_entry + t - beside(t) * width; };
+    const int rounds = abreast == 1 ? steps : steps / abreast;
     const auto start = [&](const Side& side) {
       return team.per_thread([&](int t) {
-        return side.offsets[entry(t)] + (side.wrap > 0 ? 0 : (first_step + t / width) * side.delta);
+        return side.offsets[entry(t)] + (side.wrap > 0 ? 0 : (first_step + beside(t)) * side.delta);
       });
     };
     const auto sources = start(from);
     const auto targets = start(to);
     const auto position = [&](const Side& side, Index own, int t, int round) {
       if (Chosen == move_wrapping && side.wrap > 0)
-        return own + (first_step + t / width + round * abreast) % side.wrap * side.delta;
+        return own + (first_step + beside(t) + round * abreast) % side.wrap * side.delta;
       return own + round * (abreast * side.delta);
     };
     const auto held =
@@ -71,8 +80,8 @@ struct Move {
         values.each([&](int k, Element value) { to.data[position(to, targets[t], t, round + k)] = value; });
       }
     };
-    walk<in_flight>(team, steps / abreast, load, use, width * abreast);
-    walk_group<1>(team, width * (steps % abreast), steps / abreast, load, use);
+    walk<in_flight>(team, rounds, load, use, width * abreast);
+    walk_group<1>(team, width * (steps - rounds * abreast), rounds, load, use);
 
     if constexpr (Chosen == gather_to_register) {
       // The slot ends as the last step leaves it.
@@ -122,8 +131,9 @@ class Spatter final : public TeamWorkload {
                                      [&](Index source) { return value == values_(source); });
         });
     if (mode_ != gather_to_register || !moved.error.empty()) return moved;
-    return verify_checksums(checksums_, shape_, 2 * division_.rounds, [&](Index team, Index t) {
-      const Index width = std::min<Index>(division_.width, division_.length - division_.first_entry(team));
+    return verify_checksums(checksums_, shape_, 2 * division_.rounds, [&](Index rank, Index t) {
+      const auto team = static_cast<int>(rank);
+      const int width = std::min(division_.width, division_.length - division_.first_entry(team));
       return fold(sum_of(division_.rounds, [&](Index round) {
         const Index step = division_.first_step(team) + round * division_.abreast + t / width;
         const bool active = t < width * division_.abreast && step < access_.count;
@@ -139,20 +149,22 @@ class Spatter final : public TeamWorkload {
     return access_.from.wrap + access_.to.wrap > 0 ? move_wrapping : move;
   }
 
-  /// Long walks find the steps' overlap in the first cache. Without overlap, short teams stream better.
+  /// Long walks find the steps' overlap in the first cache. But a GPU's memory is fastest while all teams are
+  /// in one small stretch of it, so a team ends once it has touched a few hundred lines.
+  int choose_rounds(int abreast, int parts) const {
+    if (number("walk") > 0) return small("walk");
+    const Index filling = 4 * (access_.count / abreast) * parts / facts().full_teams(number("team_size"));
+    const Index compact = facts().is_gpu ? 256 * parts / (access_.new_lines_a_step() * abreast) : 1024;
+    return static_cast<int>(std::bit_floor<std::uint64_t>(std::max<Index>(1, std::min(filling, compact))));
+  }
+
   Division divide() const {
     const int team_size = small("team_size");
     const int width = static_cast<int>(std::min<Index>(access_.length(), team_size));
     const int parts = static_cast<int>(divide_up(access_.length(), width));
     const int abreast = team_size / width;
-    const Index filling = access_.count / abreast * parts / facts().full_teams(team_size);
-    const Index longest = access_.steps_overlap() || !facts().is_gpu ? 128 : in_flight;
-    return {access_.length(),
-            access_.count,
-            width,
-            parts,
-            abreast,
-            static_cast<int>(std::clamp<Index>(filling, 1, longest))};
+    return {static_cast<int>(access_.length()), access_.count, width, parts, abreast,
+            choose_rounds(abreast, parts)};
   }
 
   const SpatterAccess access_ = spatter_access(params());
@@ -198,6 +210,7 @@ const Registration registration(
          integer("wrap", "slots in the dense buffer", 1, 1, any).only_with("kernel", with_dense_side),
          integer("pattern_size", "entries kept of each pattern; 0 keeps all", 0, 0, any),
          integer("boundary", "offsets are taken modulo this; 0 leaves them", 0, 0, any),
+         integer("walk", "steps that a thread takes; 0 chooses them from the pattern", 0, 0, 1 << 16),
          team_size_parameter()}});
 
 }  // namespace

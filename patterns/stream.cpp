@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "device/streaming_store.hpp"
+#include "device/cache_hints.hpp"
 #include "kapbench/pattern.hpp"
 
 namespace kapbench {
@@ -16,7 +16,9 @@ enum Operation { read, write, copy, triad, dot };
 constexpr Word factor = 0x9e3779b1;
 constexpr bool reduces(int operation) { return operation == read || operation == dot; }
 /// Short teams stream best, but a reduction's team must last long enough to hide its closing sum.
-constexpr int groups_a_team(int operation) { return reduces(operation) ? 8 : 1; }
+constexpr int groups_a_team(int operation, bool on_host) {
+  return reduces(operation) ? (on_host ? 16 : 4) : 1;
+}
 
 struct Arrays {
   const Word* x;
@@ -48,7 +50,7 @@ struct Stream : Arrays {
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     constexpr int width = Bytes / word_bytes;
-    constexpr int steps = N * groups_a_team(Op);
+    constexpr int steps = N * groups_a_team(Op, Team::on_host);
     const int row = team.size() * width;
     const Index start = Index{team.rank()} * steps * row;
     auto sums = zero_sums<Words<Bytes>>(team);
@@ -70,8 +72,12 @@ struct Stream : Arrays {
     } else {
       for (Index done = start; done < words; done += team.size()) {
         team.first(static_cast<int>(lesser<Index>(words - done, team.size())), [&](int t) {
-          (reduces(Op) ? sums[t][0] : result[done + t]) =
-              (reduces(Op) ? sums[t][0] : 0) + compute<4>(done + t)[0];
+          const Word value = compute<word_bytes>(done + t)[0];
+          if constexpr (reduces(Op)) {
+            sums[t][0] += value;
+          } else {
+            result[done + t] = value;
+          }
         });
       }
     }
@@ -150,7 +156,8 @@ class TeamStream final : public TeamWorkload {
   const int in_flight_ = small("in_flight");
   const bool streaming_ = is("stores", "streaming");
   const Index words_ = number("size") / word_bytes;
-  const Index piece_ = number("team_size") * in_flight_ * groups_a_team(op_) * (access_bytes_ / word_bytes);
+  const Index piece_ =
+      number("team_size") * in_flight_ * groups_a_team(op_, !facts().is_gpu) * (access_bytes_ / word_bytes);
   const Shape shape_ = shape(divide_up(words_, piece_), small("team_size"));
   const Hashed<Word> left_{.seed = 1};
   const Hashed<Word> right_{.seed = 2};
@@ -211,10 +218,10 @@ const Registration registration(
          one_of("access_bytes", "the width of a load or store", 16, AccessBytes::values())
              .tunable({16, 8})
              .only_with("op", own_operations),
-         one_of("in_flight", "accesses to each array that a thread issues together", 2, InFlight::values())
-             .tunable({2, 1, 4})
+         one_of("in_flight", "accesses to each array that a thread issues together", 1, InFlight::values())
+             .tunable({1, 2, 4})
              .only_with("op", own_operations),
-         team_size_parameter().tunable({256, 128, 1024}).only_with("op", own_operations),
+         team_size_parameter(512).tunable({512, 1024, 256}).only_with("op", own_operations),
          choice("stores", "`streaming` is non-temporal: the data is not kept in the caches",
                 {"cached", "streaming"})
              .only_with("op", {"write", "copy", "triad"})}});

@@ -6,7 +6,7 @@ namespace {
 using ElementBytes = Constants<4, 8, 16>;
 constexpr int steps = 32;
 
-template <int Bytes, bool Adjacent>
+template <int Bytes>
 struct ReadStrided {
   const Words<Bytes>* data;
   Word* checksums;
@@ -14,12 +14,13 @@ struct ReadStrided {
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    // A CPU uses vector loads only if the compiler can see that neighbours are adjacent.
-    const Index apart = Adjacent ? 1 : stride;
-    const Index row = team.size() * apart;
+    const Index row = Index{team.size()} * stride;
     const Words<Bytes>* block = data + team.rank() * row * steps;
     auto sums = zero_sums<Words<Bytes>>(team);
-    add_up<8>(team, sums, steps, [&](int t, int step) { return block[step * row + t * apart]; });
+    const auto start = [&](int t) { return t * stride; };
+    with_offsets(team, start, [&](const auto& starts) {
+      add_up<8>(team, sums, steps, [&](int t, int step) { return (block + step * row)[starts[t]]; });
+    });
     store_checksum(team, sums, checksums);
   }
 };
@@ -45,10 +46,7 @@ class Strided final : public TeamWorkload {
   void launch() override {
     ElementBytes::choose(element_bytes_, [&](auto bytes) {
       constexpr int Bytes = decltype(bytes)::value;
-      Switch::choose(stride_ == 1, [&](auto adjacent) {
-        run(shape_, ReadStrided<Bytes, decltype(adjacent)::value>{data_.as<Words<Bytes>>() + offset_,
-                                                                  checksums_.data(), stride_});
-      });
+      run(shape_, ReadStrided<Bytes>{data_.as<Words<Bytes>>() + offset_, checksums_.data(), stride_});
     });
   }
 

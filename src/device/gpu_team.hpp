@@ -55,7 +55,14 @@ class GpuTeam {
     if (member_.team_rank() == thread) body();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void barrier() const { member_.team_barrier(); }
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
+#ifdef __CUDA_ARCH__
+    // Kokkos's barrier first asks whether a block holds several teams, which costs a short step 20%.
+    __syncthreads();
+#else
+    member_.team_barrier();
+#endif
+  }
 
   template <class Initial>
   KOKKOS_FORCEINLINE_FUNCTION auto per_thread(const Initial& initial) const {
@@ -65,11 +72,42 @@ class GpuTeam {
   template <class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto sum(const Term& term) const {
     auto total = term(member_.team_rank());
+#ifdef __CUDA_ARCH__
+    // Kokkos's reduction takes a barrier for every four warps, which short teams cannot hide.
+    __shared__ decltype(total) of_warps[warp_size];
+    const int thread = member_.team_rank();
+    const int lane = thread % warp_size;
+    const int lanes = min(warp_size, size() - (thread - lane));
+    total = warp_sum(total, lane, lanes);
+    barrier();
+    if (lane == 0) of_warps[thread / warp_size] = total;
+    barrier();
+    if (thread < warp_size) total = warp_sum((lane * warp_size < size()) ? of_warps[lane] : 0, lane, lanes);
+#else
     member_.team_reduce(Kokkos::Sum<decltype(total)>(total));
+#endif
     return total;
   }
 
  private:
+#ifdef __CUDA_ARCH__
+  static constexpr int warp_size = 32;
+
+  /// Over the first `lanes` of a warp, in its first.
+  template <class T>
+  __device__ static T warp_sum(T value, int lane, int lanes) {
+    const unsigned present = ~0U >> (warp_size - lanes);
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, unsigned>) return __reduce_add_sync(present, value);
+#endif
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+      const T other = __shfl_down_sync(present, value, distance);
+      if (lane + distance < lanes) value += other;
+    }
+    return value;
+  }
+#endif
+
   const GpuPolicy::member_type& member_;
 };
 

@@ -63,7 +63,7 @@ class HostTeam {
     return state;
   }
 
-  /// The sum of `term(thread)` over the team, in every thread.
+  /// The sum of `term(thread)` over the team. Only thread 0 is sure to get it.
   template <class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto sum(const Term& term) const {
     decltype(term(0)) total = 0;

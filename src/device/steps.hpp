@@ -3,7 +3,7 @@
 // Loops over a thread's steps with an exact number of loads in flight.
 
 #include "core/arithmetic.hpp"
-#include "device/lanes.hpp"
+#include "device/in_flight.hpp"
 
 namespace kapbench {
 
@@ -11,8 +11,7 @@ template <int N, class Team, class Load, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void walk_group(const Team& team, int threads, int step, const Load& load,
                                             const Use& use) {
   const auto body = [&](int thread) {
-    using Group = Lanes<decltype(load(0, 0)), N>;
-    use(thread, step, Group::from([&](int k) { return load(thread, step + k); }));
+    use(thread, step, load_together<N>([&](int k) { return load(thread, step + k); }));
   };
   if (threads < 0) {
     team.each(body);
@@ -64,11 +63,13 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_laps(const Team& team, Sums& sums, int s
   for (int left = steps % N; left > 0; --left) walk_group<1>(team, -1, position++, load, add);
 }
 
-/// Adds `data[position + thread]` to each thread's sum, where the position moves on by `advance` a step,
+/// Adds `load(position + thread)` to each thread's sum, where the position moves on by `advance` a step,
 /// modulo `length`. `steps` is a multiple of N, and `position` and `advance` are below `length`.
-template <int N, class Team, class Sums, class T>
-KOKKOS_FORCEINLINE_FUNCTION void add_up_around(const Team& team, Sums& sums, int steps, const T* data,
-                                               unsigned length, unsigned position, unsigned advance) {
+template <int N, class Team, class Sums, class Load>
+KOKKOS_FORCEINLINE_FUNCTION void add_up_around(const Team& team, Sums& sums, int steps, unsigned length,
+                                               unsigned position, unsigned advance, const Load& load) {
+  // A GPU has no time for 64-bit sums, and a CPU uses no vector loads for ones that might wrap around.
+  using Position = std::conditional_t<Team::on_host, Index, unsigned>;
   KAPBENCH_KEEP_ROLLED
   for (int step = 0; step < steps; step += N) {
     const auto rows = Lanes<unsigned, N>::from([&](int) {
@@ -78,9 +79,25 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_around(const Team& team, Sums& sums, int
       return row;
     });
     team.each([&](int thread) {
-      sums[thread] += Lanes<T, N>::from([&](int k) { return (data + thread)[rows[k]]; }).total();
+      sums[thread] += load_together<N>([&](int k) { return load(Position{rows[k]} + thread); }).total();
     });
   }
+}
+
+struct AdjacentOffsets {
+  KOKKOS_FORCEINLINE_FUNCTION int operator[](int thread) const { return thread; }
+};
+
+/// Calls `body(offsets)`, where `offsets[thread]` is `offset(thread)`, worked out once. A CPU gets a second
+/// copy of the body for adjacent threads, since only that can have vector loads.
+template <class Team, class Offset, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void with_offsets(const Team& team, const Offset& offset, const Body& body) {
+  const auto offsets = team.per_thread(offset);
+  if constexpr (Team::on_host) {
+    if (team.sum([&](int thread) { return (offsets[thread] == thread) ? 0 : 1; }) == 0)
+      return body(AdjacentOffsets{});
+  }
+  body(offsets);
 }
 
 /// Runs `body(item)` for each item below `count`, neighbouring threads on neighbouring items.

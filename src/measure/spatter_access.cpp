@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
 #include "experiment/spatter_pattern.hpp"
 #include "measure/workload.hpp"
@@ -76,11 +77,16 @@ Index SpatterSide::distinct_elements(Index count) const {
   return distinct;
 }
 
-bool SpatterAccess::steps_overlap() const {
-  const auto overlaps = [](const SpatterSide& side) {
-    return side.wrap == 0 && side.delta < side.extent(1) / 2;
-  };
-  return overlaps(from) || overlaps(to);
+Index SpatterAccess::new_lines_a_step() const {
+  constexpr Index line_elements = 16;
+  Index lines = 1;
+  for (const SpatterSide* side : {&from, &to}) {
+    if (side->wrap == 1) continue;
+    std::unordered_set<Index> touched;
+    for (const Index offset : side->offsets) touched.insert(offset / line_elements);
+    lines = std::max(lines, std::min<Index>(std::ssize(touched), side->delta / line_elements));
+  }
+  return lines;
 }
 
 SpatterAccess spatter_access(const Params& params) {

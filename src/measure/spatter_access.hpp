@@ -31,8 +31,8 @@ struct SpatterAccess {
   Index count = 0;
 
   Index length() const { return static_cast<Index>(from.offsets.size()); }
-  /// Whether a step mostly covers the same stretch of a sparse side as the one before.
-  bool steps_overlap() const;
+  /// Roughly the 128-byte lines that a step touches and the one before did not; at least 1.
+  Index new_lines_a_step() const;
 };
 
 /// From the parameters of the `spatter` pattern. Throws BadParameter.

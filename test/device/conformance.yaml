@@ -7,15 +7,15 @@ x-odd: &odd {team_size: [1, 33, 256], teams: 2}
 experiments:
   - pattern: sliding_window
     params:
-      - {<<: *odd, strategy: [direct, ping_pong, ring, async, no_fetch], batch: [1, 7, 300], depth: [1, 2, 3, 8],
-         steps: [1, 7, 1031]}
+      - {<<: *odd, strategy: [direct, ping_pong, ring, async, no_fetch], batch: 1, depth: [1, 2, 3, 8], steps: [1, 7, 1031]}
+      - {strategy: ring, batch: [4, 7, 16, 33], team_size: [33, 256], steps: [1, 7, 1031], teams: 2}
       - {strategy: [direct, ping_pong, ring, async, no_fetch], in_flight: [1, 4, 16], work: [0, 3], steps: 530, teams: 2}
   - pattern: scratch_select
     params: {<<: *odd, form: [branch, ternary, index, blend], stride: [1, 32], sign_run: 3, steps: [1, 77]}
   - pattern: shared_reads
     params: {<<: *odd, threads_per_address: [1, 5], data: [own, same], in_flight: [1, 4, 8, 16], steps: 23}
   - pattern: second_read
-    params: {<<: *odd, when: [at_once, after_work], second: [next_row, scattered], work: [0, 2], steps: 19}
+    params: {<<: *odd, when: [at_once, after_work], second: [next_row, scattered], work: [0, 2], steps: 20}
   - pattern: divergence
     params: {<<: *odd, paths: [1, 7, 32], path_run: [1, 5], barrier: [none, every_step], work: 3, steps: 5}
   - pattern: overlap
@@ -32,7 +32,7 @@ experiments:
          size: 300004}
       - {op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot], size: [8, 56, 70 KB], team_size: [1, 33]}
   - pattern: footprint
-    params: {size: [16, 30 KB], in_flight: [1, 2, 4, 8], team_size: 255}
+    params: {size: [16, 300 KB], in_flight: [1, 2, 4, 8], team_size: 255}
   - pattern: pointer_chase
     params: {size: [4, 28, 900], spacing: [4, 128]}
   - pattern: strided

@@ -47,7 +47,7 @@ Launches stream_variants(const Case& c) {
   for (const auto& variant :
        {std::pair{1, &stream_pieces<Op, 1>}, {2, &stream_pieces<Op, 2>}, {4, &stream_pieces<Op, 4>}}) {
     for (const int threads : {128, 256, 512, 1024}) {
-      for (const int groups : {1, 8}) {
+      for (const int groups : {1, 2, 4}) {
         const Index piece = variant.first * threads * groups;
         if (elements % piece != 0 || (groups > 1 && Op != read && Op != dot)) continue;
         launches.push_back([=] {

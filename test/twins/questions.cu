@@ -54,14 +54,24 @@ __global__ void read_twice(const unsigned* data, unsigned* sums, int distance, i
                            unsigned zero) {
   unsigned sum = 0;
 #pragma unroll 1
-  for (int i = 0; i < steps; ++i) {
-    const unsigned* x = data + i % 16 * 2 * blockDim.x;
-    unsigned first = x[threadIdx.x];
-    if (!AfterWork) sum += x[blockDim.x + threadIdx.x * distance];
+  for (int i = 0; i < steps; i += 4) {
+    const int size = blockDim.x;
+    const unsigned* x = data + i % 16 * 2 * size + threadIdx.x;
+    const unsigned* y = data + (i % 16 * 2 + 1) * size + threadIdx.x * distance;
+    unsigned firsts[4];
+#pragma unroll
+    for (int k = 0; k < 4; ++k) firsts[k] = x[2 * k * size];
+#pragma unroll
+    for (int k = 0; k < 4 && !AfterWork; ++k) sum += y[2 * k * size];
 #pragma unroll 1
-    for (int round = 0; round < work; ++round) first = churn(first);
-    if (AfterWork) sum += x[blockDim.x + threadIdx.x * distance + (first & zero)];
-    sum += first;
+    for (int round = 0; round < work; ++round) {
+#pragma unroll
+      for (int k = 0; k < 4; ++k) firsts[k] = churn(firsts[k]);
+    }
+    const unsigned worked = firsts[0] + firsts[1] + firsts[2] + firsts[3];
+#pragma unroll
+    for (int k = 0; k < 4 && AfterWork; ++k) sum += (y + (worked & zero))[2 * k * size];
+    sum += worked;
   }
   sums[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }

@@ -63,22 +63,24 @@ __global__ void ping_pong(Window w) {
   w.sums[blockIdx.x * size + t] = sum;
 }
 
-template <int N, bool Works, bool Fetches>
+/// `OneGroup` is for a batch of exactly N steps.
+template <int N, bool Works, bool Fetches, bool OneGroup>
 __global__ void ring(Window w) {
   const unsigned* x = w.data + blockIdx.x * w.length;
-  const int t = threadIdx.x;
-  const int capacity = blockDim.x + w.batch;
-  const auto wrap = [&](int slot) { return slot < capacity ? slot : slot - capacity; };
-  for (int at = t; at < capacity; at += blockDim.x) shared[at] = x[at];
+  const unsigned t = threadIdx.x;
+  const int batch = OneGroup ? N : w.batch;
+  const unsigned capacity = blockDim.x + batch;
+  const auto wrap = [&](unsigned slot) { return min(slot, slot - capacity); };
+  for (unsigned at = t; at < capacity; at += blockDim.x) shared[at] = x[at];
   __syncthreads();
   unsigned sum = 0;
+  unsigned head = 0;
 #pragma unroll 1
-  for (int done = 0, head = 0; done < w.steps; done += w.batch, head = wrap(head + w.batch)) {
-    sum += add_steps<N, Works>(min(w.batch, w.steps - done), w.work,
-                               [&](int i) { return shared[wrap(head + t + i)]; });
+  for (int done = 0; done < w.steps; done += batch, head = wrap(head + batch)) {
+    sum += add_steps<N, Works>(batch, w.work, [&](int i) { return shared[wrap(head + t + i)]; });
     if (Fetches) {
       __syncthreads();
-      if (t < w.batch) shared[wrap(head + t)] = x[done + capacity + t];
+      if (static_cast<int>(t) < batch) shared[wrap(head + t)] = x[done + capacity + t];
       __syncthreads();
     }
   }
@@ -119,7 +121,8 @@ auto kernel_for(const Params& params) {
   if (params.is("strategy", "direct")) return direct<N, Works>;
   if (params.is("strategy", "ping_pong")) return ping_pong<Works>;
   if (params.is("strategy", "async")) return asynchronous<N, Works>;
-  return params.is("strategy", "ring") ? ring<N, Works, true> : ring<N, Works, false>;
+  if (params.is("strategy", "no_fetch")) return ring<N, Works, false, false>;
+  return params.number("batch") == N ? ring<N, Works, true, true> : ring<N, Works, true, false>;
 }
 
 template <int N>
@@ -138,7 +141,7 @@ Launches sliding_window(const Case& c) {
                  c["work"],
                  static_cast<int>(c.params.number_or("batch", size)),
                  static_cast<int>(c.params.number_or("depth", 1))};
-  if (w.depth > 2 || w.batch > size) return {};
+  if (w.depth > 2 || c["steps"] % w.batch != 0) return {};
   const Index in_flight = std::min<Index>(c.params.number_or("in_flight", 1), w.batch);
   const auto kernel = in_flight >= 16  ? kernel_for<16>(c)
                       : in_flight >= 4 ? kernel_for<4>(c)

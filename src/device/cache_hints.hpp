@@ -1,5 +1,7 @@
 #pragma once
 
+// Loads and stores that tell the caches what to keep.
+
 #include "device/lanes.hpp"
 
 #if defined(__x86_64__) && !defined(__clang__) && !defined(KAPBENCH_DEVICE_PASS)
@@ -8,6 +10,16 @@
 #endif
 
 namespace kapbench {
+
+/// On NVIDIA the L1 neither serves this load nor keeps its data. Elsewhere it is an ordinary one.
+KOKKOS_FORCEINLINE_FUNCTION Words<16> load_past_first_cache(const Words<16>* from) {
+#ifdef __CUDA_ARCH__
+  const uint4 value = __ldcg(reinterpret_cast<const uint4*>(from));
+  return {{value.x, value.y, value.z, value.w}};
+#else
+  return *from;
+#endif
+}
 
 /// Whether this compiler has non-temporal stores for the host. For GPUs, all have.
 #if defined(__x86_64__) || defined(__clang__)
