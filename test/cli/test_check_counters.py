@@ -15,7 +15,9 @@ def check(source, tmp_path):
     """Runs the script on one row, for which ncu reports `counted`."""
 
     def run(index, counted, *options):
-        report = f'==PROF== Connected\n"ID","CC","Metric Name","Metric Value"\n"0","9.0","{METRIC}","{counted}"'
+        report = (
+            f'==PROF== Connected\n"ID","CC","Metric Name","Metric Value"\n"0","9.0","{METRIC}","{counted}"'
+        )
         for name, body in {"nvcc": "true", "ncu": f"echo '{report}'"}.items():
             (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
             (tmp_path / name).chmod(0o755)
@@ -43,7 +45,9 @@ def test_a_difference_is_named_and_fails(check, program):
 def test_counts_are_recorded_once(check, tmp_path):
     assert check("thread", 2, "--out", "out.tsv").returncode == 0
     assert check("thread", 3, "--out", "out.tsv").returncode == 2
-    assert (tmp_path / "out.tsv").read_text() == f"{HEADER}\ttransactions\nglobal\tread\t4\tthread\tthread < 16\t2\n"
+    assert (
+        tmp_path / "out.tsv"
+    ).read_text() == f"{HEADER}\ttransactions\nglobal\tread\t4\tthread\tthread < 16\t2\n"
 
 
 def test_a_bad_row_or_reading_is_an_error(check):

@@ -31,7 +31,11 @@ def run(kapbench, tmp_path):
     ],
 )
 def test_every_width_and_kind_of_access_verifies(run, index, when):
-    sweep = {"access": ["read", "write", "update"], "element_bytes": [1, 2, 4, 8, 16], "in_flight": [1, 8, 32]}
+    sweep = {
+        "access": ["read", "write", "update"],
+        "element_bytes": [1, 2, 4, 8, 16],
+        "in_flight": [1, 8, 32],
+    }
     scratch_index = index.replace("step * 70", "step % 4 * 70")
     cases = run(sweep | {"index": index, "when": when})
     cases += run(sweep | {"index": scratch_index, "when": when, "space": "scratch"})
@@ -39,7 +43,9 @@ def test_every_width_and_kind_of_access_verifies(run, index, when):
 
 
 def test_patterns_of_one_thread_and_one_step_verify(run):
-    cases = run({"team_size": [1, 7], "steps": [1, 7], "teams": 1, "access": ["read", "update"]}, "--backend", "all")
+    cases = run(
+        {"team_size": [1, 7], "steps": [1, 7], "teams": 1, "access": ["read", "update"]}, "--backend", "all"
+    )
     assert {case["status"] for case in cases} == {"ok"}
 
 
