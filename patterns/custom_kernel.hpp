@@ -103,8 +103,10 @@ class Walker {
     return given_.table + (team_.rank() * given_.table_team_stride + thread * given_.table_thread_stride);
   }
 
+  /// The first lane's is 0, which spares a GPU an addition. The test would keep a CPU's loops from
+  /// vectorising.
   KOKKOS_FORCEINLINE_FUNCTION Index lane_offset(int lane) const {
-    return (lane == 0) ? 0 : given_.lanes[lane];
+    return (!Team::on_host && lane == 0) ? 0 : given_.lanes[lane];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void copy_tile(const Word* from, Word* to) const {
