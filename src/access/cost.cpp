@@ -80,13 +80,6 @@ void count_fetches(const Request& request, Lanes active, const Geometry& geometr
   cost.fetched_bytes = cost.prediction.transactions * geometry.fetch_bytes();
 }
 
-/// Whether requests of this kind are among those in test/access/*.tsv.
-bool was_counted(const Request& request, Lanes active, int warp_size) {
-  if (std::popcount(active) != warp_size) return false;
-  return request.operation == Operation::read ||
-         (request.space == Space::scratch && request.element_bytes >= 4);
-}
-
 }  // namespace
 
 bool is_banked(const Request& request, const Architecture& architecture) {
@@ -97,8 +90,7 @@ Cost cost_of(const Request& request, const Architecture& architecture) {
   const Lanes active = active_threads(request, architecture.geometry.warp_size);
   Cost cost;
   cost.prediction.architecture = architecture.name;
-  cost.prediction.checked_against_counters =
-      architecture.has_counters && was_counted(request, active, architecture.geometry.warp_size);
+  cost.prediction.checked_against_counters = architecture.has_counters;
   cost.used_bytes = std::ssize(pieces(request, active, request.element_bytes)) * request.element_bytes;
   if (is_banked(request, architecture)) {
     count_wavefronts(request, active, architecture, cost);

@@ -116,13 +116,11 @@ std::string advice(const Question& question, const Explanation& explanation) {
   return text;
 }
 
-std::string provenance(const Architecture& architecture, const Prediction& prediction) {
-  std::string rules = "not checked against counters, from " + architecture.source;
-  if (architecture.has_counters) {
-    rules = "checked against the counters of " + architecture.source;
-    if (!prediction.checked_against_counters) rules += ", but not for this kind of request";
-  }
-  return fmt::format("Rules: {}.\nA count is not a time: measure with the pattern `custom`.\n", rules);
+std::string provenance(const Architecture& architecture) {
+  return fmt::format(
+      "Rules: {} {}.\nA count is not a time: measure with the pattern `custom`.\n",
+      architecture.has_counters ? "checked against the counters of" : "not checked against counters, from",
+      architecture.source);
 }
 
 }  // namespace
@@ -132,7 +130,7 @@ std::string to_text(const Question& question, const Explanation& explanation) {
       heading(question, explanation.request) + verdict(explanation.cost, question.architecture.geometry) +
           overview_text(question, explanation),
       picture_of(explanation.request, question.architecture, question.first.thread),
-      advice(question, explanation), provenance(question.architecture, explanation.cost.prediction)};
+      advice(question, explanation), provenance(question.architecture)};
   std::erase(paragraphs, "");
   return join(paragraphs, "\n");
 }

@@ -49,7 +49,10 @@ int expect_every_row(const std::string& name) {
   return rows;
 }
 
-TEST(Cost, GivesEveryCountOfAnH100) { EXPECT_EQ(expect_every_row("transactions.tsv"), 368); }
+TEST(Cost, GivesEveryCountOfAnH100) {
+  EXPECT_EQ(expect_every_row("transactions.tsv"), 368);
+  EXPECT_EQ(expect_every_row("writes_and_idle_threads.tsv"), 481);
+}
 
 TEST(Cost, CountsSectorsLinesAndUsedBytes) {
   const Cost cost =
