@@ -75,13 +75,13 @@ struct Asynchronous {
 template <class T, int Copies>
 struct Staged {
   T staged[Copies];
-  T* destination = nullptr;
+  int destination = 0;  ///< in scratch; a pointer that starts as null would lose its address space
   int elements = 0;
 
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void start(const Team& team, T* to, const T* from, int count) {
     store(team);
-    destination = to;
+    destination = static_cast<int>(to - team.template scratch<T>());
     elements = count;
     for_own_elements(team, [&](int k, int element) { staged[k] = from[element]; });
   }
@@ -94,7 +94,8 @@ struct Staged {
  private:
   template <class Team>
   KOKKOS_FORCEINLINE_FUNCTION void store(const Team& team) {
-    for_own_elements(team, [&](int k, int element) { destination[element] = staged[k]; });
+    T* const to = team.template scratch<T>() + destination;
+    for_own_elements(team, [&](int k, int element) { to[element] = staged[k]; });
     elements = 0;
   }
 

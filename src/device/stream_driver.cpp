@@ -6,20 +6,24 @@ namespace kapbench {
 namespace {
 
 #ifdef KOKKOS_ENABLE_HIP
-// On some Radeons clock64 has 20 bits, and would never reach the limit.
-__device__ long long ticks() { return wall_clock64(); }
-
 // Kokkos's pinned memory is not coherent on HIP: a running kernel need not see what the host writes there.
 hipError_t allocate_coherent(void** memory, std::size_t bytes) {
   return hipHostMalloc(memory, bytes, hipHostMallocCoherent);
 }
 hipError_t free_coherent(void* memory) { return hipHostFree(memory); }
 #else
-__device__ long long ticks() { return clock64(); }
-
 cudaError_t allocate_coherent(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
 cudaError_t free_coherent(void* memory) { return cudaFreeHost(memory); }
 #endif
+
+__device__ long long ticks() {
+#ifdef __HIP_DEVICE_COMPILE__
+  // On some Radeons clock64 has 20 bits, and would never reach the limit.
+  return wall_clock64();
+#else
+  return clock64();
+#endif
+}
 
 /// Holds the stream back while the host queues a batch, which then runs without gaps. The limit is for
 /// launches that themselves wait for the device, as a library's may.
