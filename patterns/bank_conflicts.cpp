@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::bank_conflicts {
 namespace {
 
 using ElementBytes = Constants<4, 8, 16>;
@@ -90,4 +90,4 @@ const Registration registration(
                     teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::bank_conflicts

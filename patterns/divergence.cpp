@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::divergence {
 namespace {
 
 constexpr int most_paths = 32;
@@ -86,4 +86,4 @@ const Registration registration(
          teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::divergence

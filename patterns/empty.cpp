@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::empty {
 namespace {
 
 struct DoNothing {
@@ -27,4 +27,4 @@ const Registration registration(
                   .parameters = {team_size_parameter(), teams_parameter(1)}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::empty

@@ -1,7 +1,7 @@
 #include "device/cache_hints.hpp"
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::footprint {
 namespace {
 
 using Element = Words<16>;
@@ -94,4 +94,4 @@ const Registration registration(
                     team_size_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::footprint

@@ -2,7 +2,7 @@
 
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::gather {
 namespace {
 
 using InFlight = Constants<1, 4, 8>;
@@ -95,4 +95,4 @@ const Registration registration(
                     team_size_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::gather

@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::gemv {
 namespace {
 
 using InFlight = Constants<8, 4, 16>;
@@ -125,4 +125,4 @@ const Registration registration(
          team_size_parameter(128).tunable({128, 64, 32}).only_with("variant", own_variants)}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::gemv

@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::occupancy {
 namespace {
 
 using Element = Words<16>;
@@ -74,4 +74,4 @@ const Registration registration(
                     team_size_parameter(64)}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::occupancy

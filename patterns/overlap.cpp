@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::overlap {
 namespace {
 
 using Element = Words<16>;
@@ -87,4 +87,4 @@ const Registration registration(
          integer("steps", "loads that each thread makes", 64, in_flight, 1 << 16), team_size_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::overlap

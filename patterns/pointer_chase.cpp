@@ -2,7 +2,7 @@
 
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::pointer_chase {
 namespace {
 
 /// A random order of the nodes in closed form, so that the device can link them and the host can check.
@@ -117,4 +117,4 @@ const Registration registration(
                     byte_size("spacing", "between nodes", 128, 4).at_most(gib)}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::pointer_chase

@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::records {
 namespace {
 
 using FieldsRead = Constants<1, 2, 4, 8>;
@@ -98,4 +98,4 @@ const Registration registration(
                     team_size_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::records

@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::scratch_select {
 namespace {
 
 const std::vector<std::string> forms{"branch", "ternary", "index", "blend"};
@@ -119,4 +119,4 @@ const Registration registration(
          teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::scratch_select

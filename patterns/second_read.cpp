@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::second_read {
 namespace {
 
 constexpr int lap = 16;                 // pairs of rows; few enough to stay in the first cache of a GPU
@@ -108,4 +108,4 @@ const Registration registration(
                     team_size_parameter(), teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::second_read

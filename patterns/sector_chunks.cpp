@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::sector_chunks {
 namespace {
 
 using InFlight = Constants<1, 2, 4, 8, 16, 32>;
@@ -86,4 +86,4 @@ const Registration registration(
                     team_size_parameter(), teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::sector_chunks

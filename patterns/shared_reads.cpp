@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::shared_reads {
 namespace {
 
 using InFlight = Constants<1, 4, 8, 16>;
@@ -82,4 +82,4 @@ const Registration registration(
          teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::shared_reads

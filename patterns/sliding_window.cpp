@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::sliding_window {
 namespace {
 
 using InFlight = Constants<1, 4, 16>;
@@ -193,4 +193,4 @@ const Registration registration(
          teams_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::sliding_window

@@ -3,11 +3,11 @@
 #include "kapbench/pattern.hpp"
 #include "measure/spatter_access.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::spatter {
 namespace {
 
 using Element = std::uint64_t;
-constexpr int in_flight = 8;
+constexpr int few_steps = 8;
 
 /// How teams divide the pattern's entries and the steps. A thread keeps one entry, and walks its steps.
 struct Division {
@@ -36,7 +36,7 @@ struct Side {
 /// A dense buffer of one slot would make all threads queue for a few lines, so it stays in registers.
 enum Mode { move, move_wrapping, gather_to_register, scatter_from_register };
 
-template <int Chosen>
+template <int Chosen, int N>
 struct Move {
   Side from;
   Side to;
@@ -80,7 +80,7 @@ struct Move {
         values.each([&](int k, Element value) { to.data[position(to, targets[t], t, round + k)] = value; });
       }
     };
-    walk<in_flight>(team, rounds, load, use, width * abreast);
+    walk<N>(team, rounds, load, use, width * abreast);
     walk_group<1>(team, width * (steps - rounds * abreast), rounds, load, use);
 
     if constexpr (Chosen == gather_to_register) {
@@ -119,7 +119,12 @@ class Spatter final : public TeamWorkload {
     const Side from{source_.data(), source_offsets_.data(), access_.from.delta, access_.from.wrap};
     const Side to{target_.data(), target_offsets_.data(), access_.to.delta, access_.to.wrap};
     Constants<move, move_wrapping, gather_to_register, scatter_from_register>::choose(mode_, [&](auto mode) {
-      run(shape_, Move<decltype(mode)::value>{from, to, division_, checksums_.data()});
+      constexpr int Chosen = decltype(mode)::value;
+      // Overlapping gathers fetch few new bytes each, so it takes many in flight to keep the memory busy.
+      constexpr int most = (Chosen == gather_to_register) ? 2 * few_steps : few_steps;
+      if (division_.rounds >= most)
+        return run(shape_, Move<Chosen, most>{from, to, division_, checksums_.data()});
+      run(shape_, Move<Chosen, few_steps>{from, to, division_, checksums_.data()});
     });
   }
 
@@ -149,13 +154,26 @@ class Spatter final : public TeamWorkload {
     return access_.from.wrap + access_.to.wrap > 0 ? move_wrapping : move;
   }
 
-  /// Long walks find the steps' overlap in the first cache. But a GPU's memory is fastest while all teams are
-  /// in one small stretch of it, so a team ends once it has touched a few hundred lines.
+  /// The most steps of a team that suit a GPU's memory.
+  Index steps_for_gpu() const {
+    const SpatterSide& to = access_.to;
+    if (to.wrap == 0 && to.delta > 0) {
+      // No first cache joins stores. Partly written lines fill up soonest if all steps run side by side.
+      return to.lines_a_step() > divide_up(access_.length(), SpatterSide::line_elements) ? 1 : few_steps;
+    }
+    // Long walks find the steps' overlap in the first cache. But the memory is fastest while all teams are in
+    // one small stretch of it, so a team ends once it has touched a few hundred lines.
+    const SpatterSide& sparse = (to.wrap == 0) ? to : access_.from;
+    return 256 / std::clamp<Index>(sparse.delta / SpatterSide::line_elements, 1, sparse.lines_a_step());
+  }
+
   int choose_rounds(int abreast, int parts) const {
     if (number("walk") > 0) return small("walk");
     const Index filling = 4 * (access_.count / abreast) * parts / facts().full_teams(number("team_size"));
-    const Index compact = facts().is_gpu ? 256 * parts / (access_.new_lines_a_step() * abreast) : 1024;
-    return static_cast<int>(std::bit_floor<std::uint64_t>(std::max<Index>(1, std::min(filling, compact))));
+    const Index rounds = std::min(filling, facts().is_gpu ? steps_for_gpu() : 1024);
+    return rounds < few_steps / 2
+               ? 1
+               : static_cast<int>(std::bit_floor<std::uint64_t>(std::max<Index>(rounds, few_steps)));
   }
 
   Division divide() const {
@@ -190,7 +208,7 @@ const Registration registration(
      .summary = "Spatter's gathers and scatters, as its suites describe them",
      .description =
          "A pattern of offsets moves on by `delta` elements of 8 bytes a step. A thread keeps one offset and "
-         "walks the steps, eight in flight. With `wrap: 1` the dense slot stays in registers, and a "
+         "walks the steps. With `wrap: 1` the dense slot stays in registers, and a "
          "checksum proves every load. Bytes count as in Spatter: 8 for each entry and step, and 16 for gs.",
      .parameters = {
          free_text("entry", "a label, such as the entry's place in its suite", "0"),
@@ -214,4 +232,4 @@ const Registration registration(
          team_size_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::spatter

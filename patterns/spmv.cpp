@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::spmv {
 namespace {
 
 constexpr int in_flight = 8;
@@ -139,4 +139,4 @@ const Registration registration(
                         .only_with("variant", {"staged", "row_per_thread"})}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::spmv

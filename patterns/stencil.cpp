@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::stencil {
 namespace {
 
 const std::vector<std::string> variants{"direct", "tile", "prefetch"};
@@ -148,4 +148,4 @@ const Registration registration(
          integer("team_size", "logical threads in a team", 128, 2, max_team_size).tunable({128, 64, 256})}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::stencil

@@ -3,7 +3,7 @@
 #include "device/cache_hints.hpp"
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::stream {
 namespace {
 
 using AccessBytes = Constants<16, 8, 4>;
@@ -17,7 +17,7 @@ constexpr Word factor = 0x9e3779b1;
 constexpr bool reduces(int operation) { return operation == read || operation == dot; }
 /// Short teams stream best, but a reduction's team must last long enough to hide its closing sum.
 constexpr int groups_a_team(int operation, bool on_host) {
-  return reduces(operation) ? (on_host ? 16 : 4) : 1;
+  return reduces(operation) ? (on_host ? 16 : 2) : 1;
 }
 
 struct Arrays {
@@ -221,10 +221,10 @@ const Registration registration(
          one_of("in_flight", "accesses to each array that a thread issues together", 1, InFlight::values())
              .tunable({1, 2, 4})
              .only_with("op", own_operations),
-         team_size_parameter(512).tunable({512, 1024, 256}).only_with("op", own_operations),
+         team_size_parameter(512).tunable({1024, 512, 256}).only_with("op", own_operations),
          choice("stores", "`streaming` is non-temporal: the data is not kept in the caches",
                 {"cached", "streaming"})
              .only_with("op", {"write", "copy", "triad"})}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::stream

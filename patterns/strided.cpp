@@ -1,6 +1,6 @@
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::strided {
 namespace {
 
 using ElementBytes = Constants<4, 8, 16>;
@@ -86,4 +86,4 @@ const Registration registration(
          team_size_parameter()}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::strided

@@ -2,7 +2,7 @@
 
 #include "kapbench/pattern.hpp"
 
-namespace kapbench {
+namespace kapbench::patterns::transpose {
 namespace {
 
 const std::vector<std::string> variants{"naive", "tiled", "padded", "swizzled"};
@@ -120,4 +120,4 @@ const Registration registration(
                    16 * kib)}});
 
 }  // namespace
-}  // namespace kapbench
+}  // namespace kapbench::patterns::transpose

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <string>
 
 #include "device/kokkos.hpp"
@@ -30,7 +31,13 @@ class GpuTeam {
   KOKKOS_FORCEINLINE_FUNCTION explicit GpuTeam(const GpuPolicy::member_type& member) : member_(member) {}
 
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member_.league_rank(); }
-  KOKKOS_FORCEINLINE_FUNCTION int size() const { return member_.team_size(); }
+  KOKKOS_FORCEINLINE_FUNCTION int size() const {
+#ifdef __CUDA_ARCH__
+    return blockDim.x * blockDim.y;
+#else
+    return member_.team_size();
+#endif
+  }
 
   /// Aligned by an offset: a pointer made from an integer would lose its address space, and with it the
   /// scratch instructions.
@@ -42,17 +49,17 @@ class GpuTeam {
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(const Body& body) const {
-    body(member_.team_rank());
+    body(own_thread());
   }
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void first(int count, const Body& body) const {
-    if (member_.team_rank() < count) body(member_.team_rank());
+    if (own_thread() < count) body(own_thread());
   }
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void only(int thread, const Body& body) const {
-    if (member_.team_rank() == thread) body();
+    if (own_thread() == thread) body();
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
@@ -66,16 +73,16 @@ class GpuTeam {
 
   template <class Initial>
   KOKKOS_FORCEINLINE_FUNCTION auto per_thread(const Initial& initial) const {
-    return PerThread<decltype(initial(0))>{initial(member_.team_rank())};
+    return PerThread<decltype(initial(0))>{initial(own_thread())};
   }
 
   template <class Term>
   KOKKOS_FORCEINLINE_FUNCTION auto sum(const Term& term) const {
-    auto total = term(member_.team_rank());
+    auto total = term(own_thread());
 #ifdef __CUDA_ARCH__
     // Kokkos's reduction takes a barrier for every four warps, which short teams cannot hide.
     __shared__ decltype(total) of_warps[warp_size];
-    const int thread = member_.team_rank();
+    const int thread = own_thread();
     const int lane = thread % warp_size;
     const int lanes = min(warp_size, size() - (thread - lane));
     total = warp_sum(total, lane, lanes);
@@ -90,6 +97,14 @@ class GpuTeam {
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION int own_thread() const {
+#ifdef __CUDA_ARCH__
+    return threadIdx.y * blockDim.x + threadIdx.x;
+#else
+    return member_.team_rank();
+#endif
+  }
+
 #ifdef __CUDA_ARCH__
   static constexpr int warp_size = 32;
 
@@ -98,13 +113,17 @@ class GpuTeam {
   __device__ static T warp_sum(T value, int lane, int lanes) {
     const unsigned present = ~0U >> (warp_size - lanes);
 #if __CUDA_ARCH__ >= 800
-    if constexpr (std::is_same_v<T, unsigned>) return __reduce_add_sync(present, value);
+    if constexpr (std::is_same_v<T, unsigned>) {
+      return __reduce_add_sync(present, value);
+    } else
 #endif
-    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-      const T other = __shfl_down_sync(present, value, distance);
-      if (lane + distance < lanes) value += other;
+    {
+      for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        const T other = __shfl_down_sync(present, value, distance);
+        if (lane + distance < lanes) value += other;
+      }
+      return value;
     }
-    return value;
   }
 #endif
 
@@ -120,8 +139,18 @@ struct GpuKernel {
   }
 };
 
-inline GpuPolicy gpu_policy(const Shape& shape) {
-  GpuPolicy policy(gpu_space(), static_cast<int>(shape.teams), shape.team_size);
+/// Kokkos reserves 8 bytes of scratch for each of its team threads, which NVIDIA takes from the L1. So there
+/// the logical threads are vector lanes, as far as their number allows.
+inline int vector_length([[maybe_unused]] int team_size) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return std::gcd(team_size, 32);
+#else
+  return 1;
+#endif
+}
+
+inline GpuPolicy gpu_policy(const Shape& shape, int lanes) {
+  GpuPolicy policy(gpu_space(), static_cast<int>(shape.teams), shape.team_size / lanes, lanes);
   if (shape.scratch_bytes > 0) {
     policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + GpuTeam::scratch_alignment));
   }
@@ -131,14 +160,15 @@ inline GpuPolicy gpu_policy(const Shape& shape) {
 template <class Kernel>
 void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& kernel) {
   const GpuKernel<Kernel> functor{kernel};
+  const int lanes = vector_length(shape.team_size);
   // Asked of a team of one: a policy with more threads than the device allows cannot even be made.
-  const int largest =
-      gpu_policy({shape.teams, 1, shape.scratch_bytes}).team_size_max(functor, Kokkos::ParallelForTag());
+  const int largest = lanes * gpu_policy({shape.teams, lanes, shape.scratch_bytes}, lanes)
+                                  .team_size_max(functor, Kokkos::ParallelForTag());
   if (shape.team_size > largest) {
     throw Unsupported("this device fits " + std::to_string(largest) +
                       " threads of this kernel in a team, not " + std::to_string(shape.team_size));
   }
-  Kokkos::parallel_for(label, gpu_policy(shape), functor);
+  Kokkos::parallel_for(label, gpu_policy(shape, lanes), functor);
 }
 
 }  // namespace kapbench

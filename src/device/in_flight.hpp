@@ -14,14 +14,15 @@ KOKKOS_FORCEINLINE_FUNCTION void square(Lanes<T, N>& values) {
   unrolled<N>([&](int k) { square(values[k]); });
 }
 
-/// Lane k gets `load(k)`, and all the loads are issued before any value is used.
+/// Lane k gets `load(k)`, with all the loads ahead of the first use.
 template <int N, class Load>
 KOKKOS_FORCEINLINE_FUNCTION auto load_together(const Load& load) {
   auto values = Lanes<decltype(load(0)), N>::from(load);
 #ifdef __CUDA_ARCH__
-  // To save registers, NVIDIA's assembler would add up the first values before it issues the last loads, and
-  // no fence stops it. A loop that might change them all does. It never runs, since blocks are one deep.
-  if constexpr (N > 1) {
+  // Past 16 registers of values, NVIDIA's assembler would add up the first before it issues the last loads,
+  // and no fence stops it. A loop that might change them all does. It never runs, since blocks are one deep.
+  // For smaller groups its branch would cost more than their order gains.
+  if constexpr (sizeof values > 64) {
     unsigned depth = 0;
     asm volatile("mov.u32 %0, %%ntid.z;" : "=r"(depth));
     KAPBENCH_KEEP_ROLLED

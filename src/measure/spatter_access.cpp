@@ -77,16 +77,10 @@ Index SpatterSide::distinct_elements(Index count) const {
   return distinct;
 }
 
-Index SpatterAccess::new_lines_a_step() const {
-  constexpr Index line_elements = 16;
-  Index lines = 1;
-  for (const SpatterSide* side : {&from, &to}) {
-    if (side->wrap == 1) continue;
-    std::unordered_set<Index> touched;
-    for (const Index offset : side->offsets) touched.insert(offset / line_elements);
-    lines = std::max(lines, std::min<Index>(std::ssize(touched), side->delta / line_elements));
-  }
-  return lines;
+Index SpatterSide::lines_a_step() const {
+  std::unordered_set<Index> lines;
+  for (const Index offset : offsets) lines.insert(offset / line_elements);
+  return std::ssize(lines);
 }
 
 SpatterAccess spatter_access(const Params& params) {

@@ -12,6 +12,8 @@ namespace kapbench {
 
 /// The source or the target of a move.
 struct SpatterSide {
+  static constexpr Index line_elements = 16;  ///< in 128 bytes
+
   std::vector<Index> offsets;
   Index delta = 0;
   Index wrap = 0;  ///< steps after which a dense side is back at its start; 0 for a sparse one
@@ -22,6 +24,7 @@ struct SpatterSide {
   /// Elements up to the last one that `count` steps touch.
   Index extent(Index count) const;
   Index distinct_elements(Index count) const;
+  Index lines_a_step() const;
 };
 
 /// All five kernels are this: for each entry and step, one element goes from one side to the other.
@@ -31,8 +34,6 @@ struct SpatterAccess {
   Index count = 0;
 
   Index length() const { return static_cast<Index>(from.offsets.size()); }
-  /// Roughly the 128-byte lines that a step touches and the one before did not; at least 1.
-  Index new_lines_a_step() const;
 };
 
 /// From the parameters of the `spatter` pattern. Throws BadParameter.

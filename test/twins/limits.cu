@@ -6,15 +6,20 @@ namespace {
 enum Operation { read, write, copy, triad, dot };
 constexpr unsigned factor = 0x9e3779b1;
 
-template <int Op, int N>
-__global__ void stream_pieces(const uint4* __restrict__ x, const uint4* __restrict__ y, uint4* __restrict__ z,
-                              int groups) {
+template <int W>
+struct alignas(4 * W) Vector {
+  unsigned words[W];
+};
+
+template <int Op, int N, int W>
+__global__ void stream_pieces(const Vector<W>* __restrict__ x, const Vector<W>* __restrict__ y,
+                              Vector<W>* __restrict__ z, int groups) {
   unsigned sum = 0;
 #pragma unroll 1
   for (int group = 0; group < (Op == read || Op == dot ? groups : 1); ++group) {
     const size_t first = (static_cast<size_t>(blockIdx.x) * groups + group) * N * blockDim.x + threadIdx.x;
-    uint4 a[N] = {};
-    uint4 b[N] = {};
+    Vector<W> a[N] = {};
+    Vector<W> b[N] = {};
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       if (Op != write) a[k] = x[first + k * blockDim.x];
@@ -23,40 +28,47 @@ __global__ void stream_pieces(const uint4* __restrict__ x, const uint4* __restri
 #pragma unroll
     for (int k = 0; k < N; ++k) {
       const size_t at = first + k * blockDim.x;
-      const auto word = static_cast<unsigned>(4 * at) * factor;
-      if (Op == read) sum += a[k].x + a[k].y + a[k].z + a[k].w;
-      if (Op == dot) sum += a[k].x * b[k].x + a[k].y * b[k].y + a[k].z * b[k].z + a[k].w * b[k].w;
-      if (Op == write) z[at] = {word, word + factor, word + 2 * factor, word + 3 * factor};
-      if (Op == copy) z[at] = a[k];
-      if (Op == triad)
-        z[at] = {a[k].x + factor * b[k].x, a[k].y + factor * b[k].y, a[k].z + factor * b[k].z,
-                 a[k].w + factor * b[k].w};
+#pragma unroll
+      for (int w = 0; w < W; ++w) {
+        unsigned& word = a[k].words[w];
+        if (Op == read) sum += word;
+        if (Op == dot) sum += word * b[k].words[w];
+        if (Op == write) word = static_cast<unsigned>(W * at + w) * factor;
+        if (Op == triad) word += factor * b[k].words[w];
+      }
+      if (Op != read && Op != dot) z[at] = a[k];
     }
   }
   if (Op == read || Op == dot) {
     sum = block_sum(sum);
-    if (threadIdx.x == 0) atomicAdd(&z->x, sum);
+    if (threadIdx.x == 0) atomicAdd(z->words, sum);
   }
 }
 
 /// Every geometry that divides the arrays.
-template <int Op>
-Launches stream_variants(const Case& c) {
-  const Index elements = c.params.number("size") / 16;
-  Launches launches;
-  for (const auto& variant :
-       {std::pair{1, &stream_pieces<Op, 1>}, {2, &stream_pieces<Op, 2>}, {4, &stream_pieces<Op, 4>}}) {
-    for (const int threads : {128, 256, 512, 1024}) {
-      for (const int groups : {1, 2, 4}) {
-        const Index piece = variant.first * threads * groups;
-        if (elements % piece != 0 || (groups > 1 && Op != read && Op != dot)) continue;
-        launches.push_back([=] {
-          variant.second<<<elements / piece, threads, 0, c.stream>>>(c.array<uint4>(0), c.array<uint4>(1),
-                                                                     c.array<uint4>(2), groups);
-        });
-      }
+template <int Op, int N, int W>
+void add_geometries(const Case& c, Launches& launches) {
+  const Index elements = c.params.number("size") / (4 * W);
+  for (const int threads : {128, 256, 512, 1024}) {
+    for (const int groups : {1, 2, 4}) {
+      const Index piece = N * threads * groups;
+      if (elements % piece != 0 || (groups > 1 && Op != read && Op != dot)) continue;
+      launches.push_back([=] {
+        stream_pieces<Op, N, W><<<elements / piece, threads, 0, c.stream>>>(
+            c.array<Vector<W>>(0), c.array<Vector<W>>(1), c.array<Vector<W>>(2), groups);
+      });
     }
   }
+}
+
+template <int Op>
+Launches stream_variants(const Case& c) {
+  Launches launches;
+  add_geometries<Op, 1, 4>(c, launches);
+  add_geometries<Op, 2, 4>(c, launches);
+  add_geometries<Op, 4, 4>(c, launches);
+  add_geometries<Op, 1, 2>(c, launches);
+  add_geometries<Op, 2, 2>(c, launches);
   return launches;
 }
 

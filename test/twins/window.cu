@@ -75,12 +75,13 @@ __global__ void ring(Window w) {
   __syncthreads();
   unsigned sum = 0;
   unsigned head = 0;
+  const unsigned* next = x + capacity + t;
 #pragma unroll 1
-  for (int done = 0; done < w.steps; done += batch, head = wrap(head + batch)) {
+  for (int left = w.steps / batch; left > 0; --left, next += batch, head = wrap(head + batch)) {
     sum += add_steps<N, Works>(batch, w.work, [&](int i) { return shared[wrap(head + t + i)]; });
     if (Fetches) {
       __syncthreads();
-      if (static_cast<int>(t) < batch) shared[wrap(head + t)] = x[done + capacity + t];
+      if (static_cast<int>(t) < batch) shared[wrap(head + t)] = *next;
       __syncthreads();
     }
   }
