@@ -39,8 +39,9 @@ target_link_libraries(kapbench_kernel INTERFACE Kokkos::kokkos kapbench_measure)
 
 kapbench_library(device STATIC kapbench_measure)
 target_link_libraries(kapbench_device PRIVATE kapbench_kernel Kokkos::kokkoskernels hwloc::hwloc)
-set_source_files_properties(src/device/runtime.cpp PROPERTIES
-  COMPILE_DEFINITIONS KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
+target_compile_definitions(kapbench_device PRIVATE KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
+set_source_files_properties(src/device/library_dense.cpp src/device/library_sparse.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
   target_link_libraries(kapbench_device PRIVATE CUDA::nvml)
@@ -51,6 +52,7 @@ list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/\\0.cpp" OUTPUT_VARIAB
 file(GLOB pattern_sources CONFIGURE_DEPENDS ${pattern_globs})
 add_library(kapbench_patterns OBJECT ${pattern_sources})
 target_link_libraries(kapbench_patterns PRIVATE kapbench_kernel)
+set_target_properties(kapbench_patterns PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 get_target_property(kokkos_flags Kokkos::kokkoscore INTERFACE_COMPILE_OPTIONS)
@@ -65,6 +67,8 @@ add_custom_target(kapbench_version
 kapbench_library(cli OBJECT kapbench_run kapbench_device)
 target_sources(kapbench_cli PRIVATE "${PROJECT_BINARY_DIR}/version.cpp")
 target_link_libraries(kapbench_cli PRIVATE CLI11::CLI11)
+# One changes with every commit, and the other, with CLI11, hardly ever.
+set_source_files_properties("${PROJECT_BINARY_DIR}/version.cpp" src/cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(kapbench)
 target_link_libraries(kapbench PRIVATE kapbench_cli kapbench_patterns)

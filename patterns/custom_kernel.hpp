@@ -172,15 +172,16 @@ class Walker {
   template <class Offset, class Place, class Group>
   KOKKOS_FORCEINLINE_FUNCTION void each_group(Place origin, const Group& group) const {
     const int grouped = given_.steps - given_.steps % in_flight_;
-    int step = 0;
+    Place run = origin;
+    Place place = origin;
+    // One loop for runs and groups: in two, a compiler works every lane's offset out again for each run.
     KAPBENCH_KEEP_ROLLED
-    for (Place run = origin; step < grouped; run += static_cast<Offset>(given_.run_stride)) {
-      const int end = step + lesser(grouped - step, given_.steps_per_run);
-      KAPBENCH_KEEP_ROLLED
-      for (Place place = run; step < end; step += in_flight_) {
-        group(step, in_flight_, place, 0);
-        place += static_cast<Offset>(given_.group_stride);
-      }
+    for (int step = 0, left = given_.steps_per_run; step < grouped; step += in_flight_) {
+      group(step, in_flight_, place, 0);
+      left -= in_flight_;
+      run += (left == 0) ? static_cast<Offset>(given_.run_stride) : 0;
+      place = (left == 0) ? run : place + static_cast<Offset>(given_.group_stride);
+      left = (left == 0) ? given_.steps_per_run : left;
     }
     KAPBENCH_KEEP_ROLLED
     for (int lane = 0; lane < given_.steps % in_flight_; ++lane) {

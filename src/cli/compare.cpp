@@ -67,7 +67,7 @@ ExitStatus compare(const Arguments& arguments) {
   return changes.is_incomplete() ? partial : done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration compare_registration({
     .name = "compare",
     .summary = "Compare two results case by case; exit 1 on a slowdown or a new failure",
     .examples = {"kapbench compare before.json after.json",

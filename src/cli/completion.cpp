@@ -106,7 +106,7 @@ ExitStatus complete(const Arguments& arguments) {
   return done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration completion_registration({
     .name = "completion",
     .summary = "Print the script that makes a shell complete kapbench's commands",
     .examples = {"source <(kapbench completion bash)", "source <(kapbench completion zsh)",

@@ -184,7 +184,7 @@ ExitStatus explain(const Arguments& arguments) {
   return done;
 }
 
-const CommandRegistration registration(
+const CommandRegistration explain_registration(
     {"explain",
      "Predict an index's sectors or bank conflicts, and suggest a fix; needs no GPU",
      {"kapbench explain --index 'thread * 8'",

@@ -33,7 +33,7 @@ ExitStatus export_results(const Arguments& arguments) {
   return done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration export_registration({
     .name = "export",
     .summary = "Write results as tidy CSV, for pandas or a spreadsheet",
     .examples = {"kapbench export h100.json laptop.json --out cases.csv",

@@ -88,7 +88,7 @@ ExitStatus info_command(const Arguments& arguments) {
   return done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration info_registration({
     .name = "info",
     .summary = "Show the backends, their devices and caches, and the versions",
     .examples = {"kapbench info", "kapbench info --json"},

@@ -24,7 +24,7 @@ ExitStatus list(const Arguments& arguments) {
   return done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration list_registration({
     .name = "list",
     .summary = "List the patterns, or one pattern's parameters, defaults and limits",
     .examples = {"kapbench list", "kapbench list stream", "kapbench list --markdown > patterns.md"},

@@ -29,7 +29,7 @@ ExitStatus merge(const Arguments& arguments) {
   return has_failed_case(result) ? failed : done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration merge_registration({
     .name = "merge",
     .summary = "Join shards or a fleet's results, judge the claims and name slow devices",
     .examples = {"kapbench merge part-*.json --out all.json",

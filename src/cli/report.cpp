@@ -66,12 +66,12 @@ ExitStatus report(const Arguments& arguments) {
       printable(words.front()), cause, printable(tool.string())));
 }
 
-const CommandRegistration registration({"report",
-                                        "Draw results as one HTML page, or as charts for a paper",
-                                        {"kapbench report h100.json laptop.json --out report.html",
-                                         "kapbench report survey.json --charts figures --format pdf"},
-                                        options(),
-                                        report});
+const CommandRegistration report_registration({"report",
+                                               "Draw results as one HTML page, or as charts for a paper",
+                                               {"kapbench report h100.json laptop.json --out report.html",
+                                                "kapbench report survey.json --charts figures --format pdf"},
+                                               options(),
+                                               report});
 
 }  // namespace
 }  // namespace kapbench::cli

@@ -156,7 +156,7 @@ ExitStatus run_command(const Arguments& arguments) {
   return conclude(outcome, out);
 }
 
-const CommandRegistration registration({
+const CommandRegistration run_registration({
     .name = "run",
     .summary = "Measure experiments, verify the results and judge the claims",
     .examples = {"kapbench run questions", "kapbench run survey --out survey.json",

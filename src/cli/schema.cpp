@@ -13,7 +13,7 @@ ExitStatus schema(const Arguments& /*arguments*/) {
   return done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration schema_registration({
     .name = "schema",
     .summary = "Print the JSON Schema with which editors complete and check experiment files",
     .examples = {"kapbench schema > schema.json"},

@@ -63,7 +63,7 @@ ExitStatus show(const Arguments& arguments) {
   return done;
 }
 
-const CommandRegistration registration({
+const CommandRegistration show_registration({
     .name = "show",
     .summary = "Print a result's tables and verdicts again",
     .examples = {"kapbench show result.json --brief",

@@ -51,9 +51,9 @@ class Cursor : public std::streambuf {
   Index since_token_ = 0;
 };
 
-class Events : public json::json_sax_t {
+class JsonEvents : public json::json_sax_t {
  public:
-  Events(Cursor& cursor, Document& document) : cursor_(cursor), document_(document) {}
+  JsonEvents(Cursor& cursor, Document& document) : cursor_(cursor), document_(document) {}
 
   bool null() override {
     if (packed_) return scalar("null");
@@ -166,7 +166,7 @@ class Events : public json::json_sax_t {
 void parse_json(std::streambuf& bytes, Document& document) {
   Cursor cursor(bytes, document);
   std::istream stream(&cursor);
-  Events events(cursor, document);
+  JsonEvents events(cursor, document);
   json::sax_parse(stream, &events, json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
 }
 

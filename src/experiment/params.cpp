@@ -6,7 +6,7 @@ namespace kapbench {
 namespace {
 
 template <class T>
-const T& require(const Value* value, std::string_view name) {
+const T& value_as(const Value* value, std::string_view name) {
   if (const T* typed = std::get_if<T>(value)) return *typed;
   throw std::logic_error("parameter '" + std::string(name) + "' is not set, or is of another type");
 }
@@ -35,10 +35,10 @@ void Params::set(std::string_view name, Value value) {
   entries_.emplace_back(name, std::move(value));
 }
 
-Index Params::number(std::string_view name) const { return require<Index>(find(name), name); }
+Index Params::number(std::string_view name) const { return value_as<Index>(find(name), name); }
 
 const std::string& Params::text(std::string_view name) const {
-  return require<std::string>(find(name), name);
+  return value_as<std::string>(find(name), name);
 }
 
 Index Params::number_or(std::string_view name, Index absent) const {

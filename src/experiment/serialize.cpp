@@ -7,7 +7,7 @@
 namespace kapbench {
 namespace {
 
-void require(bool holds, const char* fault) {
+void require_stored(bool holds, const char* fault) {
   if (!holds) throw std::invalid_argument(fault);
 }
 
@@ -17,7 +17,7 @@ Json value_to_json(const Value& value) {
 
 Index integer_from_json(const Json& json) {
   const bool too_large = json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX;
-  require(json.is_number_integer() && !too_large, "a value is not a 64-bit integer");
+  require_stored(json.is_number_integer() && !too_large, "a value is not a 64-bit integer");
   return json.get<Index>();
 }
 
@@ -36,13 +36,13 @@ Json axes_to_json(const std::vector<Axis>& axes) {
 }
 
 std::vector<Axis> axes_from_json(const Json& json) {
-  require(json.is_object(), "parameters are not an object");
+  require_stored(json.is_object(), "parameters are not an object");
   std::vector<Axis> axes;
   for (const auto& item : json.items()) {
     Axis& axis = axes.emplace_back(Axis{item.key(), {}});
     // Iterating over a scalar gives the scalar.
     for (const Json& value : item.value()) axis.values.push_back(value_from_json(value));
-    require(!axis.values.empty() && !item.value().is_object(), "a parameter has no values");
+    require_stored(!axis.values.empty() && !item.value().is_object(), "a parameter has no values");
   }
   return axes;
 }
@@ -68,7 +68,7 @@ Json claim_to_json(const Claim& claim) {
 Claim claim_from_json(const Json& json) {
   const auto keys = std::find_if(relation_keys.begin(), relation_keys.end(),
                                  [&](const RelationKeys& known) { return json.contains(known.subject); });
-  require(keys != relation_keys.end(), "a claim has no relation");
+  require_stored(keys != relation_keys.end(), "a claim has no relation");
   Claim claim;
   claim.says = json.at("says").get<std::string>();
   claim.relation = keys->relation;
@@ -78,10 +78,10 @@ Claim claim_from_json(const Json& json) {
   claim.minus = optional_axes(json, "minus");
   claim.by = json.value("by", 1.0);
   if (json.contains("within")) claim.within = json.at("within").get<double>();
-  require(claim.by > 0, "a claim's factor is not positive");
-  require(claim.within || claim.relation != Relation::same, "a claim of sameness has no margin");
+  require_stored(claim.by > 0, "a claim's factor is not positive");
+  require_stored(claim.within || claim.relation != Relation::same, "a claim of sameness has no margin");
   const auto metric = json.at("metric").get<std::string>();
-  require(metric == "rate" || metric == "time", "a claim has an unknown metric");
+  require_stored(metric == "rate" || metric == "time", "a claim has an unknown metric");
   claim.metric = metric == "rate" ? Metric::rate : Metric::time;
   return claim;
 }
@@ -95,7 +95,7 @@ Json params_to_json(const Params& params) {
 }
 
 Params params_from_json(const Json& json) {
-  require(json.is_object(), "parameters are not an object");
+  require_stored(json.is_object(), "parameters are not an object");
   std::vector<Params::Entry> entries;
   entries.reserve(json.size());
   for (const auto& item : json.items()) entries.emplace_back(item.key(), value_from_json(item.value()));

@@ -18,18 +18,19 @@
 namespace kapbench::input {
 namespace {
 
-using Names = std::vector<std::string>;
+using SuiteKeys = std::vector<std::string>;
 
-const Names known_keys{"name",         "kernel",       "pattern",       "pattern-gather", "pattern-scatter",
-                       "delta",        "delta-gather", "delta-scatter", "count",          "wrap",
-                       "pattern-size", "boundary",     "nruns",         "seed",           "local-work-size"};
+const SuiteKeys known_keys{
+    "name",         "kernel",       "pattern",       "pattern-gather", "pattern-scatter",
+    "delta",        "delta-gather", "delta-scatter", "count",          "wrap",
+    "pattern-size", "boundary",     "nruns",         "seed",           "local-work-size"};
 
-bool has(const Names& names, const std::string& name) {
+bool has(const SuiteKeys& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
 /// The keys that only some kernels read.
-Names keys_of(const std::string& kernel) {
+SuiteKeys keys_of(const std::string& kernel) {
   if (kernel == "gs") return {"pattern-gather", "pattern-scatter", "delta-gather", "delta-scatter"};
   if (kernel == "multigather") return {"pattern", "pattern-gather", "delta", "wrap"};
   if (kernel == "multiscatter") return {"pattern", "pattern-scatter", "delta", "wrap"};
@@ -109,7 +110,7 @@ class Translator {
   void add_pattern(const Node& entry, const std::string& kernel, const std::string& suffix) {
     const std::string key = "pattern" + suffix;
     const std::string delta_key = "delta" + suffix;
-    const Names keys = keys_of(kernel);
+    const SuiteKeys keys = keys_of(kernel);
     if (!has(keys, key)) return;
     if (entry.find(key) == nullptr) {
       return reading_.error(entry.position(), fmt::format("a {} entry needs '{}'", kernel, key));

@@ -26,9 +26,9 @@ Place place_of(std::string_view text, std::size_t offset) {
 }
 
 /// yaml-cpp's own tree would accept a key twice and expand aliases without limit, so this takes its events.
-class Events : public YAML::EventHandler {
+class YamlEvents : public YAML::EventHandler {
  public:
-  Events(std::string_view text, Document& document) : text_(text), document_(document) {
+  YamlEvents(std::string_view text, Document& document) : text_(text), document_(document) {
     if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());
   }
 
@@ -199,7 +199,7 @@ void parse_yaml(std::string text, Document& document) {
   }
   std::istringstream stream(text);
   const std::string_view bytes = wide ? std::string_view() : text;
-  Events events(bytes, document);
+  YamlEvents events(bytes, document);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(events)) {

@@ -11,7 +11,7 @@
 namespace kapbench {
 namespace {
 
-Table make_table(const Fleet& fleet, const std::vector<const FleetCase*>& cases) {
+Table fleet_table(const Fleet& fleet, const std::vector<const FleetCase*>& cases) {
   Table table = table_of_settings(*cases.front()->sheet);
   table.columns.insert(table.columns.end(), {{"median time", true},
                                              {"median GB/s", true},
@@ -55,7 +55,7 @@ void print_experiment(Document& document, const Fleet& fleet, const Experiment& 
   if (cases.empty() || (!with_table && experiment.claims.empty())) return;
   document.heading(experiment.name, experiment.question);
   if (with_table) {
-    document.table(make_table(fleet, cases));
+    document.table(fleet_table(fleet, cases));
     document.gap();
   }
   for (const FleetClaim& claim : fleet.claims) {

@@ -75,7 +75,8 @@ void sight_cache(const MeasuredCurve& curve, const CacheLevel& cache, std::size_
   const Plateau* next = plateaus.data();
   const Plateau* const end = next + plateaus.size();
   // Narrow plateaus before a wide one are the slope from the level before.
-  const double wide = std::min(2.0, widest_of(next, end).width());
+  const double widest = widest_of(next, end).width();
+  const double wide = std::max(std::min(2.0, widest), position > 0 ? widest / 2 : 0);
   for (; next + 1 != end; ++next) {
     if (next->width() < wide) continue;
     if (position > 0 || next->last * undershoot > curve.capacity(cache, next->last)) break;

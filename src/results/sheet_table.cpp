@@ -16,7 +16,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 /// Each is narrower than the one before.
-enum class Layout { full, short_marks, without_choices };
+enum class Detail { full, short_marks, without_choices };
 
 /// What the ok cases of a sheet have, so that what all share is said once, below the table.
 struct Overview {
@@ -54,12 +54,12 @@ std::string mark_letter(const std::string& mark) {
   return {static_cast<char>(std::toupper(static_cast<unsigned char>(mark[at])))};
 }
 
-std::string marks_cell(const CaseResult& result, const Overview& overview, Layout layout) {
+std::string marks_cell(const CaseResult& result, const Overview& overview, Detail layout) {
   Strings marks;
   for (const std::string& mark : overview.marks) {
-    if (has_mark(result, mark)) marks.push_back(layout == Layout::full ? mark : mark_letter(mark));
+    if (has_mark(result, mark)) marks.push_back(layout == Detail::full ? mark : mark_letter(mark));
   }
-  return join(marks, layout == Layout::full ? " " : "");
+  return join(marks, layout == Detail::full ? " " : "");
 }
 
 std::string choices_cell(const CaseResult& result, const Overview& overview) {
@@ -92,7 +92,7 @@ Text speedup_cell(const Sheet::Row& row) {
                                     : Text{format_number(row.speedup.value) + "x"};
 }
 
-Table make_table(const Sheet& sheet, const Overview& overview, Layout layout) {
+Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
   Table table = table_of_settings(sheet);
   table.columns.insert(table.columns.end(), {{"time", true},
                                              {"GB/s", true},
@@ -129,7 +129,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Layout layout) {
          {ceiling_cell(result, overview)},
          {overview.has_ceilings ? "" : result.level},
          {prediction_cell(result, overview)},
-         {layout == Layout::without_choices ? "" : choices_cell(result, overview)},
+         {layout == Detail::without_choices ? "" : choices_cell(result, overview)},
          {marks_cell(result, overview, layout), Tone::faint}});
   }
   return table;
@@ -188,15 +188,15 @@ void add_case_notes(const Overview& overview, Strings& notes) {
   }
 }
 
-Strings footnotes(const Overview& overview, Layout layout) {
+Strings footnotes(const Overview& overview, Detail layout) {
   Strings notes;
   if (!overview.predicted_units.empty()) {
     notes.push_back(fmt::format("predicted: {} for one request (and the ideal), by rules, not measured",
                                 listed(overview.predicted_units, "or")));
   }
-  if (!overview.tuned.empty() && layout != Layout::without_choices)
+  if (!overview.tuned.empty() && layout != Detail::without_choices)
     notes.push_back("auto: " + join(overview.tuned, "/"));
-  if (!overview.marks.empty() && layout != Layout::full) {
+  if (!overview.marks.empty() && layout != Detail::full) {
     Strings legend;
     for (const std::string& mark : overview.marks) legend.push_back(mark_letter(mark) + " " + mark);
     notes.push_back("marks: " + join(legend));
@@ -227,9 +227,9 @@ void print_sheet_table(Terminal& terminal, const Sheet& sheet) {
   const Overview overview(sheet);
   terminal.paragraph({fixed_parameters(sheet), Tone::faint});
   terminal.gap();
-  for (const Layout layout : {Layout::full, Layout::short_marks, Layout::without_choices}) {
+  for (const Detail layout : {Detail::full, Detail::short_marks, Detail::without_choices}) {
     const Table table = make_table(sheet, overview, layout);
-    if (layout != Layout::without_choices && !terminal.fits(table)) continue;
+    if (layout != Detail::without_choices && !terminal.fits(table)) continue;
     terminal.table(table);
     const Strings notes = footnotes(overview, layout);
     if (!notes.empty()) terminal.paragraph({join(notes, ". ") + ".", Tone::faint});

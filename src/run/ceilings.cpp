@@ -72,7 +72,9 @@ double Ceilings::measure_cache(const std::string& name, const std::string& level
   const double inner = cache == facts.caches.begin()
                            ? capacity / 16
                            : static_cast<double>(usable_bytes(*(cache - 1), *spread));
-  const double size = std::min(std::sqrt(2 * inner * capacity), (inner + capacity) / 2);
+  double size = std::min(std::sqrt(2 * inner * capacity), (inner + capacity) / 2);
+  // A GPU merges requests for a line that come at the same time, which in a small buffer many do.
+  if (facts.is_gpu) size = std::max(size, capacity / 4);
   const Params given{{"size", round_up(static_cast<Index>(size), page)}};
   const std::optional<Traffic> traffic = probe_traffic("footprint", given);
   if (!traffic || holding_level(*traffic, facts, false) != level) return 0;

@@ -14,7 +14,7 @@ Plan plan_of(const std::string& index, const Scope& scope, int in_flight = 1, co
   return {Indexing(index, when, scope), in_flight};
 }
 
-std::string error_of(const std::string& index, const Scope& scope, const std::string& when = "") {
+std::string planning_error(const std::string& index, const Scope& scope, const std::string& when = "") {
   try {
     plan_of(index, scope, 1, when);
   } catch (const ExpressionError& error) {
@@ -121,19 +121,19 @@ TEST(Plan, OneOddPointIsNotMissed) {
 
 TEST(Plan, FindsFaultsAnywhereInAHugeLaunch) {
   const Scope scope{1024, 1 << 20, 4096};
-  EXPECT_EQ(error_of("thread + team + 99 / (step - 1234) + 99", scope),
+  EXPECT_EQ(planning_error("thread + team + 99 / (step - 1234) + 99", scope),
             "division by zero at thread 0, step 1234, team 0");
-  EXPECT_EQ(error_of("team + (thread - 5) * (thread - 5) + (step != 7) - 1", scope),
+  EXPECT_EQ(planning_error("team + (thread - 5) * (thread - 5) + (step != 7) - 1", scope),
             "negative index -1 at thread 5, step 7, team 0");
-  EXPECT_EQ(error_of("thread + (team << 50)", scope),
+  EXPECT_EQ(planning_error("thread + (team << 50)", scope),
             "overflow of 64 bits at thread 0, step 0, team 1048575");
-  EXPECT_EQ(error_of("thread", scope, "thread > 5000"), "every thread is idle at every step");
-  EXPECT_EQ(error_of("thread - 1 + step", scope, "thread > 0"), "no error");
+  EXPECT_EQ(planning_error("thread", scope, "thread > 5000"), "every thread is idle at every step");
+  EXPECT_EQ(planning_error("thread - 1 + step", scope, "thread > 0"), "no error");
 }
 
 TEST(Plan, FindsAnOverflowThatCancelsOut) {
   const std::string peak = "(thread * step == 6) * 0x7fffffffffffffff";
-  EXPECT_EQ(error_of(peak + " + team - " + peak, {8, 2, 8}),
+  EXPECT_EQ(planning_error(peak + " + team - " + peak, {8, 2, 8}),
             "overflow of 64 bits at thread 6, step 1, team 1");
 }
 
