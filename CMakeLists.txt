@@ -34,9 +34,13 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
 endif()
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${KAPBENCH_WERROR}>:-Werror>)
-# g++ 12 sees overlapping copies in "text" + std::string that are not there.
+# g++ 12 sees overlapping copies in "text" + std::string, and unset strings in nested braces, that are not there.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+# In a library that is compiled in one piece, g++ takes every source file for a header.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 # Intel's compiler would otherwise reorder floating-point arithmetic, unlike the others.
 if(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
