@@ -21,8 +21,9 @@ elseif(KAPBENCH_HOST_ARCH)
   list(APPEND kernel_flags -march=${KAPBENCH_HOST_ARCH})
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # Vectorise only where it pays, and keep the steps in the order that the pattern gives.
-  list(APPEND kernel_flags -fsimd-cost-model=dynamic -Wno-openmp-simd -fno-loop-interchange -fno-loop-unroll-and-jam)
+  # Vectorise where it pays, conditions too, and keep the steps in the order that the pattern gives.
+  list(APPEND kernel_flags -fsimd-cost-model=dynamic -Wno-openmp-simd -fno-loop-interchange -fno-loop-unroll-and-jam
+       -fno-trapping-math)
 else()
   list(APPEND kernel_flags -Wno-pass-failed)
 endif()

@@ -22,9 +22,11 @@ struct Slide : Window {
   /// Adds f of `load(thread, step)`. The rounds are outermost, so the values in flight stay independent.
   template <class Team, class Sums, class Load>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, Sums& sums, int count, const Load& load) const {
+    // Even at no rounds, the loop keeps a GPU's assembler from using values before all N are on their way.
+    constexpr bool has_rounds = Works || (N > 1 && !Team::on_host);
     walk<N>(team, count, load, [&](int t, int, auto values) {
       KAPBENCH_KEEP_ROLLED
-      for (int round = 0; Works && round < work; ++round) {
+      for (int round = 0; has_rounds && round < work; ++round) {
         values.each([&](int k, Word value) { values[k] = churn(value); });
       }
       sums[t] += values.total();
@@ -38,7 +40,15 @@ struct Slide : Window {
     // Below the capacity, the difference wraps around and is the greater.
     const auto wrap = [&](unsigned slot) { return lesser<unsigned>(slot, slot - capacity); };
     unsigned head = 0;
-    const auto read = [&](int t, int step) { return slots[wrap(head + t + step)]; };
+    const auto read = [&](int t, int step) {
+      if constexpr (Team::on_host) {
+        // Two masked vector loads, where a wrapped index would be a gather.
+        const int slot = static_cast<int>(head) + t + step;
+        return (slot < capacity) ? slots[slot] : slots[slot - capacity];
+      } else {
+        return slots[wrap(head + t + step)];
+      }
+    };
     share_out(team, capacity, [&](int at) { slots[at] = x[at]; });
     team.barrier();
     const Word* next = x + capacity;
@@ -68,9 +78,15 @@ struct Slide : Window {
       for (int step = 0, front = 0; step < steps; ++step, front = size - front) {
         team.barrier();
         add(team, sums, 1, [&](int t, int) { return buffers[front + t]; });
-        team.each([&](int t) {
-          buffers[size - front + t] = (t == size - 1) ? x[step + size] : buffers[front + t + 1];
-        });
+        Word* back = buffers + size - front;
+        const Word* moved = buffers + front + 1;
+        // A CPU would not vectorise the choice, and a GPU would pay for two stores.
+        if constexpr (Team::on_host) {
+          team.first(size - 1, [&](int t) { back[t] = moved[t]; });
+          back[size - 1] = x[step + size];
+        } else {
+          team.each([&](int t) { back[t] = (t == size - 1) ? x[step + size] : moved[t]; });
+        }
       }
     } else if constexpr (Chosen == async) {
       const auto source = [&](int tile) { return x + tile * size; };

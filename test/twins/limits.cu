@@ -72,6 +72,8 @@ Launches stream_variants(const Case& c) {
   return launches;
 }
 
+__global__ void do_nothing() {}
+
 __global__ void chase(const unsigned* next, unsigned* state, int steps) {
   unsigned at = state[0];
   unsigned sum = 0;
@@ -92,6 +94,10 @@ Launches stream(const Case& c) {
   if (c.params.is("op", "copy")) return stream_variants<copy>(c);
   if (c.params.is("op", "triad")) return stream_variants<triad>(c);
   return c.params.is("op", "dot") ? stream_variants<dot>(c) : Launches{};
+}
+
+Launches empty(const Case& c) {
+  return {[=] { do_nothing<<<c.teams(), c["team_size"], 0, c.stream>>>(); }};
 }
 
 Launches pointer_chase(const Case& c) {

@@ -12,12 +12,16 @@
 namespace kapbench::twins {
 namespace {
 
-const std::map<std::string, Launches (*)(const Case&)> twins{
-    {"sliding_window", sliding_window}, {"scratch_select", scratch_select},
-    {"shared_reads", shared_reads},     {"second_read", second_read},
-    {"divergence", divergence},         {"overlap", overlap},
-    {"sector_chunks", sector_chunks},   {"stream", stream},
-    {"pointer_chase", pointer_chase}};
+const std::map<std::string, Launches (*)(const Case&)> twins{{"sliding_window", sliding_window},
+                                                             {"scratch_select", scratch_select},
+                                                             {"shared_reads", shared_reads},
+                                                             {"second_read", second_read},
+                                                             {"divergence", divergence},
+                                                             {"overlap", overlap},
+                                                             {"sector_chunks", sector_chunks},
+                                                             {"stream", stream},
+                                                             {"empty", empty},
+                                                             {"pointer_chase", pointer_chase}};
 
 /// Lets the backend time a twin exactly as it times a pattern.
 class Twin final : public Workload {

@@ -39,6 +39,7 @@ Launches second_read(const Case& c);
 Launches divergence(const Case& c);
 Launches overlap(const Case& c);
 Launches sector_chunks(const Case& c);
+Launches empty(const Case& c);
 Launches stream(const Case& c);
 Launches pointer_chase(const Case& c);
 

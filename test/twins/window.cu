@@ -24,8 +24,9 @@ __device__ __forceinline__ unsigned add_steps(int steps, int work, Load load) {
     unsigned values[N];
 #pragma unroll
     for (int k = 0; k < N; ++k) values[k] = load(i + k);
+// Without this loop the assembler keeps only four or five loads in flight.
 #pragma unroll 1
-    for (int round = 0; Works && round < work; ++round) {
+    for (int round = 0; (Works || N > 1) && round < work; ++round) {
 #pragma unroll
       for (int k = 0; k < N; ++k) values[k] = churn(values[k]);
     }
