@@ -71,9 +71,9 @@ class Gather final : public TeamWorkload {
   const Index run_bytes_ = number("run") * word_bytes;
   const RandomRuns runs_{number("run"), std::max<Index>(1, number("size") / run_bytes_)};
   // The table reaches most of the buffer and is no longer, so that it is cached if the buffer is.
-  const Index table_teams_ = divide_up(2 * runs_.places * runs_.run / std::max<Index>(1, 64 / run_bytes_),
-                                       number("team_size") * steps) +
-                             1;
+  const Index table_teams_ =
+      divide_up(runs_.places * runs_.run / std::max<Index>(1, 64 / run_bytes_), number("team_size") * steps) +
+      1;
   const Shape shape_ =
       shape(std::max(table_teams_, 4 * facts().full_teams(number("team_size"))), small("team_size"));
   const Hashed<Word> values_{};

@@ -91,7 +91,11 @@ double Ceilings::measure_memory(const std::string& name) {
     if (op == "copy" && facts.is_gpu) continue;
     best = std::max(best, probe(name, "stream", {{"op", op}, {"size", size}}).bytes_per_second);
   }
-  return best;
+  if (facts.is_gpu) return best;
+  // An ordinary store makes a CPU read the line first.
+  return std::max(
+      best,
+      probe(name, "stream", {{"op", "copy"}, {"stores", "streaming"}, {"size", size}}).bytes_per_second);
 }
 
 double Ceilings::bytes_per_second(const std::string& level) {
