@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "measure/level.hpp"
 
@@ -13,8 +14,12 @@ namespace {
 constexpr double overshoot = 1.5;
 /// A plateau that ends this many times below a cache's size, with another after it, is of an unstated cache.
 constexpr double undershoot = 16;
-/// A cache's second plateau is a part of its own if it is this much slower.
-constexpr double far_factor = 1.4;
+/// Up to this many times a cache's size, a level stretch may be only part of the slope after it.
+constexpr double shadow = 6;
+
+/// A cache's second plateau is a part of its own if it is this much slower. On a CPU, misses of address
+/// translation alone can nearly double the time.
+double far_factor(const DeviceFacts& facts) { return facts.is_gpu ? 1.4 : 2; }
 
 struct MeasuredCurve {
   std::vector<CurvePoint> points;
@@ -65,41 +70,50 @@ std::vector<std::vector<Plateau>> sort_by_cache(const MeasuredCurve& curve,
   return sorted;
 }
 
-const Plateau& widest_of(const Plateau* first, const Plateau* end) {
-  return *std::max_element(
-      first, end, [](const Plateau& left, const Plateau& right) { return left.width() < right.width(); });
+using Plateaus = std::span<const Plateau>;
+
+const Plateau& widest_of(Plateaus plateaus) {
+  return *std::max_element(plateaus.begin(), plateaus.end(), [](const Plateau& left, const Plateau& right) {
+    return left.width < right.width;
+  });
 }
 
-void sight_cache(const MeasuredCurve& curve, const CacheLevel& cache, std::size_t position,
-                 const std::vector<Plateau>& plateaus, std::vector<Sighting>& sightings) {
-  const Plateau* next = plateaus.data();
-  const Plateau* const end = next + plateaus.size();
-  // Narrow plateaus before a wide one are the slope from the level before.
-  const double widest = widest_of(next, end).width();
-  const double wide = std::max(std::min(2.0, widest), position > 0 ? widest / 2 : 0);
-  for (; next + 1 != end; ++next) {
-    if (next->width() < wide) continue;
-    if (position > 0 || next->last * undershoot > curve.capacity(cache, next->last)) break;
-    sightings.push_back({position, Sighting::unstated, *next});
+/// `plateaus` are those that the cache at this position holds, and are not empty.
+void sight_cache(const MeasuredCurve& curve, const DeviceFacts& facts, std::size_t position,
+                 Plateaus plateaus, std::vector<Sighting>& sightings) {
+  for (; plateaus.size() > 1; plateaus = plateaus.subspan(1)) {
+    const Plateau& first = plateaus.front();
+    if (position == 0 && first.last * undershoot <= curve.capacity(facts.caches[0], first.last)) {
+      if (first.width >= 2) sightings.push_back({position, Sighting::unstated, first});
+      continue;
+    }
+    // The others that are skipped lie on the slope from the level before.
+    const bool in_shadow =
+        position > 0 && first.last < shadow * curve.capacity(facts.caches[position - 1], first.last);
+    const bool is_narrow = first.width * first.width < widest_of(plateaus).width;
+    if (!is_narrow && !(in_shadow && widest_of(plateaus.subspan(1)).width >= 2)) break;
   }
-  const Plateau& main = *next;
+  Plateau main = plateaus.front();
+  for (; !plateaus.empty() && plateaus.front().cost < main.cost * far_factor(facts);
+       plateaus = plateaus.subspan(1)) {
+    main.last = plateaus.front().last;
+  }
   sightings.push_back({position, Sighting::main, main});
-  while (next != end && next->cost < main.cost * far_factor) sightings.back().plateau.last = (next++)->last;
-  if (next != end) sightings.push_back({position, Sighting::far, widest_of(next, end)});
+  if (!plateaus.empty()) sightings.push_back({position, Sighting::far, widest_of(plateaus)});
 }
 
-std::vector<Sighting> sight_levels(const MeasuredCurve& curve, const std::vector<CacheLevel>& caches) {
+std::vector<Sighting> sight_levels(const MeasuredCurve& curve, const DeviceFacts& facts) {
+  const std::vector<CacheLevel>& caches = facts.caches;
   const auto sorted = sort_by_cache(curve, caches);
   std::vector<Sighting> sightings;
   for (std::size_t cache = 0; cache < caches.size(); ++cache) {
-    if (!sorted[cache].empty()) sight_cache(curve, caches[cache], cache, sorted[cache], sightings);
+    if (!sorted[cache].empty()) sight_cache(curve, facts, cache, sorted[cache], sightings);
   }
   const std::vector<Plateau>& beyond = sorted.back();
   if (caches.empty()) {
     for (const Plateau& plateau : beyond) sightings.push_back({0, Sighting::unstated, plateau});
   } else if (!beyond.empty()) {
-    sightings.push_back(
-        {caches.size(), Sighting::main, widest_of(beyond.data(), beyond.data() + beyond.size())});
+    sightings.push_back({caches.size(), Sighting::main, widest_of(beyond)});
   }
   return sightings;
 }
@@ -112,7 +126,7 @@ std::vector<MemoryLevel> find_levels(const DeviceFacts& facts, const std::vector
   // Latency comes second and so gives the sizes where both do: its steps are the sharper.
   for (const Curve kind : {Curve::bandwidth, Curve::latency}) {
     const MeasuredCurve curve = collect_curve(cases, kind);
-    const std::vector<Sighting> sightings = sight_levels(curve, facts.caches);
+    const std::vector<Sighting> sightings = sight_levels(curve, facts);
     for (std::size_t at = 0; at < sightings.size(); ++at) {
       const auto& [cache, part, plateau] = sightings[at];
       MemoryLevel& level = found[{cache, part, part == Sighting::unstated ? at : 0}];

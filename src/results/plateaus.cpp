@@ -44,7 +44,8 @@ void collect_plateaus(Points points, std::vector<Plateau>& plateaus) {
   for (const CurvePoint& point : stretch) costs.push_back(point.cost);
   const auto before = static_cast<std::size_t>(stretch.data() - points.data());
   collect_plateaus(points.first(before), plateaus);
-  plateaus.push_back({stretch.front().footprint, stretch.back().footprint, median_of(costs)});
+  plateaus.push_back(
+      {stretch.front().footprint, stretch.back().footprint, median_of(costs), width_of(stretch)});
   collect_plateaus(points.subspan(before + stretch.size()), plateaus);
 }
 
@@ -75,7 +76,7 @@ std::vector<Plateau> find_plateaus(const std::vector<CurvePoint>& curve) {
       continue;
     }
     Plateau& level = plateaus.back();
-    if (stretch.width() > level.width()) level.cost = stretch.cost;
+    if (stretch.width > level.width) level = {level.first, stretch.last, stretch.cost, stretch.width};
     level.last = stretch.last;
   }
   return plateaus;

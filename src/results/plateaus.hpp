@@ -14,9 +14,9 @@ struct CurvePoint {
 struct Plateau {
   double first = 0;  ///< footprints
   double last = 0;
-  double cost = 0;  ///< the median
-
-  double width() const { return last / first; }
+  // Of its widest level stretch, so that a gentle slope does not pass for a wide plateau.
+  double cost = 0;   ///< the median
+  double width = 1;  ///< last footprint over first
 };
 
 /// In order of footprint, one point for each, and without those that a larger footprint clearly beats: such a

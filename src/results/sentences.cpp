@@ -26,10 +26,23 @@ bool speaks_for_itself(const Value& value) {
          text->find(' ') == std::string::npos && !vague.contains(*text);
 }
 
+/// On all sides of the claim, so that they are named alike.
+bool needs_no_name(const Claim& claim, const std::string& parameter) {
+  for (const Selector* selector : {&claim.subject, &claim.reference, &claim.minus}) {
+    const Axis* axis = find_axis(*selector, parameter);
+    if (axis != nullptr && !std::all_of(axis->values.begin(), axis->values.end(), speaks_for_itself))
+      return false;
+  }
+  return true;
+}
+
 /// "chunked", "ring with batch 32", "stride 2 or 4".
-std::string side_name(const Experiment& experiment, const Selector& selector, const Judgements& judgements,
+std::string side_name(const Experiment& experiment, const Claim& claim, const Judgements& judgements,
                       Side side) {
-  std::vector<std::string> words;
+  const Selector& selector = side == &Judgement::subject     ? claim.subject
+                             : side == &Judgement::reference ? claim.reference
+                                                             : claim.minus;
+  std::string head;
   std::vector<std::string> details;
   for (const Axis& axis : selector) {
     std::vector<std::string> labels;
@@ -40,14 +53,18 @@ std::string side_name(const Experiment& experiment, const Selector& selector, co
         labels.push_back(value_label(experiment, axis.name, *value));
     }
     if (labels.empty()) continue;
-    if (words.empty() && std::all_of(seen.begin(), seen.end(), speaks_for_itself)) {
-      words.push_back(listed(labels, "or", 4));
+    if (head.empty() && needs_no_name(claim, axis.name)) {
+      head = listed(labels, "or", 4);
     } else {
       details.push_back(axis.name + " " + listed(labels, "or", 4));
     }
   }
-  if (!details.empty()) words.push_back(listed(details));
-  return words.empty() ? (judgements.front()->*side)->name : join(words, " with ");
+  if (head.empty() && details.empty()) return (judgements.front()->*side)->name;
+  if (head.empty()) {
+    head = details.front();
+    details.erase(details.begin());
+  }
+  return details.empty() ? head : head + " with " + listed(details);
 }
 
 /// The least and the most of some values.
@@ -120,27 +137,55 @@ std::string reason(const Claim& claim, const Ratios& ratios) {
   return is_reversed ? "" : "; the claim is " + demand(claim);
 }
 
+std::string speed_of(const Claim& claim, double low, double high) {
+  return claim.relation == Relation::slower ? speed_phrase(1 / high, 1 / low) : speed_phrase(low, high);
+}
+
+/// Two settings with clearly different ratios, such as one team and a full device, deserve a number each.
+bool is_telling_pair(const Claim& claim, const Judgements& judgements, const Ratios& ratios) {
+  constexpr double clear_difference = 1.1;
+  const auto is_plain = [&](const Judgement* judgement) {
+    const Params& setting = judgement->setting;
+    return setting.end() - setting.begin() == 1 &&
+           find_axis(claim.subject, setting.begin()->first) == nullptr &&
+           find_axis(claim.reference, setting.begin()->first) == nullptr;
+  };
+  return judgements.size() == 2 && claim.minus.empty() && ratios.bounded && ratios.spread <= wide_spread &&
+         ratios.verdict != Verdict::undecided && ratios.span.high > ratios.span.low * clear_difference &&
+         std::all_of(judgements.begin(), judgements.end(), is_plain);
+}
+
 std::string describe_ratios(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
   const Ratios ratios(judgements);
   const auto [low, high] = ratios.span;
-  const std::string subject = side_name(experiment, claim.subject, judgements, &Judgement::subject);
-  const std::string reference = side_name(experiment, claim.reference, judgements, &Judgement::reference);
+  const std::string subject = side_name(experiment, claim, judgements, &Judgement::subject);
+  const std::string reference = side_name(experiment, claim, judgements, &Judgement::reference);
+  if (is_telling_pair(claim, judgements, ratios)) {
+    const auto speed = [&](const Judgement* one) {
+      return speed_of(claim, one->ratio->value, one->ratio->value);
+    };
+    const std::string second = speed(judgements[1]);
+    return fmt::format("{} is {} {} at {}, and {} at {}{}", subject, speed(judgements[0]), reference,
+                       setting_label(experiment, judgements[0]->setting), second.substr(0, second.rfind(' ')),
+                       setting_label(experiment, judgements[1]->setting), reason(claim, ratios));
+  }
   std::string text;
   if (!claim.minus.empty()) {
     text = fmt::format("against {}, {} {} and {} {}",
-                       side_name(experiment, claim.minus, judgements, &Judgement::minus), subject,
+                       side_name(experiment, claim, judgements, &Judgement::minus), subject,
                        added_time(judgements, &Judgement::subject), reference,
                        added_time(judgements, &Judgement::reference));
     if (ratios.bounded) text += ", a factor of " + from_to(format_number(low), format_number(high));
   } else if (ratios.bounded) {
-    const bool slower = claim.relation == Relation::slower;
-    text = fmt::format("{} is {} {}", subject,
-                       slower ? speed_phrase(1 / high, 1 / low) : speed_phrase(low, high), reference);
+    text = fmt::format("{} is {} {}", subject, speed_of(claim, low, high), reference);
   } else {
     text = fmt::format("{} or {} is too short for the timer", subject, reference);
   }
-  if (ratios.bounded && judgements.size() == 1 && low == high)
+  if (judgements.size() > 1) {
+    text += " (" + counted(judgements.size(), "setting") + ")";
+  } else if (ratios.bounded && low == high && ratios.spread >= imperceptible) {
     text += " (±" + format_percent(ratios.spread) + ")";
+  }
   return text + reason(claim, ratios);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "core/text.hpp"
@@ -74,15 +75,15 @@ std::string choices_cell(const CaseResult& result, const Overview& overview) {
 std::string prediction_cell(const CaseResult& result, const Overview& overview) {
   if (!result.prediction) return {};
   const access::Prediction& prediction = *result.prediction;
-  return fmt::format("{}{} ({})", prediction.transactions,
-                     overview.predicted_units.size() > 1 ? " " + prediction.unit : "",
-                     prediction.ideal_transactions);
+  // Where units differ, the first letter tells them apart.
+  const std::string unit = overview.predicted_units.size() > 1 ? " " + prediction.unit.substr(0, 1) : "";
+  return fmt::format("{} ({}){}", prediction.transactions, prediction.ideal_transactions, unit);
 }
 
 std::string ceiling_cell(const CaseResult& result, const Overview& overview) {
   if (!overview.has_ceilings) return {};
   const double ceiling = result.ceiling_bytes_per_second;
-  return fmt::format("{:>4} {}", ceiling > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
+  return fmt::format("{:>5} {}", ceiling > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
                      result.level);
 }
 
@@ -108,7 +109,11 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
     return row.baseline != nullptr && row.baseline != row.result;
   };
   const bool has_speedups = std::any_of(sheet.rows.begin(), sheet.rows.end(), is_compared);
-  for (const Sheet::Row& row : sheet.rows) {
+  // Cases that share a baseline stand together.
+  std::multimap<std::size_t, const Sheet::Row*> rows;
+  for (const Sheet::Row& row : sheet.rows) rows.emplace(row.group, &row);
+  for (const auto& entry : rows) {
+    const Sheet::Row& row = *entry.second;
     const CaseResult& result = *row.result;
     Table::Row& line = add_setting_row(table, row);
     if (result.status != Status::ok) {
@@ -183,7 +188,7 @@ void add_case_notes(const Overview& overview, Strings& notes) {
       notes.push_back(name + ": " + join({texts.begin(), texts.end()}, " or "));
   }
   if (table_bytes > 0) {
-    notes.push_back(fmt::format("A launch also reads up to {} of index tables, which the rate leaves out",
+    notes.push_back(fmt::format("a launch also reads up to {} of index tables, which the rate leaves out",
                                 format_bytes(table_bytes)));
   }
 }
@@ -198,11 +203,11 @@ Strings footnotes(const Overview& overview, Detail layout) {
     notes.push_back("auto: " + join(overview.tuned, "/"));
   if (!overview.marks.empty() && layout != Detail::full) {
     Strings legend;
-    for (const std::string& mark : overview.marks) legend.push_back(mark_letter(mark) + " " + mark);
+    for (const std::string& mark : overview.marks) legend.push_back(mark_letter(mark) + "=" + mark);
     notes.push_back("marks: " + join(legend));
   }
   if (!overview.common_marks.empty()) {
-    notes.push_back("All are " + listed({overview.common_marks.begin(), overview.common_marks.end()}));
+    notes.push_back("all are " + listed({overview.common_marks.begin(), overview.common_marks.end()}));
   }
   add_case_notes(overview, notes);
   return notes;
@@ -231,8 +236,7 @@ void print_sheet_table(Terminal& terminal, const Sheet& sheet) {
     const Table table = make_table(sheet, overview, layout);
     if (layout != Detail::without_choices && !terminal.fits(table)) continue;
     terminal.table(table);
-    const Strings notes = footnotes(overview, layout);
-    if (!notes.empty()) terminal.paragraph({join(notes, ". ") + ".", Tone::faint});
+    for (const std::string& note : footnotes(overview, layout)) terminal.paragraph({note, Tone::faint});
     return;
   }
 }

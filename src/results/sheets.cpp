@@ -80,6 +80,7 @@ void set_baselines(Sheet& sheet) {
   for (std::size_t at = 0; at < sheet.rows.size(); ++at) {
     if (!baselines[at]) continue;
     Sheet::Row& row = sheet.rows[at];
+    row.group = *baselines[at];
     const CaseResult* baseline = sheet.rows[*baselines[at]].result;
     if (row.result->status != Status::ok || baseline->status != Status::ok) continue;
     row.baseline = baseline;

@@ -16,6 +16,7 @@ struct Sheet {
     std::vector<std::string> labels = {};  ///< one for each of `swept`; empty where it does not apply
     const CaseResult* baseline = nullptr;  ///< null unless both cases are ok
     Estimate speedup = {};                 ///< over the baseline
+    std::size_t group = SIZE_MAX;          ///< the baseline's position, ok or not
   };
 
   std::size_t device = 0;

@@ -51,11 +51,9 @@ void print_answer(Document& document, const Answer& answer, bool every_setting) 
     return;
   }
   for (const Finding& finding : answer.findings) {
-    const bool is_all = finding.where.empty();
-    const std::string before = is_all ? "" : to_string(finding.verdict) + " " + finding.where + ": ";
-    const std::string after =
-        is_all && finding.judgements > 1 ? " (" + counted(finding.judgements, "setting") + ")" : "";
-    document.item({}, {fmt::format("{}{}{}", before, finding.text, after)});
+    const std::string where =
+        finding.where.empty() ? "" : to_string(finding.verdict) + " " + finding.where + ": ";
+    document.item({}, {where + finding.text});
   }
 }
 

@@ -77,7 +77,8 @@ struct Layout {
 
 /// The pieces between which a line may break. A number stays with its unit.
 std::vector<std::string> unbreakable_pieces(const std::string& text) {
-  static const std::set<std::string> units{"ns", "us", "ms", "s", "B", "KiB", "MiB", "GiB", "TiB", "GB/s"};
+  static const std::set<std::string> units{"ns",  "us",  "ms",  "s",    "B",       "KiB",
+                                           "MiB", "GiB", "TiB", "GB/s", "settings"};
   std::vector<std::string> pieces;
   std::istringstream words(text);
   for (std::string word; words >> word;) {
@@ -158,7 +159,7 @@ void Terminal::item(const Text& tag, const Text& text) {
                 indent + tag_width + gutter, text);
 }
 
-bool Terminal::fits(const Table& table) const { return Layout(table, width_).width() <= width_; }
+bool Terminal::fits(const Table& table) const { return Layout(table, SIZE_MAX).width() <= width_; }
 
 void Terminal::table(const Table& table) {
   const Layout layout(table, width_);

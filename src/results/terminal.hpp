@@ -26,6 +26,7 @@ class Terminal : public Document {
   void table(const Table& table) override;
   void gap() override { wants_gap_ = has_written_; }
 
+  /// Without its headings on two lines, which is the last resort.
   bool fits(const Table& table) const;
 
  private:

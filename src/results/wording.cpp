@@ -25,7 +25,8 @@ std::string direction(bool faster, bool as_times) {
 }  // namespace
 
 std::string format_percent(double fraction) {
-  return fmt::format("{:.{}f}%", 100 * fraction, std::abs(fraction) < 0.0995 ? 1 : 0);
+  if (fraction < imperceptible) return "<0.1%";
+  return fmt::format("{:.{}f}%", 100 * fraction, fraction < 0.0995 ? 1 : 0);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {
@@ -59,15 +60,19 @@ std::string listed_ranges(const std::vector<Index>& numbers) {
 
 std::string speed_phrase(double low, double high) {
   const double largest = std::max(high, 1 / low);
-  if (largest < 1.0005) return "as fast as";
+  if (largest < 1 + imperceptible) return "as fast as";
   const bool as_times = largest >= large_factor;
   const char* link = as_times ? "as" : "than";
-  if (low < 1 && high > 1) {
+  const bool faster = largest == high;
+  const double smallest = faster ? low : 1 / high;
+  if (std::abs(smallest - 1) < imperceptible && low != high) {
+    return fmt::format("up to {} {} {}", amount(largest, as_times), direction(faster, as_times), link);
+  }
+  if (smallest < 1) {
     return fmt::format("from {} {} to {} {} {}", amount(1 / low, as_times), direction(false, as_times),
                        amount(high, as_times), direction(true, as_times), link);
   }
-  const bool faster = high > 1;
-  const std::string least = amount(faster ? low : 1 / high, as_times);
+  const std::string least = amount(smallest, as_times);
   const std::string most = amount(largest, as_times);
   return fmt::format("{} {} {}", from_to(least, most), direction(faster, as_times), link);
 }

@@ -8,7 +8,10 @@
 
 namespace kapbench {
 
-/// "0.4%", "12%".
+/// A smaller fraction rounds to 0.0%.
+inline constexpr double imperceptible = 0.0005;
+
+/// "<0.1%", "0.4%", "12%".
 std::string format_percent(double fraction);
 
 /// "1 case", "3 cases".

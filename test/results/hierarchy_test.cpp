@@ -71,6 +71,34 @@ TEST_F(Hierarchy, FindsEachLevelAndTheFarHalfOfACache) {
   EXPECT_EQ(found[3].bytes, 0);
 }
 
+// Measured on an H100, where the rate stays high far past the size of the first cache.
+TEST_F(Hierarchy, TheSlopeAfterACacheIsNotTheNextLevel) {
+  facts_.caches[0].bytes = 228 * kib;
+  const std::vector<std::pair<Index, double>> rates{
+      {32, 32714},   {64, 32737},   {128, 32717},  {192, 28518},  {256, 24708},  {384, 24281},
+      {512, 23501},  {768, 22187},  {1024, 17194}, {1536, 13876}, {2048, 12121}, {3072, 11211},
+      {4096, 10334}, {6144, 9633},  {8192, 9201},  {12288, 8753}, {16384, 8596}, {24576, 8384},
+      {32768, 7883}, {40960, 4644}, {49152, 3340}, {65536, 3174}, {262144, 3170}};
+  for (const auto& [size, rate] : rates) {
+    CaseResult& point = cases_.emplace_back();
+    point.traffic = {.read_bytes = 1'000'000'000,
+                     .footprint_bytes = size * kib,
+                     .teams_share_footprint = true,
+                     .curve = Curve::bandwidth};
+    made_up::set_time(point, 1 / rate);
+  }
+  ASSERT_EQ(names(), "L1;L2;memory;");
+  EXPECT_NEAR(1 / levels()[1].bandwidth.value().cost, 8.6e12, 0.3e12);
+}
+
+TEST_F(Hierarchy, MissesOfAddressTranslationMakeNoFarCacheOnACpu) {
+  facts_.is_gpu = false;
+  facts_.caches = {{"L1", 32 * kib, 1}, {"L2", mib, 1}};
+  add_curve(Curve::latency, {{0.03, 1e-9}, {0.25, 4e-9}, {1, 6.5e-9}, {1e9, 90e-9}});
+  ASSERT_EQ(names(), "L1;L2;memory;");
+  EXPECT_NEAR(static_cast<double>(levels()[1].bytes) / mib, 1.1, 0.1);
+}
+
 TEST_F(Hierarchy, PrivateCachesAddUpWhenTeamsSplitTheFootprint) {
   facts_.caches = {{"L1", 32 * kib, 8}, {"L2", mib, 8}, {"L3", 64 * mib, 1}};
   add_curve(Curve::bandwidth, {{0.25, 1e-12}, {8, 3e-12}, {64, 9e-12}, {1e9, 30e-12}}, false);

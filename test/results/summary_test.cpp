@@ -50,7 +50,7 @@ TEST(Summary, HasTheQuestionTheTableAndOneFindingForAllSettings) {
 TEST(Summary, FoldsHeadingsAndShortensMarksToFit) {
   std::istringstream lines(made_up::summary(rich_result()));
   for (std::string line; std::getline(lines, line);) EXPECT_LE(line.size(), 100U) << line;
-  EXPECT_TRUE(has(words_of(lines.str()), "marks: C in-cache, L launch-bound, N noisy"));
+  EXPECT_TRUE(has(words_of(lines.str()), "marks: C=in-cache, L=launch-bound, N=noisy"));
   EXPECT_TRUE(has(made_up::summary(rich_result(), {false, 200}), "in-cache launch-bound noisy"));
 }
 

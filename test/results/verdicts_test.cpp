@@ -169,6 +169,17 @@ TEST(Answers, OneFailingSettingRefutesAClaimAndOneUndecidedLeavesItOpen) {
   EXPECT_TRUE(has(sentence_of(against(1.5)), "It holds against n 2: n 0 is 2.67 times as fast as n 2"));
 }
 
+TEST(Answers, TwoSettingsThatDifferGetANumberEach) {
+  const Result result =
+      made_up::result(made_up::experiment({{"layout", {"chunked", "plain"}}, {"teams", {1, "full"}}},
+                                          {made_up::claim(Relation::faster, chunked, plain)}),
+                      [](const Params& params) {
+                        return params.is("layout", "chunked") ? 1 : params.is("teams", "full") ? 1.2 : 3;
+                      });
+  EXPECT_EQ(sentence_of(result),
+            "chunked is 3.00 times as fast as plain at teams 1, and 20% faster at teams full.");
+}
+
 TEST(Answers, NameOnlyTheParametersThatDecide) {
   EXPECT_EQ(words_when_chunks_win([](const Params&) { return true; }), "holds");
   EXPECT_EQ(words_when_chunks_win([](const Params& params) { return !params.is("teams", "full"); }),
