@@ -5,12 +5,6 @@
 namespace kapbench {
 namespace {
 
-/// How often a launch touches each byte. An update touches it once.
-double reuse(const Traffic& traffic) {
-  return static_cast<double>(std::max(traffic.read_bytes, traffic.written_bytes)) /
-         static_cast<double>(std::max<Index>(1, traffic.footprint_bytes));
-}
-
 /// A GPU's first cache passes writes on and is emptied between launches, so it serves only repeated reads.
 bool can_serve(const CacheLevel& cache, const Traffic& traffic, const DeviceFacts& facts) {
   if (!facts.is_gpu || cache.name != "L1") return true;
@@ -18,6 +12,11 @@ bool can_serve(const CacheLevel& cache, const Traffic& traffic, const DeviceFact
 }
 
 }  // namespace
+
+double reuse(const Traffic& traffic) {
+  return static_cast<double>(std::max(traffic.read_bytes, traffic.written_bytes)) /
+         static_cast<double>(std::max<Index>(1, traffic.footprint_bytes));
+}
 
 Index usable_bytes(const CacheLevel& cache, const Traffic& traffic) {
   if (traffic.teams_share_footprint) return cache.bytes;

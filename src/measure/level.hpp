@@ -11,6 +11,9 @@ namespace kapbench {
 inline constexpr const char* scratch_level = "scratch";
 inline constexpr const char* memory_level = "memory";
 
+/// How often a launch touches each byte. An update touches it once.
+double reuse(const Traffic& traffic);
+
 /// How much of a cache level a launch can use.
 Index usable_bytes(const CacheLevel& cache, const Traffic& traffic);
 

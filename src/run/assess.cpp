@@ -1,5 +1,8 @@
 #include "run/assess.hpp"
 
+#include <algorithm>
+
+#include "core/text.hpp"
 #include "measure/level.hpp"
 
 namespace kapbench {
@@ -9,6 +12,23 @@ namespace {
 constexpr double launch_bound_below = 5;  ///< times the cost of a launch
 constexpr double noisy_above = 2;         ///< times the precision asked for
 constexpr double beyond_a_ceiling = 1.1;
+
+void place(CaseResult& result, const std::vector<Yardsticks::Level>& levels) {
+  // A case that beats a level's ceiling gets the data that it reuses from a nearer one.
+  const auto serving = std::find_if(levels.begin(), levels.end() - 1, [&](const Yardsticks::Level& level) {
+    return level.bytes_per_second == 0 ||
+           result.bytes_per_second() <= beyond_a_ceiling * level.bytes_per_second;
+  });
+  result.level = serving->name;
+  result.ceiling_bytes_per_second = serving->bytes_per_second;
+  // Each distinct byte still comes from the level that holds it, and that may be the tighter bound.
+  const double times = reuse(result.traffic);
+  const double holders_bound = times * levels.front().bytes_per_second;
+  if (serving == levels.begin() || holders_bound >= serving->bytes_per_second) return;
+  result.level = levels.front().name;
+  result.ceiling_bytes_per_second = holders_bound;
+  result.notes["ceiling"] = "the level's, times a reuse of " + format_number(times);
+}
 
 }  // namespace
 
@@ -31,14 +51,7 @@ void assess(CaseResult& result, Samples samples, const Yardsticks& yardsticks,
   result.launches_per_sample = samples.launches_per_sample;
   result.stopped_by = std::move(samples.stopped_by);
 
-  // A case that beats a level's ceiling gets the data that it reuses from a nearer one.
-  for (const Yardsticks::Level& level : yardsticks.levels) {
-    result.level = level.name;
-    result.ceiling_bytes_per_second = level.bytes_per_second;
-    if (level.bytes_per_second == 0 || result.bytes_per_second() <= beyond_a_ceiling * level.bytes_per_second)
-      break;
-  }
-
+  place(result, yardsticks.levels);
   if (is_cache(result.level)) result.marks.emplace_back("in-cache");
   if (result.median_seconds.value < launch_bound_below * yardsticks.launch_seconds) {
     result.marks.emplace_back("launch-bound");

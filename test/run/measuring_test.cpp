@@ -141,15 +141,16 @@ TEST_F(Running, EachCaseGetsTheCeilingOfItsLevel) {
       moving({.read_bytes = gib, .space = access::Space::scratch}, 20e12),
       moving({.read_bytes = 64 * gib, .footprint_bytes = gib}, 14e12),
       moving({.read_bytes = 64 * gib, .footprint_bytes = gib}, 2e12),
-      moving({.read_bytes = mib, .footprint_bytes = gib, .dependent_loads = 1000}, 1e9)};
+      moving({.read_bytes = mib, .footprint_bytes = gib, .dependent_loads = 1000}, 1e9),
+      moving({.read_bytes = 2 * gib, .footprint_bytes = gib}, 5e12)};
   toy = [&](const Params& params) { return behaviours.at(static_cast<std::size_t>(params.number("x"))); };
   Names found;
-  for (const CaseResult& result : cases("params: {x: [0, 1, 2, 3, 4, 5, 6]}")) {
+  for (const CaseResult& result : cases("params: {x: [0, 1, 2, 3, 4, 5, 6, 7]}")) {
     found.push_back(result.level + " " + std::to_string(std::lround(result.ceiling_bytes_per_second / 1e11)));
     for (const std::string& mark : result.marks) found.back() += " " + mark;
   }
   EXPECT_EQ(found, (Names{"memory 30", "L2 80 in-cache launch-bound", "L1 300 in-cache", "scratch 330",
-                          "L1 300 in-cache", "memory 30", "memory 0"}));
+                          "L1 300 in-cache", "memory 30", "memory 0", "memory 60"}));
   EXPECT_EQ(device.count("allocate the probe for the ceiling of L1"), 1);
 }
 
