@@ -31,7 +31,7 @@ std::string spell(const Parameter& parameter, Index number) {
 
 std::string describe_bounds(const Parameter& parameter) {
   using Range = std::numeric_limits<Index>;
-  const std::string kind = parameter.kind == ParameterKind::size ? "a size" : "a whole number";
+  std::string kind = parameter.kind == ParameterKind::size ? "a size" : "a whole number";
   if (parameter.minimum == Range::min()) return kind;
   const std::string least = spell(parameter, parameter.minimum);
   if (parameter.maximum == Range::max()) return kind + " of at least " + least;
