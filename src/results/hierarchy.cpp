@@ -143,7 +143,10 @@ std::vector<MemoryLevel> find_levels(const DeviceFacts& facts, const std::vector
       const double instances = level.stated ? curve.capacity(*level.stated, plateau.last) /
                                                   static_cast<double>(level.stated->bytes)
                                             : 1;
-      level.bytes = std::llround(find_knee(curve.points, plateau, sightings[at + 1].plateau) / instances);
+      const Index bytes =
+          std::llround(find_knee(curve.points, plateau, sightings[at + 1].plateau) / instances);
+      // A slow chain can lose a shared cache to its neighbours long before the cache is full.
+      if (level.bytes <= 2 * bytes) level.bytes = bytes;
     }
   }
   std::vector<MemoryLevel> levels;
