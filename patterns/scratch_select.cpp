@@ -38,7 +38,7 @@ struct Pick {
     } else if constexpr (Chosen == indexed) {
       return m[static_cast<int>(negative)];
     } else {
-      const auto weight = static_cast<float>(negative);
+      const float weight = negative ? 1.0F : 0.0F;
       return weight * m[1] + (1 - weight) * m[0];
     }
   }

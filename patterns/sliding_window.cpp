@@ -40,16 +40,15 @@ struct Slide : Window {
     // Below the capacity, the difference wraps around and is the greater.
     const auto wrap = [&](unsigned slot) { return lesser<unsigned>(slot, slot - capacity); };
     unsigned head = 0;
+    // A wrapped index would be a gather on a CPU, so there the ring is stored twice in a row.
     const auto read = [&](int t, int step) {
-      if constexpr (Team::on_host) {
-        // Two masked vector loads, where a wrapped index would be a gather.
-        const int slot = static_cast<int>(head) + t + step;
-        return (slot < capacity) ? slots[slot] : slots[slot - capacity];
-      } else {
-        return slots[wrap(head + t + step)];
-      }
+      return Team::on_host ? (slots + head)[t + step] : slots[wrap(head + t + step)];
     };
-    share_out(team, capacity, [&](int at) { slots[at] = x[at]; });
+    const auto write = [&](unsigned slot, Word value) {
+      slots[slot] = value;
+      if constexpr (Team::on_host) slots[slot + capacity] = value;
+    };
+    share_out(team, capacity, [&](int at) { write(at, x[at]); });
     team.barrier();
     const Word* next = x + capacity;
     KAPBENCH_KEEP_ROLLED
@@ -57,7 +56,7 @@ struct Slide : Window {
       add(team, sums, stride, read);
       if constexpr (Chosen == ring) {
         team.barrier();
-        team.first(stride, [&](int t) { slots[wrap(head + t)] = next[t]; });
+        team.first(stride, [&](int t) { write(wrap(head + t), next[t]); });
         team.barrier();
       }
     }
@@ -155,7 +154,8 @@ class SlidingWindow final : public TeamWorkload {
  private:
   Index scratch_words() const {
     if (strategy_ == direct) return 0;
-    return strategy_ == async ? 2 * team_size_ * depth_ : team_size_ + batch_;
+    if (strategy_ == async || strategy_ == ping_pong) return 2 * team_size_ * depth_;
+    return (facts().is_gpu ? 1 : 2) * (team_size_ + batch_);
   }
 
   /// A ring cannot have more loads in flight than a batch has steps.
