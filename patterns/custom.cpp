@@ -46,6 +46,13 @@ access::Indexing indexing_of(const Params& params) {
   return {params.text("index"), params.text("when"), scope};
 }
 
+struct StoredPart {
+  Part strides;
+  std::optional<Array<Index>> values;
+
+  Part for_kernel() const { return values ? Part{0, 0, 0, values->data()} : strides; }
+};
+
 class Custom final : public TeamWorkload {
  public:
   using TeamWorkload::TeamWorkload;
@@ -92,14 +99,18 @@ class Custom final : public TeamWorkload {
  private:
   template <class T>
   Array<T> on_device(const std::vector<T>& values) {
-    if (values.empty()) return output<T>(0);
     return table(std::ssize(values), [&values] { return values; });
   }
 
+  StoredPart store(const access::Series& series) {
+    const std::optional<access::StepWalk> rows = access::walk_of(series, 1);
+    if (!rows) return {{}, on_device(series.values())};
+    const Index row_gap = rows->run_stride - rows->groups_per_run * rows->group_stride;
+    const auto row_length = static_cast<unsigned>(series.is_affine() ? 0 : rows->groups_per_run);
+    return {{rows->group_stride, row_gap, row_length, nullptr}, std::nullopt};
+  }
+
   Arguments arguments() const {
-    const auto part = [](const access::Series& series, const Array<Index>& values) {
-      return Part{series.stride(), series.is_affine() ? nullptr : values.data()};
-    };
     Arguments given{};
     given.data = data_.data();
     given.checksums = checksums_.data();
@@ -112,8 +123,8 @@ class Custom final : public TeamWorkload {
     given.steps = given.steps_per_run = steps_;
     given.adjacent = plan_.parts[0].stride() == 1 && plan_.table.axes == 0;
     given.base = plan_.base;
-    given.thread_part = part(plan_.parts[0], thread_part_);
-    given.team_part = part(plan_.parts[1], team_part_);
+    given.thread_part = thread_part_.for_kernel();
+    given.team_part = team_part_.for_kernel();
     given.table = (plan_.table.axes == 0) ? nullptr : table_.data();
     given.table_thread_stride = static_cast<int>(plan_.table.strides.thread);
     given.table_team_stride = static_cast<int>(plan_.table.strides.team);
@@ -203,8 +214,8 @@ class Custom final : public TeamWorkload {
   const Array<Word> checksums_ = output<Word>((access_ == Access::read) ? shape_.teams : 0);
   const Array<Word> tiles_ = output<Word>(
       (scratch_ && access_ != Access::read) ? (sample_.place_of(sample_.last) + 1) * data_.size() : 0);
-  const Array<Index> thread_part_ = on_device(plan_.parts[0].values());
-  const Array<Index> team_part_ = on_device(plan_.parts[1].values());
+  const StoredPart thread_part_ = store(plan_.parts[0]);
+  const StoredPart team_part_ = store(plan_.parts[1]);
   const Array<access::Table::Entry> table_ = on_device(plan_.table.entries);
 };
 

@@ -7,13 +7,16 @@
 
 namespace kapbench::custom {
 
-/// An access::Series on the device.
+/// An access::Series on the device. Rows of positions are worked out, as a load would delay a short kernel.
 struct Part {
   Index stride;
-  const Index* values;  ///< null if the stride tells all
+  Index row_gap;        ///< what each row adds beyond its strides
+  unsigned row_length;  ///< 0 for one row
+  const Index* values;  ///< null if the strides tell all
 
   KOKKOS_FORCEINLINE_FUNCTION Index operator()(int position) const {
-    return (values != nullptr) ? values[position] : position * stride;
+    if (values != nullptr) return values[position];
+    return position * stride + ((row_length == 0) ? 0 : position / row_length * row_gap);
   }
 };
 
@@ -90,8 +93,10 @@ class Walker {
       by_width<Narrowest, Widest, Tabled, false>(given_.data);
     }
     if (given_.access == Access::read) store_checksum(team_, sums_, given_.checksums);
+    // Also where no tile is kept: unless it sees the warps meet again after the sum, NVIDIA's assembler uses
+    // no uniform registers in the loops.
+    team_.barrier();
     if (keeps_tile) {
-      team_.barrier();
       copy_tile(tile, given_.tiles + given_.sample.place_of(team_.rank()) * given_.tile_words);
     }
   }
@@ -151,7 +156,8 @@ class Walker {
       // Scratch leaves time for about one integer instruction an access, so each lane's offset has a
       // register.
       const auto own = [&](int lane) { return static_cast<int>(starts_[0] + lane_offset(lane)); };
-      const auto offsets = Lanes<int, Count::value>::from(own);
+      // Made together, they are not worked out again for each run.
+      const auto offsets = load_together<Count::value>(own);
       if (active_[0])
         each_group<int>(array, [&](int step, auto count, char* group, int lane) {
           accessor.template group<false>(step, count, [&](int, int k) {

@@ -27,7 +27,8 @@ def run(kapbench, tmp_path):
         ("team * 3 + thread % 8 * 40 + step % 16", "thread % 3 != 1"),
         ("(thread ^ step) + team * 2", "thread + step < 90"),
         ("hash(team, thread) % 500 + 2 * step", "1"),
-        ("team % 2 * 100 + 69 - thread", "1"),
+        ("team % 2 * 100 + thread % 8 * 9 + thread / 8 + step % 8 * 3 + step / 8 * 50", "1"),
+        ("team * team + hash(thread) % 200 + 36 - step", "1"),
     ],
 )
 def test_every_width_and_kind_of_access_verifies(run, index, when):
