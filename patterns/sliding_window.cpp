@@ -23,7 +23,8 @@ struct Slide : Window {
   template <class Team, class Sums, class Load>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, Sums& sums, int count, const Load& load) const {
     // Even at no rounds, the loop keeps a GPU's assembler from using values before all N are on their way.
-    constexpr bool has_rounds = Works || (N > 1 && !Team::on_host);
+    // A tile's reads need no such help, and would only wait for it.
+    constexpr bool has_rounds = Works || (N > 1 && !Team::on_host && Chosen != async);
     walk<N>(team, count, load, [&](int t, int, auto values) {
       KAPBENCH_KEEP_ROLLED
       for (int round = 0; has_rounds && round < work; ++round) {

@@ -136,6 +136,10 @@ struct GpuKernel {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const GpuPolicy::member_type& member) const {
     kernel(GpuTeam(member));
+#ifdef __CUDA_ARCH__
+    // Kokkos launches a block for each team, yet loops in case there are more teams than blocks.
+    __builtin_assume(static_cast<int>(member.league_rank() + gridDim.x) >= member.league_size());
+#endif
   }
 };
 
