@@ -193,6 +193,7 @@ bool check_comparisons(Draft& draft, Reading& reading) {
     if (pairs == 0) {
       report(draft.claim_positions[at], "the claim " + typed::quote(claim.says), why_no_pairs(claim, cases));
     } else {
+      claim.settings = pairs;
       kept.push_back(std::move(claim));
     }
   }

@@ -57,6 +57,7 @@ struct Claim {
   double by = 1.02;              ///< at least this factor; about this factor if there is a margin
   std::optional<double> within;  ///< a margin, as a fraction; `same` always has one
   Metric metric = Metric::rate;
+  Index settings = 0;  ///< at which the whole sweep judges it, of which a result may have only some
 
   bool operator==(const Claim&) const = default;
 };

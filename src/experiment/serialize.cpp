@@ -62,6 +62,7 @@ Json claim_to_json(const Claim& claim) {
   if (claim.relation != Relation::same || claim.by != 1) json["by"] = claim.by;
   if (claim.within) json["within"] = *claim.within;
   json["metric"] = claim.metric == Metric::rate ? "rate" : "time";
+  json["x-settings"] = claim.settings;  // the prefix keeps it valid as an experiment file
   return json;
 }
 
@@ -78,6 +79,7 @@ Claim claim_from_json(const Json& json) {
   claim.minus = optional_axes(json, "minus");
   claim.by = json.value("by", 1.0);
   if (json.contains("within")) claim.within = json.at("within").get<double>();
+  if (json.contains("x-settings")) claim.settings = integer_from_json(json.at("x-settings"));
   require_stored(claim.by > 0, "a claim's factor is not positive");
   require_stored(claim.within || claim.relation != Relation::same, "a claim of sameness has no margin");
   const auto metric = json.at("metric").get<std::string>();

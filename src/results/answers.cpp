@@ -112,17 +112,20 @@ std::string name_settings(const Judgements& group, const Answer& answer) {
 std::vector<Finding> sum_up(const Answer& answer) {
   std::map<Verdict, Judgements> groups;
   for (const Judgement& judgement : answer.judgements) groups[judgement.verdict].push_back(&judgement);
-  if (groups.empty())
-    return {{Verdict::undecided, 0, {}, "the cases that it compares are not in this result"}};
+  const char* const absent = "the cases that it compares are not in this result";
+  if (groups.empty()) return {{Verdict::undecided, 0, {}, absent}};
+  const Index settings = std::max(answer.claim().settings, std::ssize(answer.judgements));
+  const Index missing = settings - std::ssize(answer.judgements);
+  const auto share = [&](Index some) { return fmt::format("at {} of {} settings", some, settings); };
   std::vector<Finding> findings;
   for (const auto& [verdict, group] : groups) {
-    std::string where = groups.size() > 1 ? name_settings(group, answer) : std::string();
-    if (groups.size() > 1 && where.empty()) {
-      where = fmt::format("at {} of {} settings", group.size(), answer.judgements.size());
-    }
+    // A region could take in settings that are missing.
+    std::string where = groups.size() > 1 && missing == 0 ? name_settings(group, answer) : std::string();
+    if (std::ssize(group) < settings && where.empty()) where = share(std::ssize(group));
     findings.push_back(
         {verdict, group.size(), where, describe_finding(*answer.sheet->experiment, answer.claim(), group)});
   }
+  if (missing > 0) findings.push_back({Verdict::undecided, 0, share(missing), absent});
   return findings;
 }
 
@@ -158,7 +161,7 @@ std::vector<Answer> answer_claims(const Sheet& sheet) {
     answer.sheet = &sheet;
     answer.position = position;
     answer.judgements = judge_claim(answer.claim(), sheet);
-    answer.verdict = overall_verdict(answer.judgements);
+    answer.verdict = overall_verdict(answer.claim(), answer.judgements);
     answer.findings = sum_up(answer);
   }
   return answers;

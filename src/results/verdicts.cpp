@@ -61,13 +61,14 @@ std::vector<Judgement> judge_claim(const Claim& claim, const Sheet& sheet) {
   return judgements;
 }
 
-Verdict overall_verdict(const std::vector<Judgement>& judgements) {
+Verdict overall_verdict(const Claim& claim, const std::vector<Judgement>& judgements) {
   const auto any = [&](Verdict verdict) {
     return std::any_of(judgements.begin(), judgements.end(),
                        [&](const Judgement& judgement) { return judgement.verdict == verdict; });
   };
   if (any(Verdict::fails)) return any(Verdict::holds) ? Verdict::mixed : Verdict::fails;
-  return judgements.empty() || any(Verdict::undecided) ? Verdict::undecided : Verdict::holds;
+  const bool lacks_some = std::ssize(judgements) < std::max<Index>(claim.settings, 1);
+  return lacks_some || any(Verdict::undecided) ? Verdict::undecided : Verdict::holds;
 }
 
 }  // namespace kapbench

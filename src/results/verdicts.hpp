@@ -41,6 +41,6 @@ std::vector<Judgement> judge_claim(const Claim& claim, const Sheet& sheet);
 
 /// A claim holds only if it does at every setting. If it fails at one, it fails, or is `mixed` if it holds at
 /// another.
-Verdict overall_verdict(const std::vector<Judgement>& judgements);
+Verdict overall_verdict(const Claim& claim, const std::vector<Judgement>& judgements);
 
 }  // namespace kapbench

@@ -194,5 +194,16 @@ TEST(Answers, NameOnlyTheParametersThatDecide) {
             "holds with teams full and stride 8; fails with teams 1, or with stride 1 to 4");
 }
 
+TEST(Answers, AClaimDoesNotHoldWhileSomeOfItsSettingsAreMissing) {
+  Claim claim = made_up::claim(Relation::faster, {{"n", {0}}}, {{"n", {1, 2}}});
+  claim.settings = 2;
+  Result result = made_up::result({1, 2, 4});
+  result.experiments[0].claims = {claim};
+  EXPECT_EQ(verdict_of(result), Verdict::holds);
+  result.cases.pop_back();
+  EXPECT_EQ(verdict_of(result), Verdict::undecided);
+  EXPECT_EQ(Analysis(result).answers.at(0).words(), "holds at 1 of 2 settings, undecided at 1 of 2 settings");
+}
+
 }  // namespace
 }  // namespace kapbench
