@@ -44,7 +44,9 @@ class Divergence final : public TeamWorkload {
  public:
   using TeamWorkload::TeamWorkload;
 
-  Traffic traffic() const override { return {.teams = shape_.teams}; }
+  Traffic traffic() const override {
+    return {.teams = shape_.teams, .operations = checked_product({shape_.threads(), steps_, work_})};
+  }
 
   void launch() override {
     Switch::choose(is("barrier", "every_step"), [&](auto barrier) {
@@ -76,7 +78,8 @@ const Registration registration(
      .summary = "threads that take different branches, and the cost of a team barrier",
      .description =
          "At each step thread t takes branch `t / path_run % paths`. All branches do the same amount "
-         "of arithmetic, so every thread has the same work at any setting. No bytes count: compare times.",
+         "of arithmetic, so every thread has the same work at any setting. No bytes count; a rate is of "
+         "rounds.",
      .parameters = {
          integer("paths", "different branches", 1, 1, most_paths),
          integer("path_run", "neighbouring threads that take the same branch", 1, 1, max_team_size),

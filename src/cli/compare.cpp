@@ -35,7 +35,10 @@ std::string output_format(const Arguments& arguments) {
 void require_common_cases(const Changes& changes, const Arguments& arguments) {
   std::string hint;
   for (const DeviceChanges& pair : changes.pairs) {
-    if (!pair.cases.empty()) return;
+    for (const CaseChange& change : pair.cases) {
+      if (change.is_judged || change.change == Change::newly_failing) return;
+      hint = " that is ok in both, with three samples or more";
+    }
     for (const UnmatchedCase& unmatched : pair.only_in_new) {
       if (hint.empty() && !unmatched.reason.empty())
         hint = "; in " + unmatched.result->name + ", " + unmatched.reason;

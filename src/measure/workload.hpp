@@ -24,6 +24,7 @@ struct Traffic {
   bool teams_share_footprint = false;           ///< each core sees all of it, so private caches do not add up
   Index table_bytes = 0;                        ///< index tables read as well; not part of the rate
   Index dependent_loads = 0;                    ///< the length of the chain, if the case measures latency
+  Index operations = 0;                         ///< the work of a case that requests no bytes
   Curve curve = Curve::none;
 };
 

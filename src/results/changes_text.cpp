@@ -23,6 +23,8 @@ Text change_tag(Change change) {
 std::string speed_of(const CaseResult& result) {
   if (result.status != Status::ok) return to_string(result.status);
   if (result.traffic.dependent_loads > 0) return format_seconds(result.seconds_per_load()) + "/load";
+  if (const auto operations = static_cast<double>(result.traffic.operations); operations > 0)
+    return format_number(operations / result.median_seconds.value / 1e9) + " Gop/s";
   return result.requested_bytes() > 0 ? format_rate(result.bytes_per_second())
                                       : format_seconds(result.median_seconds.value);
 }

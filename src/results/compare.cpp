@@ -71,7 +71,8 @@ CaseChange compare_case(const CasePair& pair, double drift, double threshold) {
   if (faster.low > limit) change = Change::faster;
   if (faster.low >= 1 / limit && faster.high <= limit) change = Change::same;
   const std::size_t samples = std::min(now.samples_seconds.size(), pair.base->samples_seconds.size());
-  return {pair, samples < fewest_samples_to_judge ? Change::undecided : change, faster};
+  const bool is_judged = samples >= fewest_samples_to_judge;
+  return {pair, is_judged ? change : Change::undecided, faster, is_judged};
 }
 
 /// The claims that held and now fail somewhere, or the reverse.

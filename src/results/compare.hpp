@@ -27,6 +27,7 @@ struct CaseChange {
   CasePair cases;
   Change change = Change::unmeasured;
   std::optional<Estimate> speedup;  ///< how many times as fast the new case is, if both are ok
+  bool is_judged = false;           ///< both have enough samples too
 };
 
 struct FactChange {

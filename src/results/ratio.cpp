@@ -41,9 +41,9 @@ Estimate inverse(const Estimate& estimate) {
 }
 
 double work_ratio(const CaseResult& subject, const CaseResult& reference) {
-  if (subject.traffic.dependent_loads > 0 && reference.traffic.dependent_loads > 0) {
-    return static_cast<double>(subject.traffic.dependent_loads) /
-           static_cast<double>(reference.traffic.dependent_loads);
+  for (const Index Traffic::*count : {&Traffic::dependent_loads, &Traffic::operations}) {
+    if (subject.traffic.*count > 0 && reference.traffic.*count > 0)
+      return static_cast<double>(subject.traffic.*count) / static_cast<double>(reference.traffic.*count);
   }
   const bool both_move_bytes = subject.requested_bytes() > 0 && reference.requested_bytes() > 0;
   return both_move_bytes ? subject.requested_bytes() / reference.requested_bytes() : 1;

@@ -44,6 +44,7 @@ void put_traffic(Json& json, const Traffic& traffic) {
   json["teams_share_footprint"] = traffic.teams_share_footprint;
   if (traffic.table_bytes > 0) json["table_bytes"] = traffic.table_bytes;
   if (traffic.dependent_loads > 0) json["dependent_loads"] = traffic.dependent_loads;
+  if (traffic.operations > 0) json["operations"] = traffic.operations;
   if (traffic.curve != Curve::none) json["curve"] = traffic.curve == Curve::latency ? "latency" : "bandwidth";
 }
 
@@ -57,6 +58,7 @@ Traffic traffic_from_json(const Json& json) {
   traffic.teams_share_footprint = json.at("teams_share_footprint").get<bool>();
   traffic.table_bytes = count_or_zero(json, "table_bytes");
   traffic.dependent_loads = count_or_zero(json, "dependent_loads");
+  traffic.operations = count_or_zero(json, "operations");
   const std::string curve = json.value("curve", std::string());
   traffic.curve = curve == "latency" ? Curve::latency : curve == "bandwidth" ? Curve::bandwidth : Curve::none;
   return traffic;

@@ -308,3 +308,12 @@ def test_export_never_replaces_a_result(kapbench: Kapbench, save: Save, tmp_path
     kapbench("export", name, "--out", name, check=2)
     kapbench("export", name, "--out", f"./{name}", "--force", check=2)
     assert json.loads((tmp_path / name).read_text(encoding="utf-8")) == steady()
+
+
+@pytest.mark.parametrize("change", [{"status": "skipped", "reason": "no memory"}, {"samples_seconds": [1]}])
+def test_compare_does_not_pass_what_it_cannot_judge(kapbench: Kapbench, save: Save, change: Json) -> None:
+    new = steady()
+    for case in new["cases"]:
+        case.update(change)
+    refusal = kapbench("compare", save("base.json", steady()), save("new.json", new), check=2).stderr
+    assert "no case in common that is ok in both" in refusal

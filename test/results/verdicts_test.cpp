@@ -205,5 +205,12 @@ TEST(Answers, AClaimDoesNotHoldWhileSomeOfItsSettingsAreMissing) {
   EXPECT_EQ(Analysis(result).answers.at(0).words(), "holds at 1 of 2 settings, undecided at 1 of 2 settings");
 }
 
+TEST(Ratio, OfCasesWithoutBytesIsOfTheirOperations) {
+  Result result = made_up::result({2, 1});
+  result.cases[0].traffic = {.operations = 8000};
+  result.cases[1].traffic = {.operations = 8};
+  EXPECT_DOUBLE_EQ(speedup(result.cases[0], result.cases[1]).value, 500);
+}
+
 }  // namespace
 }  // namespace kapbench
