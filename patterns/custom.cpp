@@ -64,7 +64,7 @@ class Custom final : public TeamWorkload {
             .footprint_bytes = footprint_bytes_,
             .space = scratch_ ? access::Space::scratch : access::Space::global,
             .teams = shape_.teams,
-            .teams_share_footprint = scratch_ || !plan_.depends_on_team(),
+            .teams_share_footprint = teams_share_footprint(),
             .table_bytes = plan_.table_bytes()};
   }
 
@@ -142,9 +142,19 @@ class Custom final : public TeamWorkload {
   /// counting.
   Index count_footprint() const {
     if (scratch_ || array_bytes_ > facts().memory_bytes) return array_bytes_;
-    const Index line = std::max(1, facts().line_bytes / bytes_);
-    return std::min(array_bytes_, access::distinct_lines(plan_, line) * line * bytes_);
+    return std::min(array_bytes_, access::distinct_lines(plan_, line_elements()) * line_elements() * bytes_);
   }
+
+  /// Private caches add up only while few teams have the same line.
+  bool teams_share_footprint() const {
+    constexpr Index few = 4;
+    if (scratch_ || !plan_.depends_on_team()) return true;
+    if (array_bytes_ > facts().memory_bytes) return false;
+    const Index own_bytes = access::lines_of_first_team(plan_, line_elements()) * line_elements() * bytes_;
+    return own_bytes > few * footprint_bytes_ / shape_.teams;
+  }
+
+  Index line_elements() const { return std::max(1, facts().line_bytes / bytes_); }
 
   /// The array as words of 4 bytes, or of a narrower element's width.
   Word initial(Index word) const {

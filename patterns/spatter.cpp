@@ -101,8 +101,7 @@ class Spatter final : public TeamWorkload {
     const Index bytes = checked_product({sizeof(Element), access_.length(), access_.count});
     return {.read_bytes = access_.from.wrap == 0 ? bytes : 0,
             .written_bytes = access_.to.wrap == 0 ? bytes : 0,
-            .footprint_bytes = 8 * (access_.from.distinct_elements(access_.count) +
-                                    access_.to.distinct_elements(access_.count)),
+            .footprint_bytes = checked_sum({footprint_bytes(access_.from), footprint_bytes(access_.to)}),
             .teams = shape_.teams};
   }
 
@@ -148,6 +147,12 @@ class Spatter final : public TeamWorkload {
   }
 
  private:
+  Index footprint_bytes(const SpatterSide& side) const {
+    const Index line = std::max<Index>(1, facts().line_bytes / sizeof(Element));
+    const Index touched = checked_product({side.distinct_lines(access_.count, line), line});
+    return checked_product({std::min(touched, side.extent(access_.count)), sizeof(Element)});
+  }
+
   Mode choose_mode() const {
     if (access_.to.wrap == 1) return gather_to_register;
     if (access_.from.wrap == 1) return scatter_from_register;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "access/element_set.hpp"
@@ -27,7 +28,7 @@ struct Factor {
 
 /// The distinct values that `wanted` takes, less the least of them, in ascending order.
 template <class Value, class Wanted>
-std::vector<Index> offsets_of(const std::vector<Value>& values, Wanted wanted) {
+std::vector<Index> offsets_of(std::span<const Value> values, Wanted wanted) {
   // The first value of a series or a table is 0.
   Index least = 0;
   Index greatest = 0;
@@ -77,13 +78,16 @@ void add_factors(std::vector<Index> offsets, std::vector<Factor>& factors) {
 }
 
 /// In ascending order of their gaps, with even factors joined where one continues another.
-std::vector<Factor> factors_of(const Plan& plan) {
+std::vector<Factor> factors_of(const Plan& plan, bool all_teams) {
+  std::span entries(plan.table.entries);
+  if (!all_teams && plan.table.strides.team > 0) entries = entries.first(plan.table.strides.team);
   std::vector<Factor> factors;
-  add_factors(offsets_of(plan.table.entries, [](Table::Entry entry) { return entry != Table::idle; }),
-              factors);
-  for (const Series& part : plan.parts) {
+  add_factors(offsets_of(entries, [](Table::Entry entry) { return entry != Table::idle; }), factors);
+  for (int axis = 0; axis < axis_count; ++axis) {
+    if (!all_teams && axis_bit(axis) == team_axis) continue;
+    const Series& part = plan.parts[axis];
     if (part.stride() != 0) factors.push_back({part.size(), std::abs(part.stride())});
-    add_factors(offsets_of(part.values(), [](Index) { return true; }), factors);
+    add_factors(offsets_of(std::span(part.values()), [](Index) { return true; }), factors);
   }
   std::sort(factors.begin(), factors.end(),
             [](const Factor& left, const Factor& right) { return left.gap < right.gap; });
@@ -142,10 +146,8 @@ Index count_by_bits(const std::vector<Factor>& factors, Index start, Index line)
   return lines;
 }
 
-}  // namespace
-
-Index distinct_lines(const Plan& plan, Index line_elements) {
-  std::vector<Factor> factors = factors_of(plan);
+Index count_lines(const Plan& plan, Index line_elements, bool all_teams) {
+  std::vector<Factor> factors = factors_of(plan, all_teams);
   const Index start = plan.least_element % line_elements;
   // A factor that moves by whole lines, further than all the others reach, makes copies that share no line.
   Index copies = 1;
@@ -160,6 +162,14 @@ Index distinct_lines(const Plan& plan, Index line_elements) {
   if (factors.size() == 1 && factors[0].uneven.empty())
     return copies * ((start + factors[0].span()) / line_elements + 1);
   return copies * count_by_bits(factors, start, line_elements);
+}
+
+}  // namespace
+
+Index distinct_lines(const Plan& plan, Index line_elements) { return count_lines(plan, line_elements, true); }
+
+Index lines_of_first_team(const Plan& plan, Index line_elements) {
+  return count_lines(plan, line_elements, false);
 }
 
 }  // namespace kapbench::access

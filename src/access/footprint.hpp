@@ -8,4 +8,7 @@ namespace kapbench::access {
 /// counted by arithmetic; others take a bit for each element in their range. Throws TooIrregular.
 Index distinct_lines(const Plan& plan, Index line_elements);
 
+/// The same for the first team alone, as if its least element were the launch's.
+Index lines_of_first_team(const Plan& plan, Index line_elements);
+
 }  // namespace kapbench::access

@@ -1,6 +1,7 @@
 #include "measure/spatter_access.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <unordered_set>
 
@@ -60,19 +61,32 @@ Index SpatterSide::extent(Index count) const {
       {*std::max_element(offsets.begin(), offsets.end()), checked_product({delta, steps - 1}), 1});
 }
 
-Index SpatterSide::distinct_elements(Index count) const {
-  // Offsets with one residue follow each other along the same elements, so their runs of steps overlap.
+Index SpatterSide::distinct_lines(Index count, Index line) const {
+  constexpr Index most_runs = Index{1} << 22;
   const Index steps = delta == 0 ? 1 : wrap > 0 ? std::min(wrap, count) : count;
-  const Index modulus = std::max<Index>(delta, 1);
-  std::vector<std::pair<Index, Index>> runs;
-  runs.reserve(offsets.size());
-  for (const Index offset : offsets) runs.emplace_back(offset % modulus, offset / modulus);
+  const Index all = divide_up(extent(count), line);
+  // Every `period` steps the pattern has moved by a whole number of lines, `shift`.
+  const Index period = line / std::gcd(delta, line);
+  const Index shift = std::max<Index>(delta / std::gcd(delta, line), 1);
+  const Index phases = std::min(period, steps);
+  if (std::ssize(offsets) * phases > most_runs) {
+    return steps < all / std::ssize(offsets) ? steps * std::ssize(offsets) : all;
+  }
+  // A run has a residue, and a range of multiples of the shift. Only runs of one residue can overlap.
+  std::vector<std::array<Index, 3>> runs;
+  for (Index phase = 0; phase < phases; ++phase) {
+    for (const Index offset : offsets) {
+      const Index first = (offset + phase * delta) / line;
+      runs.push_back({first % shift, first / shift, first / shift + divide_up(steps - phase, period)});
+    }
+  }
   std::sort(runs.begin(), runs.end());
-  Index distinct = steps;
-  for (std::size_t run = 1; run < runs.size(); ++run) {
-    distinct += runs[run].first == runs[run - 1].first
-                    ? std::min(steps, runs[run].second - runs[run - 1].second)
-                    : steps;
+  Index distinct = 0;
+  std::pair<Index, Index> reached{0, 0};
+  for (const auto& [residue, begin, end] : runs) {
+    reached = std::max(reached, {residue, begin});
+    distinct += std::max<Index>(end - reached.second, 0);
+    reached = std::max(reached, {residue, end});
   }
   return distinct;
 }

@@ -23,7 +23,8 @@ struct SpatterSide {
   }
   /// Elements up to the last one that `count` steps touch.
   Index extent(Index count) const;
-  Index distinct_elements(Index count) const;
+  /// The aligned lines of `line` elements that they touch; for millions of offsets an upper bound.
+  Index distinct_lines(Index count, Index line) const;
   Index lines_a_step() const;
 };
 

@@ -78,6 +78,11 @@ TEST_P(OnEachBackend, SpatterBytesCountAsInSpatter) {
   }
   // Offsets 0 to 7, moving by 2: elements 0 to 205, and the dense slot of 8.
   EXPECT_EQ(workload("spatter", {{"count", 100}, {"delta", 2}})->traffic().footprint_bytes, 8 * (206 + 8));
+  // Each element of a wide stride takes a line of the cache.
+  EXPECT_EQ(workload("spatter", {{"pattern", "UNIFORM:8:64"}, {"count", 100}, {"delta", 512}})
+                ->traffic()
+                .footprint_bytes,
+            800 * backend().facts().line_bytes + 8 * 8);
 }
 
 }  // namespace
