@@ -152,7 +152,9 @@ void Recorder::close_list() {
 
 void Recorder::write() {
   if (!path_.empty() && !file_is_current_) write_result(result_, path_);
-  if (journal_ && !has_new_fault_) journal_->truncate(0);
+  // Only the journal knows what crashed, and the cases that are left must still go past that.
+  const bool has_faults = has_new_fault_ || (!faults_.empty() && !result_.pending.empty());
+  if (journal_ && !has_faults) journal_->truncate(0);
   journal_.reset();
 }
 

@@ -75,10 +75,7 @@ std::unique_ptr<Workload> Device::make_workload(const std::string& pattern, cons
 }
 
 void Device::flush_caches() {
-  // Levels may be exclusive, so all of them count.
-  Index cache_bytes = 0;
-  for (const CacheLevel& level : facts().caches) cache_bytes += level.bytes * level.instances;
-  const Index teams = divide_up(2 * std::max(cache_bytes, mib), Flush::piece_bytes);
+  const Index teams = divide_up(2 * std::max(facts().all_cache_bytes(), mib), Flush::piece_bytes);
   if (flush_buffer_ == nullptr) {
     const Index bytes = teams * Flush::piece_bytes;
     flush_buffer_ = allocate(bytes);

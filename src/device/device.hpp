@@ -34,14 +34,14 @@ class Device : public Backend {
   std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
                                           const std::string& label) final;
   void flush_caches() final;
+  /// The destructor of the class that owns the blocks must call it too.
+  void release_kept_memory() noexcept final;
 
  protected:
   virtual void launch_on_host(const std::string& label, const Shape& shape, HostKernel kernel) = 0;
   virtual Index free_bytes() = 0;
   virtual void* allocate_block(Index bytes) = 0;
   virtual void release_block(void* block) noexcept = 0;
-  /// For the destructor of the class that owns the blocks.
-  void release_kept_memory() noexcept;
 
  private:
   void release_spares() noexcept;

@@ -29,6 +29,8 @@ class Backend {
   virtual void wait() = 0;
   /// Evicts all data from the caches, with one buffer of twice their size that is kept for later calls.
   virtual void flush_caches() = 0;
+  /// Gives back that buffer, and any memory that was kept for later workloads.
+  virtual void release_kept_memory() noexcept = 0;
 
   /// Whether heat, power or a quota has held the device back since the last call.
   virtual bool throttled() = 0;

@@ -14,4 +14,10 @@ Index DeviceFacts::last_cache_bytes() const {
   return caches.empty() ? 0 : caches.back().bytes * caches.back().instances;
 }
 
+Index DeviceFacts::all_cache_bytes() const {
+  Index bytes = 0;
+  for (const CacheLevel& level : caches) bytes += level.bytes * level.instances;
+  return bytes;
+}
+
 }  // namespace kapbench

@@ -38,6 +38,8 @@ struct DeviceFacts {
   Index full_teams(Index team_size) const;
   /// What `LLC` stands for: the last cache level, all instances together.
   Index last_cache_bytes() const;
+  /// Of all levels and instances, since levels may be exclusive.
+  Index all_cache_bytes() const;
 
   bool operator==(const DeviceFacts&) const = default;
 };

@@ -62,10 +62,8 @@ bool is_cache(const std::string& level) {
 }
 
 bool may_stay_in_cache(const Traffic& traffic, const DeviceFacts& facts) {
-  Index all_caches = 0;
-  for (const CacheLevel& cache : facts.caches) all_caches += cache.bytes * cache.instances;
   // Caches do not evict in strict order, so part of a somewhat larger footprint stays too.
-  return traffic.footprint_bytes > 0 && traffic.footprint_bytes <= 2 * all_caches;
+  return traffic.footprint_bytes > 0 && traffic.footprint_bytes <= 2 * facts.all_cache_bytes();
 }
 
 }  // namespace kapbench

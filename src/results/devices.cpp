@@ -23,7 +23,7 @@ std::vector<std::string> identities_of_runs(const Result& result, const std::vec
   return identities;
 }
 
-/// Gives one identity to the devices among which a plan was split, unless each of them ran every shard.
+/// Gives one identity to the devices among which a plan was split, unless several ran every shard.
 void join_shards(const Result& result, const std::vector<RunRecord>& runs,
                  std::vector<std::string>& identities) {
   struct Split {
@@ -41,10 +41,10 @@ void join_shards(const Result& result, const std::vector<RunRecord>& runs,
     }
   }
   for (const auto& [kind_and_plan, split] : splits) {
-    bool each_ran_all = true;
+    std::size_t complete = 0;
     for (const auto& [device, shards] : split.shards_by_device)
-      each_ran_all &= std::ssize(shards) == split.count;
-    if (each_ran_all || split.shards_by_device.size() == 1) continue;
+      complete += std::ssize(shards) == split.count ? 1 : 0;
+    if (complete > 1 || split.shards_by_device.size() == 1) continue;
     for (const std::size_t record : split.records) identities[record] = kind_and_plan.first;
   }
 }

@@ -14,6 +14,9 @@ std::string memory_shortfall(Index needed, Index available) {
 
 Allocated::Allocated(Backend& backend, std::unique_ptr<Workload> workload, bool cold)
     : backend_(&backend), workload_(std::move(workload)) {
+  if (cold && backend.facts().caches.empty()) {
+    throw Unsupported("this device does not tell the size of its caches, so they cannot be flushed");
+  }
   if (cold) backend.flush_caches();  // its buffer takes memory too
   const std::string shortfall = memory_shortfall(workload_->memory_bytes(), backend.available_bytes());
   if (!shortfall.empty()) throw Unsupported(shortfall);

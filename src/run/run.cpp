@@ -97,6 +97,7 @@ Outcome Run::measure(Progress& progress, StopRule& stop_rule) const {
     for (const std::size_t device : devices_with_work) {
       DeviceRun run(*machine_.backends[device], device, *machine_.catalog, recorder, progress, stop_rule);
       execute(run, plan_, forecasts_[device], options_.profile);
+      run.backend().release_kept_memory();  // the next backend may need the same memory
     }
   } catch (const Stopped& stopped) {
     outcome.stopped_by = stopped.cause;

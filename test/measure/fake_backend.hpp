@@ -91,6 +91,7 @@ class Device : public Backend {
     log.emplace_back("flush");
     clock += flush_seconds;
   }
+  void release_kept_memory() noexcept override { ++releases; }
   bool throttled() override { return hot; }
   bool healthy() override { return !lost; }
   std::vector<std::string> warnings() override { return disturbances; }
@@ -120,6 +121,7 @@ class Device : public Backend {
   std::vector<std::string> disturbances;
 
   double clock = 0;
+  Index releases = 0;
   Index allocated = 0;
   Index most_allocated = 0;
   std::vector<std::string> log;

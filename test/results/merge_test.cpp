@@ -76,6 +76,18 @@ TEST_F(Merge, NamesMissingShardsUntilTheyCome) {
   EXPECT_EQ(Analysis(all).answers.at(0).verdict, Verdict::holds);
 }
 
+TEST_F(Merge, AFleetThatRanEveryShardStaysApartWhenOneFileIsLost) {
+  std::vector<Result> parts;
+  for (const char* host : {"a", "b", "c"}) {
+    for (Index index = 0; index < 4; ++index) parts.push_back(shard(index, host));
+  }
+  parts.pop_back();
+  const Result all = merged(parts);
+  EXPECT_EQ(all.cases.size(), 11U);
+  EXPECT_EQ(Analysis(all).devices.distinct().size(), 3U);
+  EXPECT_TRUE(has(made_up::summary(all), "shard 3 of 4"));
+}
+
 TEST_F(Merge, ADoubledCaseIsNamedAndTheLatestCounts) {
   Result later = shard(1, "b");
   later.date = "2026-02-01T00:00:00+00:00";

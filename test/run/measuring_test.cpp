@@ -230,5 +230,15 @@ TEST(Progress, DrawsABarOnlyOnATerminal) {
   }
 }
 
+TEST_F(Running, ABackendGivesItsMemoryBackWhenItIsDone) {
+  run("params: {x: [1, 2]}");
+  EXPECT_EQ(device.releases, 1);
+}
+
+TEST_F(Running, AColdCaseIsSkippedWhereTheCachesAreUnknown) {
+  device.stated.caches.clear();
+  EXPECT_EQ(cases("params: {cache: cold}").at(0).status, Status::skipped);
+}
+
 }  // namespace
 }  // namespace kapbench

@@ -109,6 +109,9 @@ TEST_F(Resuming, AProbeThatLosesTheDeviceIsNotRunAgain) {
   };
   EXPECT_EQ(run(sweep).device_lost_in, "the probe for the ceiling of memory");
   device.lost = false;
+  signal = "SIGTERM";
+  run(sweep);
+  signal.clear();
   const Result result = run(sweep).result;
   EXPECT_EQ(statuses(), std::vector(3, Status::ok));
   EXPECT_EQ(result.cases[0].ceiling_bytes_per_second, 0);
