@@ -124,6 +124,8 @@ class SlidingWindow final : public TeamWorkload {
   }
 
   std::map<std::string, std::string> notes() const override {
+    if (in_flight_ < params().number_or("in_flight", 1))
+      return {{"in_flight", "a ring has no more reads in flight than its batch allows"}};
     if (strategy_ != async) return {};
     return {{"prefetch", prefetch_method(facts())}};
   }

@@ -95,7 +95,6 @@ class Expression {
   std::string shown() const;
   int root() const { return root_; }
   const Node& node(int index) const { return nodes_[index]; }
-  Axes axes() const { return node(root_).axes; }
 
   /// Throws the cause, with the text and a caret under `position`.
   [[noreturn]] void fail(std::size_t position, const std::string& cause) const;

@@ -140,8 +140,20 @@ class Expression::Parser {
       const auto* found = std::find_if(binaries.begin(), binaries.end(),
                                        [&](const Binary& binary) { return binary.symbol == token.text; });
       if (found == binaries.end() || found->precedence < least_precedence) return left;
+      if (found->op == Op::bit_xor) refuse_power();
       ++next_;
       left = add(found->op, token.position, left, binary(found->precedence + 1));
+    }
+  }
+
+  /// Beside `steps: 2^10`, the same in an index would silently mean 8.
+  void refuse_power() const {
+    const Token& base = tokens_[next_ - 1];
+    const Token& exponent = tokens_[next_ + 1];
+    const bool is_unspaced = exponent.position == base.position + base.text.size() + 1;
+    if (is_unspaced && (base.text == "2" || base.text == "10") && exponent.kind == Token::Kind::number) {
+      expression_.fail(peek().position,
+                       "'^' is XOR, not a power: use '<<', or put spaces around it if XOR is meant");
     }
   }
 

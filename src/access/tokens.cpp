@@ -13,9 +13,6 @@ namespace {
 
 bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
 
-/// Bytes beyond ASCII count as letters, so that variables can be named in any script.
-bool is_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter >= 0x80; }
-
 Index read_number(const Expression& expression, const Token& token) {
   const auto refuse = [&](std::string_view cause) {
     expression.fail(token.position, fmt::format("'{}' {}", token.text, cause));
@@ -41,10 +38,10 @@ Index read_number(const Expression& expression, const Token& token) {
 
 Token read_token(const Expression& expression, std::size_t position) {
   const std::string_view rest = std::string_view(expression.text()).substr(position);
-  if (is_word(rest[0])) {
+  if (fits_a_name(rest[0])) {
     const bool number = is_digit(rest[0]);
     const auto end = std::find_if_not(rest.begin(), rest.end(), [&](char letter) {
-      return is_word(letter) || letter == '.' || (number && letter == '\'');
+      return fits_a_name(letter) || letter == '.' || (number && letter == '\'');
     });
     Token token{number ? Token::Kind::number : Token::Kind::name, rest.substr(0, end - rest.begin()),
                 position};
@@ -73,10 +70,6 @@ std::vector<Token> tokenize(const Expression& expression) {
   }
   tokens.push_back({Token::Kind::end, "", text.size()});
   return tokens;
-}
-
-bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text[0]) && std::all_of(text.begin(), text.end(), is_word);
 }
 
 }  // namespace kapbench::access

@@ -19,7 +19,4 @@ struct Token {
 /// The tokens of the expression's text, and a last one of the kind `end`. Throws ExpressionError.
 std::vector<Token> tokenize(const Expression& expression);
 
-/// Whether a variable could be called this.
-bool is_identifier(std::string_view text);
-
 }  // namespace kapbench::access

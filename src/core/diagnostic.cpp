@@ -1,5 +1,8 @@
 #include "core/diagnostic.hpp"
 
+#include <algorithm>
+#include <map>
+#include <tuple>
 #include <utility>
 
 namespace kapbench {
@@ -22,6 +25,18 @@ std::string to_string(const Diagnostic& diagnostic) {
   if (at.line > 0) place += ":" + std::to_string(at.line);
   if (at.line > 0 && at.column > 0) place += ":" + std::to_string(at.column);
   return place.empty() ? diagnostic.message : place + ": " + diagnostic.message;
+}
+
+std::vector<Diagnostic> in_reading_order(std::vector<Diagnostic> list) {
+  std::map<std::string, std::size_t> order;
+  for (const Diagnostic& diagnostic : list) order.emplace(diagnostic.position.file, order.size());
+  const auto rank = [&](const SourcePosition& at) {
+    return std::tuple(order.at(at.file), at.line, at.column);
+  };
+  std::stable_sort(list.begin(), list.end(), [&](const Diagnostic& left, const Diagnostic& right) {
+    return rank(left.position) < rank(right.position);
+  });
+  return list;
 }
 
 InputError::InputError(std::vector<Diagnostic> diagnostics)

@@ -25,6 +25,9 @@ struct Diagnostic {
 /// "file:line:column: message", without the parts that are unknown.
 std::string to_string(const Diagnostic& diagnostic);
 
+/// By position. Files stay in the order in which they first came up.
+std::vector<Diagnostic> in_reading_order(std::vector<Diagnostic> list);
+
 /// Bad usage or input, found before anything has run.
 class InputError : public std::runtime_error {
  public:

@@ -42,6 +42,24 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
+std::string listed(std::vector<std::string> items, std::string_view conjunction, std::size_t most) {
+  if (items.size() < 2) return join(items);
+  const std::size_t shown = std::min(items.size(), most) - 1;
+  const std::string last = items.size() > most ? fmt::format("{} more", items.size() - shown) : items.back();
+  items.resize(shown);
+  return fmt::format("{} {} {}", join(items), conjunction, last);
+}
+
+bool fits_a_name(char byte) {
+  const auto code = static_cast<unsigned char>(byte);
+  return std::isalnum(code) != 0 || code == '_' || code >= 0x80;
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && (text[0] < '0' || text[0] > '9') &&
+         std::all_of(text.begin(), text.end(), fits_a_name);
+}
+
 std::string suggest_name(std::string_view typed, const std::vector<std::string>& valid) {
   const std::string lower = lower_case(typed);
   const std::string* nearest = nullptr;

@@ -12,6 +12,14 @@ std::string lower_case(std::string_view text);
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// "a, b or c". Past `most` items: "a, b and 7 more".
+std::string listed(std::vector<std::string> items, std::string_view conjunction = "and",
+                   std::size_t most = 8);
+
+/// Letters of any script, digits and '_'.
+bool fits_a_name(char byte);
+bool is_identifier(std::string_view text);
+
 /// "did you mean 'x'?" if a name is close to `typed`, else the list of valid names.
 std::string suggest_name(std::string_view typed, const std::vector<std::string>& valid);
 

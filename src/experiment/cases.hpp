@@ -22,8 +22,6 @@ std::vector<std::string> swept_parameters(const Experiment& experiment);
 std::string case_name(const std::string& experiment, const std::vector<std::string>& swept,
                       const Params& params);
 
-bool selects(const Selector& selector, const Params& params);
-
 /// Whether it picks one of the cases that `where` leaves.
 bool selects_any(const Selector& selector, const Selector& where, const std::vector<Params>& cases);
 

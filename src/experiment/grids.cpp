@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <set>
+#include <utility>
 
 #include "core/text.hpp"
 #include "experiment/cases.hpp"
@@ -36,10 +37,33 @@ Grid read_grid(const Node& mapping, const PatternDeclaration& pattern, Reading& 
   return grid;
 }
 
-bool is_identifier(const std::string& name) {
-  const auto fits = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_' || byte >= 0x80; };
-  return !name.empty() && std::ssize(name) <= limits::name_bytes && (name[0] < '0' || name[0] > '9') &&
-         std::all_of(name.begin(), name.end(), fits);
+/// The names in the grids' texts.
+std::set<std::string_view> names_in(const std::vector<Grid>& grids) {
+  std::set<std::string_view> names;
+  for (const Grid& grid : grids) {
+    for (const Axis& axis : grid) {
+      for (const Value& value : axis.values) {
+        const std::string* text = std::get_if<std::string>(&value);
+        if (text == nullptr) continue;
+        for (auto at = text->begin(); (at = std::find_if(at, text->end(), fits_a_name)) != text->end();) {
+          const auto start = std::exchange(at, std::find_if_not(at, text->end(), fits_a_name));
+          names.emplace(start, at);
+        }
+      }
+    }
+  }
+  return names;
+}
+
+void warn_of_unused_vars(const Experiment& experiment, Reading& reading) {
+  if (experiment.vars.empty()) return;
+  const std::set<std::string_view> used = names_in(experiment.grids);
+  for (const std::string& name : experiment.vars) {
+    if (used.contains(name)) continue;
+    const auto given = experiment.value_positions.find(name);
+    reading.warn(given != experiment.value_positions.end() ? given->second : experiment.position,
+                 typed::quote(name) + " has no effect: no expression names it");
+  }
 }
 
 /// No less than the text in one of the grid's cases.
@@ -76,7 +100,7 @@ void read_grids(const Node* params, Draft& draft, Reading& reading) {
   if (mappings.empty()) experiment.grids.push_back(default_grid(pattern));
 
   const Index errors = reading.error_count();
-  std::map<std::string, const Node*> unused;
+  std::map<const Node*, bool> is_used;
   for (const Node* mapping : mappings) {
     if (!expect(*mapping, Node::Kind::mapping, "params", reading)) continue;
     const Grid& grid = experiment.grids.emplace_back(read_grid(*mapping, pattern, reading));
@@ -84,13 +108,13 @@ void read_grids(const Node* params, Draft& draft, Reading& reading) {
       const auto [position, is_first] = experiment.value_positions.emplace(key->text, value->position());
       if (!is_first) position->second = params->position();
       // Mappings that share keys through `<<` need not all use them.
-      const auto use = unused.emplace(key->text, key).first;
-      if (applies_in(grid, key->text, pattern)) use->second = nullptr;
+      is_used[key] |= applies_in(grid, key->text, pattern);
     }
   }
   if (reading.error_count() != errors) return;
-  for (const auto& [name, key] : unused) {
-    if (key == nullptr) continue;
+  for (const auto& [key, used] : is_used) {
+    if (used) continue;
+    const std::string& name = key->text;
     reading.error(key->position(), fmt::format("{} would have no effect: it applies {}", name,
                                                describe_condition(*pattern.find(name))));
   }
@@ -107,7 +131,7 @@ void read_vars(const Node& vars, Draft& draft, Reading& reading) {
   }
   for (const auto& [key, value] : vars.entries) {
     const std::string& name = key->text;
-    if (!is_identifier(name)) {
+    if (!is_identifier(name) || std::ssize(name) > limits::name_bytes) {
       reading.error(key->position(),
                     typed::quote(name) + " is no name for a variable; use letters, digits and _");
     } else if (draft.pattern->find(name) != nullptr) {
@@ -122,6 +146,7 @@ void read_vars(const Node& vars, Draft& draft, Reading& reading) {
 
 void complete_grids(Draft& draft, Reading& reading) {
   Experiment& experiment = draft.experiment;
+  warn_of_unused_vars(experiment, reading);
   for (Grid& grid : experiment.grids) {
     for (std::size_t axis = grid.size(); axis-- > 0;) {
       if (!applies_in(grid, grid[axis].name, *draft.pattern))

@@ -191,8 +191,6 @@ Params setting_of(const Comparison& pair, const Claim& claim, const std::vector<
 
 }  // namespace
 
-bool selects(const Selector& selector, const Params& params) { return Filter(selector).passes(params); }
-
 std::vector<Comparison> pair_cases(const Claim& claim, const std::vector<std::string>& swept,
                                    const std::vector<Params>& cases) {
   std::vector<Comparison> pairs;

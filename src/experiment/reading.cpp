@@ -2,27 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-#include <tuple>
-
 namespace kapbench::input {
-namespace {
-
-/// Files stay in the order in which they first came up.
-std::vector<Diagnostic> by_position(std::vector<Diagnostic> list) {
-  std::map<std::string, std::size_t> order;
-  for (const Diagnostic& diagnostic : list) order.emplace(diagnostic.position.file, order.size());
-  const auto rank = [&](const SourcePosition& at) {
-    return std::tuple(order.at(at.file), at.line, at.column);
-  };
-  std::stable_sort(list.begin(), list.end(), [&](const Diagnostic& left, const Diagnostic& right) {
-    return rank(left.position) < rank(right.position);
-  });
-  return list;
-}
-
-}  // namespace
 
 void refuse(SourcePosition position, std::string message) {
   throw InputError(std::vector<Diagnostic>{{std::move(position), std::move(message)}});
@@ -50,9 +30,9 @@ void Reading::warn(SourcePosition position, std::string message) {
   if (std::ssize(warnings_) < limits::messages) note(warnings_, {std::move(position), std::move(message)});
 }
 
-std::vector<Diagnostic> Reading::errors() const { return by_position(errors_); }
+std::vector<Diagnostic> Reading::errors() const { return in_reading_order(errors_); }
 
-std::vector<Diagnostic> Reading::warnings() const { return by_position(warnings_); }
+std::vector<Diagnostic> Reading::warnings() const { return in_reading_order(warnings_); }
 
 void Reading::note(std::vector<Diagnostic>& list, Diagnostic diagnostic) {
   if (listed_.insert(to_string(diagnostic)).second) list.push_back(std::move(diagnostic));

@@ -10,12 +10,7 @@
 namespace kapbench {
 namespace {
 
-std::string alternatives(std::vector<std::string> words) {
-  if (words.size() < 2) return join(words);
-  const std::string last = std::move(words.back());
-  words.pop_back();
-  return join(words) + " or " + last;
-}
+std::string alternatives(std::vector<std::string> words) { return listed(std::move(words), "or", SIZE_MAX); }
 
 /// Exact, and as a file may have it.
 std::string spell(const Parameter& parameter, Index number) {

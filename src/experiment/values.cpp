@@ -42,6 +42,10 @@ Value parse_number(const Parameter& parameter, std::string_view text) {
   return number;
 }
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 class ValueList {
  public:
   ValueList(const Parameter& parameter, Reading& reading) : parameter_(parameter), reading_(reading) {}
@@ -50,7 +54,7 @@ class ValueList {
     if (node.is(Node::Kind::list)) {
       if (node.entries.empty()) reading_.error(node.position(), parameter_.name + ": the list is empty");
       for (const Node::Entry& item : node.entries) add(*item.value);
-      warn_of_decimal_comma(node);
+      parameter_.kind == ParameterKind::text ? warn_of_numbers_as_texts(node) : warn_of_decimal_comma(node);
     } else if (node.is(Node::Kind::mapping)) {
       std::vector<Value> range = read_range(node, parameter_, reading_);
       values_.insert(values_.end(), std::make_move_iterator(range.begin()),
@@ -74,12 +78,17 @@ class ValueList {
   }
 
  private:
+  /// In Spatter's own files, [0, 1, 2] is one pattern.
+  void warn_of_numbers_as_texts(const Node& list) {
+    const auto is_number = [](const Node::Entry& item) { return is_digits(item.value->text); };
+    if (list.entries.size() < 2 || !std::all_of(list.entries.begin(), list.entries.end(), is_number)) return;
+    reading_.warn(list.position(),
+                  fmt::format("{}: each number is a case of its own; write one value with commas as \"1,2\"",
+                              parameter_.name));
+  }
+
   /// [1,5 GB, 2 GB] is a valid list of three. [1,2,4] is spaced evenly, and so is left in peace.
   void warn_of_decimal_comma(const Node& list) {
-    if (parameter_.kind == ParameterKind::text) return;
-    const auto is_digits = [](std::string_view text) {
-      return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-    };
     std::optional<std::size_t> suspect;
     bool stands_out = list.entries.size() == 2 && !is_digits(list.entries[1].value->text);
     for (std::size_t at = 1; at < list.entries.size(); ++at) {

@@ -37,14 +37,6 @@ std::string from_to(const std::string& low, const std::string& high) {
   return low == high ? low : low + " to " + high;
 }
 
-std::string listed(std::vector<std::string> items, std::string_view conjunction, std::size_t most) {
-  if (items.size() < 2) return join(items);
-  const std::size_t shown = std::min(items.size(), most) - 1;
-  const std::string last = items.size() > most ? fmt::format("{} more", items.size() - shown) : items.back();
-  items.resize(shown);
-  return fmt::format("{} {} {}", join(items), conjunction, last);
-}
-
 std::string listed_ranges(const std::vector<Index>& numbers) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0; first < numbers.size();) {

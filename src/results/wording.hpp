@@ -20,10 +20,6 @@ std::string counted(std::size_t count, std::string_view noun);
 /// "1 to 2", or just "1" if they are the same.
 std::string from_to(const std::string& low, const std::string& high);
 
-/// "a, b or c". Past `most` items: "a, b and 7 more".
-std::string listed(std::vector<std::string> items, std::string_view conjunction = "and",
-                   std::size_t most = 8);
-
 /// "0, 2 to 5 and 9", of numbers in rising order.
 std::string listed_ranges(const std::vector<Index>& numbers);
 

@@ -21,18 +21,6 @@ std::string date_now() {
   return text.data();
 }
 
-std::vector<Diagnostic> in_reading_order(std::vector<Diagnostic> errors) {
-  std::map<std::string, std::size_t> files;
-  for (const Diagnostic& error : errors) files.emplace(error.position.file, files.size());
-  const auto place = [&](const Diagnostic& error) {
-    return std::tuple(files.at(error.position.file), error.position.line, error.position.column);
-  };
-  std::stable_sort(errors.begin(), errors.end(), [&](const Diagnostic& left, const Diagnostic& right) {
-    return place(left) < place(right);
-  });
-  return errors;
-}
-
 }  // namespace
 
 Run::Run(LoadedExperiments loaded, RunOptions options, Machine machine)

@@ -157,6 +157,7 @@ TEST(Expression, NamesTheCauseOfEachRefusal) {
       {"thread++", "found '++'"},
       {"1.5 * thread", "not an integer"},
       {"010", "octal"},
+      {"thread * 2^10", "XOR, not a power"},
       {"99999999999999999999", "overflows 64 bits"},
       {"0x7fffffffffffffff + 1", "overflow of 64 bits"},
       {"1 << 52", "limit of 2^52"},

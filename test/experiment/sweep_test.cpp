@@ -109,5 +109,26 @@ TEST_F(Sweep, MeasureSettingsAreInheritedKeyByKey) {
                   "more than max_samples"));
 }
 
+TEST_F(Sweep, OnlyAMappingThatSharesAKeyMayLeaveItUnused) {
+  const auto with = [](const std::string& first, const std::string& second) {
+    return "x-size: &size {chunk_bytes: 8}\n" + one("pattern: sector_chunks, params: [{layout: coalesced, " +
+                                                    first + "}, {layout: chunked, " + second + "}]");
+  };
+  EXPECT_EQ(errors(with("<<: *size", "<<: *size")), "");
+  EXPECT_TRUE(has(errors(with("chunk_bytes: 64", "chunk_bytes: 8")), "would have no effect"));
+}
+
+TEST_F(Sweep, AVariableThatNoExpressionNamesGetsAWarning) {
+  EXPECT_EQ(warnings(one("pattern: custom, params: {index: [thread, thread*pad]}, vars: {pad: [0, 1]}")), "");
+  EXPECT_TRUE(
+      has(warnings(one("pattern: custom, params: {index: thread*pads}, vars: {pad: [0, 1], pads: 1}")),
+          "'pad' has no effect"));
+}
+
+TEST_F(Sweep, OffsetsInAListGetAWarning) {
+  EXPECT_TRUE(has(warnings(one("pattern: spatter, params: {pattern: [0, 1, 2]}")), "a case of its own"));
+  EXPECT_EQ(warnings(one("pattern: spatter, params: {pattern: ['0,1', '0,2']}")), "");
+}
+
 }  // namespace
 }  // namespace kapbench::test
