@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 namespace kapbench {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "batch/journal_file.hpp"
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 #include "measure/sampler.hpp"
 #include "results/result_file.hpp"
 

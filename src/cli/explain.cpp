@@ -9,9 +9,9 @@
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/declaration.hpp"
 #include "experiment/quantity.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "core/hash.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 namespace kapbench {
 namespace {

@@ -4,11 +4,11 @@
 #include <unordered_set>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/cases.hpp"
 #include "experiment/draft.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/quantity.hpp"
-#include "experiment/typed_text.hpp"
 #include "experiment/values.hpp"
 
 namespace kapbench::input {

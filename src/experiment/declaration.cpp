@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 namespace kapbench {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "core/typed_text.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/quantity.hpp"
-#include "experiment/typed_text.hpp"
 #include "experiment/values.hpp"
 
 namespace kapbench::input {

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 namespace kapbench::input {
 

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/cases.hpp"
 #include "experiment/draft.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/reference.hpp"
-#include "experiment/typed_text.hpp"
 #include "experiment/values.hpp"
 
 namespace kapbench::input {

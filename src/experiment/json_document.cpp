@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/document.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench::input {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "core/typed_text.hpp"
 #include "experiment/reference.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench {
 namespace {

@@ -10,11 +10,11 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/draft.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/overrides.hpp"
 #include "experiment/spatter_suite.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench {
 namespace input {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/reference.hpp"
-#include "experiment/typed_text.hpp"
 #include "experiment/values.hpp"
 
 namespace kapbench::input {

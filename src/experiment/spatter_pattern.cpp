@@ -6,9 +6,9 @@
 #include <stdexcept>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/limits.hpp"
 #include "experiment/quantity.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench {
 namespace {

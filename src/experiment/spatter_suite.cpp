@@ -9,10 +9,10 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/quantity.hpp"
 #include "experiment/spatter_pattern.hpp"
-#include "experiment/typed_text.hpp"
 #include "experiment/values.hpp"
 
 namespace kapbench::input {

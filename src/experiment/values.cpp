@@ -6,10 +6,10 @@
 #include <unordered_set>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/quantity.hpp"
 #include "experiment/reference.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench::input {
 namespace {

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "core/text.hpp"
+#include "core/typed_text.hpp"
 #include "experiment/document.hpp"
-#include "experiment/typed_text.hpp"
 
 namespace kapbench::input {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 namespace kapbench {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 #include "results/devices.hpp"
 #include "results/result_file.hpp"
 

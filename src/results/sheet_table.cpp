@@ -8,7 +8,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 #include "results/wording.hpp"
 
 namespace kapbench {

@@ -7,7 +7,7 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 namespace kapbench {
 namespace {

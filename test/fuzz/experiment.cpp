@@ -1,6 +1,6 @@
 // An experiment file with its ranges and claims. Lines after "\n--set " are overrides.
 
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 #include "fuzz/loaded.hpp"
 
 void kapbench::fuzz::test(std::string_view input) {

@@ -1,4 +1,4 @@
-#include "experiment/typed_text.hpp"
+#include "core/typed_text.hpp"
 
 #include <array>
 
