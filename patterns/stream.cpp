@@ -34,7 +34,7 @@ struct Stream : Arrays {
   KOKKOS_FORCEINLINE_FUNCTION Words<Width> compute(Index at) const {
     using Access = Words<Width>;
     if constexpr (Op == write) {
-      return Access::from([&](int k) { return (static_cast<Word>(at) + k) * factor; });
+      return Access::from([&](int k) { return scramble(static_cast<Word>(at) + k); });
     } else {
       const Access left = *reinterpret_cast<const Access*>(x + at);
       if constexpr (Op == read || Op == copy) {
@@ -141,7 +141,8 @@ class TeamStream final : public TeamWorkload {
 
   Verification verify() override {
     const Parts all{.check_all = true};
-    if (op_ == write) return verify_equal(result_, all, [](Index at) { return at * factor; });
+    if (op_ == write)
+      return verify_equal(result_, all, [](Index at) { return scramble(static_cast<Word>(at)); });
     if (op_ == copy) return verify_equal(result_, all, left_);
     if (op_ == triad)
       return verify_equal(result_, all, [&](Index at) { return left_(at) + factor * right_(at); });

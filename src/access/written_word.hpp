@@ -2,12 +2,14 @@
 
 #include <cstdint>
 
+#include "core/hash.hpp"
+
 namespace kapbench::access {
 
 /// What a write leaves in word `word` of its element, cut to the word's width. `writer` counts the threads of
 /// the whole launch.
 constexpr std::uint32_t written_word(std::uint32_t writer, std::uint32_t step, std::uint32_t word) {
-  return writer * 0x9e3779b1U + word * 0x3c6ef372U + step;
+  return scramble(writer) ^ (step * 0x85ebca6bU + word * 0x3c6ef372U);
 }
 
 }  // namespace kapbench::access

@@ -12,4 +12,11 @@ constexpr std::uint64_t hash(std::uint64_t position, std::uint64_t seed = 0) {
   return bits ^ (bits >> 31U);
 }
 
+/// A cheaper mix, for values that a timed kernel makes. Without the shift they would be a ramp, which
+/// compresses.
+constexpr std::uint32_t scramble(std::uint32_t position) {
+  const std::uint32_t bits = position * 0x9e3779b1U;
+  return bits ^ (bits >> 15U);
+}
+
 }  // namespace kapbench

@@ -38,12 +38,16 @@ TEST_P(OnEachBackend, AllWindowStrategiesGiveTheSameSums) {
 }
 
 TEST_P(OnEachBackend, DataIsNeitherConstantNorARamp) {
-  const auto copy = workload("stream", {{"op", "copy"}, {"size", 4 * kib}});
-  run_once(*copy);
-  const std::vector<Word> words = read_buffer(*copy, 0);
-  std::set<Word> differences;
-  for (std::size_t at = 1; at < words.size(); ++at) differences.insert(words[at] - words[at - 1]);
-  EXPECT_EQ(differences.size(), words.size() - 1);
+  const auto differences = [](Workload& made, int buffer_number) {
+    run_once(made);
+    const std::vector<Word> words = read_buffer(made, buffer_number);
+    std::set<Word> found;
+    for (std::size_t at = 1; at < words.size(); ++at) found.insert(words[at] - words[at - 1]);
+    return found.size();
+  };
+  EXPECT_EQ(differences(*workload("stream", {{"op", "copy"}, {"size", 4 * kib}}), 0), 1023U);
+  EXPECT_GT(differences(*workload("stream", {{"op", "write"}, {"size", 4 * kib}}), 2), 512U);
+  EXPECT_GT(differences(*workload("custom", {{"access", "write"}, {"teams", 1}, {"steps", 4}}), 0), 512U);
 }
 
 TEST_P(OnEachBackend, ArraysAreAligned) {

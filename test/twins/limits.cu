@@ -1,3 +1,4 @@
+#include "core/hash.hpp"
 #include "twin.hpp"
 
 namespace kapbench::twins {
@@ -33,7 +34,7 @@ __global__ void stream_pieces(const Vector<W>* __restrict__ x, const Vector<W>* 
         unsigned& word = a[k].words[w];
         if (Op == read) sum += word;
         if (Op == dot) sum += word * b[k].words[w];
-        if (Op == write) word = static_cast<unsigned>(W * at + w) * factor;
+        if (Op == write) word = scramble(static_cast<unsigned>(W * at) + w);
         if (Op == triad) word += factor * b[k].words[w];
       }
       if (Op != read && Op != dot) z[at] = a[k];
