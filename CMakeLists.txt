@@ -64,7 +64,7 @@ function(kapbench_library folder type)
 endfunction()
 
 kapbench_library(core STATIC fmt::fmt)
-kapbench_library(access STATIC kapbench_core)
+kapbench_library(access STATIC kapbench_core nlohmann_json::nlohmann_json)
 kapbench_library(experiment STATIC kapbench_core yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json)
 kapbench_library(measure STATIC kapbench_access kapbench_experiment benchmark::benchmark)
 kapbench_library(results STATIC kapbench_measure)

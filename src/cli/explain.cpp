@@ -3,8 +3,8 @@
 
 #include <bit>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
+#include "access/explanation_json.hpp"
 #include "access/explanation_text.hpp"
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
@@ -15,8 +15,6 @@
 
 namespace kapbench::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr Index max_count = std::numeric_limits<int>::max();
 
@@ -110,55 +108,6 @@ access::Question question_in(const Arguments& arguments) {
   return question;
 }
 
-Json remedy_json(const access::Question& question, const access::Explanation& explanation,
-                 const access::Remedy& remedy) {
-  const access::Relayout& relayout = remedy.relayout;
-  Json json{{"kind", relayout.flips.empty() ? "padding" : "swizzle"},
-            {"rule", relayout.applied_to("i")},
-            {"index", relayout.applied_to(question.indexing.index.shown())},
-            {"transactions", remedy.transactions},
-            {"requests", explanation.remedied_requests},
-            {"requests_with_conflicts", remedy.conflicts},
-            {"array_elements", relayout.size_for(explanation.overview.array_elements)}};
-  if (question.other) json["other_index"] = relayout.applied_to(question.other->index.shown());
-  return json;
-}
-
-Json to_json(const access::Question& question, const access::Explanation& explanation) {
-  const access::Cost& cost = explanation.cost;
-  const access::Geometry& geometry = question.architecture.geometry;
-  const access::Overview& overview = explanation.overview;
-  Json json{{"architecture", cost.prediction.architecture},
-            {"unit", cost.prediction.unit},
-            {"transactions", cost.prediction.transactions},
-            {"ideal_transactions", cost.prediction.ideal_transactions},
-            {"checked_against_counters", cost.prediction.checked_against_counters},
-            {"used_bytes", cost.used_bytes}};
-  if (!is_banked(explanation.request, question.architecture)) {
-    json["fetched_bytes"] = cost.fetched_bytes;
-    json["lines"] = cost.lines;
-  }
-  json["geometry"] = {{"warp_size", geometry.warp_size},
-                      {"sector_bytes", geometry.sector_bytes},
-                      {"line_bytes", geometry.line_bytes},
-                      {"banks", geometry.banks},
-                      {"bank_bytes", geometry.bank_bytes}};
-  for (const std::optional<Index>& element : explanation.request.elements) {
-    json["elements"].push_back(element ? Json(*element) : Json());
-  }
-  json["team"] = {{"steps", overview.steps},
-                  {"requests", overview.requests},
-                  {"requests_above_ideal", overview.wasteful},
-                  {"transactions", overview.transactions},
-                  {"least_transactions", overview.least},
-                  {"most_transactions", overview.most}};
-  json["suggestions"] = Json::array();
-  for (const access::Remedy& remedy : explanation.remedies) {
-    json["suggestions"].push_back(remedy_json(question, explanation, remedy));
-  }
-  return json;
-}
-
 std::string option_for(const std::string& source) {
   if (source == "index" || source == "when" || source == "other-index") return "--" + source;
   return source == "team_width" ? "--team-width" : "--var";
@@ -169,7 +118,7 @@ ExitStatus explain(const Arguments& arguments) {
     const access::Question question = question_in(arguments);
     const access::Explanation explanation = access::explain(question);
     if (arguments.has("--json")) {
-      std::cout << to_json(question, explanation).dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+      std::cout << access::explanation_json(question, explanation) << '\n';
     } else {
       std::cout << to_text(question, explanation);
     }

@@ -149,3 +149,27 @@ def test_a_filtered_result_tells_that_a_claim_lacks_settings(kapbench: Kapbench,
     kapbench("run", "chunks.yaml", "--filter", "in_flight:1$", "--out", "half.json")
     assert "undecided at 1 of 2 settings" in " ".join(kapbench("show", "half.json").stdout.split())
     assert "4 cases" in kapbench("run", "half.json", "--dry-run").stdout
+
+
+def test_more_threads_than_cpus_get_a_warning(kapbench: Kapbench) -> None:
+    if "openmp" not in json.loads(kapbench("info", "--json").stdout)["backends"]:
+        pytest.skip("this build has no OpenMP")
+    command = "run", "chunks.yaml", "--profile", "--backend", "openmp"
+    too_many = str(len(os.sched_getaffinity(0)) + 1)
+    assert "threads outnumber" in kapbench(*command, env={"OMP_NUM_THREADS": too_many}).stderr
+    assert "threads outnumber" not in kapbench(*command, env={"OMP_NUM_THREADS": "1"}).stderr
+
+
+def test_kokkos_tools_see_each_case_launched_once_by_its_name(kapbench: Kapbench, tmp_path: Path) -> None:
+    (tmp_path / "tool.cpp").write_text(
+        '#include <cstdio>\nextern "C" void kokkosp_begin_parallel_for(const char* name, unsigned, void*) {\n'
+        '  std::fprintf(stderr, "launch %s\\n", name);\n}\n'
+    )
+    compiler = os.environ.get("CXX", "c++")
+    subprocess.run([compiler, "-shared", "-fPIC", "-o", "tool.so", "tool.cpp"], cwd=tmp_path, check=True)
+    info = json.loads(kapbench("info", "--json").stdout)
+    is_old = info["devices"][0]["build"]["kokkos"].startswith("3.")
+    env = {"KOKKOS_PROFILE_LIBRARY" if is_old else "KOKKOS_TOOLS_LIBS": str(tmp_path / "tool.so")}
+    done = kapbench("run", "chunks.yaml", "--profile", "--out", "/dev/stdout", env=env)
+    launched = [line for line in done.stderr.splitlines() if line.startswith("launch chunks")]
+    assert sorted(launched) == sorted(f"launch {case['name']}" for case in json.loads(done.stdout)["cases"])

@@ -67,3 +67,19 @@ experiments:
          delta_scatter: [0, 2, 16], count: [1, 777]}
       - {kernel: [multigather, multiscatter], pattern: "LAPLACIAN:2:1:100", delta: 1, pattern_gather: "4,0,0,2",
          pattern_scatter: "1,4,4", count: 777, wrap: [1, 5], boundary: [0, 150], pattern_size: 0}
+  - pattern: custom
+    params:
+      - {index: &indices ["step % 4 * 70 + thread", "team * 3 + thread % 8 * 40 + step % 16", "(thread ^ step) + team * 2",
+                          "hash(team, thread) % 500 + 2 * step", "team * team + hash(thread) % 200 + 36 - step"],
+         space: [global, scratch], access: [read, write, update], element_bytes: [1, 2, 4, 8, 16], team_size: 70,
+         steps: 37, teams: 3}
+      - {index: *indices, when: ["thread % 3 != 1", "thread + step < 90"], access: [read, write, update],
+         element_bytes: [4, 8, 16], in_flight: [1, 32], team_size: 256, steps: 37, teams: 2}
+      - {index: [thread + step, thread ^ step], element_bytes: [4, 8, 16], in_flight: [2, 4, 16], team_size: 1, steps: 19,
+         teams: 1}
+  - name: auto
+    pattern: stream
+    params: {op: copy, size: 300004, access_bytes: auto, in_flight: auto, team_size: auto}
+  - name: cold
+    pattern: stream
+    params: {op: [read, copy], size: 300004, cache: cold}

@@ -50,6 +50,25 @@ TEST_P(OnEachBackend, DataIsNeitherConstantNorARamp) {
   EXPECT_GT(differences(*workload("custom", {{"access", "write"}, {"teams", 1}, {"steps", 4}}), 0), 512U);
 }
 
+TEST_P(OnEachBackend, MoreThanTwoToTheThirtyTwoAccessesRunAndVerify) {
+  const auto window = workload("sliding_window", {{"strategy", "direct"}, {"teams", 2049}, {"steps", 8192}});
+  EXPECT_GT(window->traffic().read_bytes / word_bytes, Index{1} << 32);
+  EXPECT_EQ(run_once(*window).error, "");
+}
+
+TEST_P(OnEachBackend, TheWindowSaysWhichPrefetchRan) {
+  const std::string method = workload("sliding_window", {{"strategy", "async"}})->notes().at("prefetch");
+  EXPECT_EQ(method == "prefetch hints", !backend().facts().is_gpu) << method;
+}
+
+TEST_P(OnEachBackend, AllFlushesShareOneBuffer) {
+  backend().flush_caches();
+  const Index before = backend().available_bytes();
+  for (int flush = 0; flush < 40; ++flush) backend().flush_caches();
+  // A buffer for each would take 80 times the caches. The margin is for other programs on the host.
+  EXPECT_LT(before - backend().available_bytes(), 40 * backend().facts().all_cache_bytes());
+}
+
 TEST_P(OnEachBackend, ArraysAreAligned) {
   const auto triad = workload("stream", {{"op", "triad"}, {"size", 1000}});
   triad->allocate();

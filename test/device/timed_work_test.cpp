@@ -1,0 +1,86 @@
+// What a time is worth: the kernel does all that the case says, and the clock sees all of it.
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include "device/backends.hpp"
+#include "device/team_workload.hpp"
+
+namespace kapbench {
+namespace {
+
+class Sleeper final : public Workload {
+ public:
+  Traffic traffic() const override { return {}; }
+  Index memory_bytes() const override { return 0; }
+  void allocate() override {}
+  void reset() override {}
+  void launch() override { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
+  Verification verify() override { return {}; }
+};
+
+TEST_P(OnEachBackend, TimeIsTheWallClocksAndNotTheProcessors) {
+  if (backend().facts().is_gpu) GTEST_SKIP() << "a device's events do not see the host";
+  Sleeper sleeper;
+  EXPECT_GE(backend().time(sleeper, 3), 0.03);
+}
+
+#ifdef __x86_64__
+/// Counts the instructions that touch a page: each one faults, and is then run as a single step.
+class PageWatch {
+ public:
+  static Index count(void* watched, const std::function<void()>& work) {
+    page_ = watched;
+    touches_ = 0;
+    struct sigaction action {};
+    action.sa_flags = SA_SIGINFO;
+    action.sa_sigaction = on_signal;
+    struct sigaction fault {};
+    struct sigaction trap {};
+    sigaction(SIGSEGV, &action, &fault);
+    sigaction(SIGTRAP, &action, &trap);
+    allow(false);
+    work();
+    allow(true);
+    sigaction(SIGSEGV, &fault, nullptr);
+    sigaction(SIGTRAP, &trap, nullptr);
+    return touches_;
+  }
+
+ private:
+  static void allow(bool allowed) { mprotect(page_, 4 * kib, allowed ? PROT_READ | PROT_WRITE : PROT_NONE); }
+
+  static void on_signal(int signal, siginfo_t* /*details*/, void* context) {
+    constexpr greg_t single_step = 0x100;
+    static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL] ^= single_step;
+    allow(signal == SIGSEGV);
+    if (signal == SIGSEGV) touches_ = touches_ + 1;
+  }
+
+  static inline void* page_ = nullptr;
+  static inline volatile Index touches_ = 0;
+};
+
+TEST_P(OnEachBackend, AnIndexThatIgnoresTheStepIsStillAccessedAtEveryStep) {
+  if (GetParam() != "serial") GTEST_SKIP() << "the watch follows one thread of the host";
+  for (const char* access : {"read", "write", "update"}) {
+    const auto touches = [&](Index steps) {
+      const auto custom =
+          workload("custom", {{"index", "thread"}, {"access", access}, {"teams", 1}, {"steps", steps}});
+      run_once(*custom);
+      return PageWatch::count(dynamic_cast<TeamWorkload&>(*custom).buffers().front().memory(),
+                              [&] { custom->launch(); });
+    };
+    const Index once = touches(32);
+    EXPECT_GE(once, 32) << access;
+    EXPECT_EQ(touches(64), 2 * once) << access;
+  }
+}
+#endif
+
+}  // namespace
+}  // namespace kapbench
