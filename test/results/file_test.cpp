@@ -21,7 +21,7 @@ TEST(ResultFile, KeepsAllThatWasMeasured) {
   result.devices[0].warnings = {"busy"};
   CaseResult& first = result.cases[0];
   first.resolved.set("teams", 8448);
-  first.traffic = {Index{1} << 60, 5, 6, access::Space::scratch, 7, true, 8, 9, Curve::latency};
+  first.traffic = {Index{1} << 60, 5, 6, access::Space::scratch, 7, true, 8, 9, 10, Curve::latency};
   first.marks = {"noisy"};
   first.prediction = {"sm90", "sectors", 32, 4, true};
   first.notes["prefetch"] = "hints";
@@ -35,6 +35,7 @@ TEST(ResultFile, KeepsAllThatWasMeasured) {
   EXPECT_EQ(read.devices.at(0).facts, result.devices[0].facts);
   EXPECT_EQ(read.cases.at(0).samples_seconds, first.samples_seconds);
   EXPECT_EQ(read.cases[0].traffic.read_bytes, Index{1} << 60);
+  EXPECT_EQ(read.cases[0].traffic.operations, 10);
   const std::string again = folder.new_file();
   write_result(read, again);
   EXPECT_EQ(text_of(again), text_of(path));
