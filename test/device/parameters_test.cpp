@@ -12,12 +12,13 @@
 namespace kapbench {
 namespace {
 
-/// A small host of one thread, which keeps a hash of every kernel and shape that it launches.
+/// A small host, which keeps a hash of every kernel and shape that it launches.
 class Witness final : public Device {
  public:
   Witness() {
     facts_.backend = "serial";
-    facts_.compute_units = facts_.threads_per_unit = 1;
+    facts_.compute_units = 2;
+    facts_.threads_per_unit = 1;
     facts_.line_bytes = 64;
     facts_.memory_bytes = 4 * gib;
     facts_.scratch_bytes = 64 * kib;
@@ -51,12 +52,14 @@ class Witness final : public Device {
  private:
   void note(std::uint64_t bits) { trace_ = hash(bits, trace_); }
 
-  void launch_on_host(const std::string& /*label*/, const Shape& shape, HostKernel kernel) override {
+  void launch_on_host(const std::string& label, const Shape& shape, HostKernel kernel) override {
     note(reinterpret_cast<std::uintptr_t>(kernel.run_team));
     for (const Index extent : {shape.teams, Index{shape.team_size}, shape.scratch_bytes}) note(extent);
     void* scratch = allocate_block(shape.scratch_bytes);
+    // Its layouts differ only in which thread takes an element, which shows when one thread runs alone.
+    const int threads = label == "sector_chunks" ? 1 : shape.team_size;
     for (int team = 0; team < shape.teams; ++team)
-      kernel.run_team(kernel.functor, HostTeam(team, shape.team_size, scratch));
+      kernel.run_team(kernel.functor, HostTeam(team, threads, scratch));
     release_block(scratch);
   }
 
@@ -71,6 +74,7 @@ class Witness final : public Device {
 std::vector<Value> values_to_try(const Parameter& parameter) {
   if (!parameter.choices.empty()) return {parameter.choices.begin(), parameter.choices.end()};
   if (!parameter.allowed.empty()) return {parameter.allowed.begin(), parameter.allowed.end()};
+  if (parameter.name == "pattern_size" || parameter.name == "boundary") return {0, 1};
   if (parameter.name.starts_with("pattern")) return {"0,1", "1,1"};
   if (parameter.kind == ParameterKind::text) return {"thread % 2", "thread % 3"};
   const Index* number = std::get_if<Index>(&parameter.fallback);
@@ -83,6 +87,10 @@ std::vector<Value> values_to_try(const Parameter& parameter) {
 Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter) {
   Params given;
   if (pattern.name == "custom") given.set("index", "hash(threadIdx.x, blockIdx.x) % 99 + step % 4");
+  if (pattern.name == "divergence") given.set("paths", 2);
+  if (pattern.name == "spatter") {
+    for (const char* offsets : {"pattern", "pattern_gather", "pattern_scatter"}) given.set(offsets, "1,0");
+  }
   if (!parameter.applies.parameter.empty())
     given.set(parameter.applies.parameter, parameter.applies.choices.front());
   return given;
@@ -91,6 +99,7 @@ Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter
 TEST(Parameters, EachChangesTheKernelTheLaunchOrTheData) {
   Witness witness;
   for (const PatternDeclaration& pattern : pattern_catalog()) {
+    if (pattern.name == "faulty") continue;  // another test's
     for (const Parameter& parameter : pattern.parameters) {
       // The sampler applies the one, and the other is a label.
       if (parameter.name == cache_parameter().name || parameter.name == "entry") continue;
