@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 # The main job, cut down to one quick experiment so that three runs of it fit into a test.
-FEW_CASES = ["--filter", "^chunk-size/teams:1/"]
+FEW_CASES = ["--filter", "^chunk-size/.*/teams:1$"]
 
 
 def call(*command: object, cwd: Path, **variables: str) -> str:
