@@ -22,16 +22,22 @@ struct Slide : Window {
   /// Adds f of `load(thread, step)`. The rounds are outermost, so the values in flight stay independent.
   template <class Team, class Sums, class Load>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, Sums& sums, int count, const Load& load) const {
-    // Even at no rounds, the loop keeps a GPU's assembler from using values before all N are on their way.
-    // A tile's reads need no such help, and would only wait for it.
-    constexpr bool has_rounds = Works || (N > 1 && !Team::on_host && Chosen != async);
-    walk<N>(team, count, load, [&](int t, int, auto values) {
-      KAPBENCH_KEEP_ROLLED
-      for (int round = 0; has_rounds && round < work; ++round) {
-        values.each([&](int k, Word value) { values[k] = churn(value); });
-      }
-      sums[t] += values.total();
-    });
+    const auto add_after = [&](int rounds) {
+      walk<N>(team, count, load, [&](int t, int, auto values) {
+        KAPBENCH_KEEP_ROLLED
+        for (int round = 0; round < rounds; ++round) {
+          values.each([&](int k, Word value) { values[k] = churn(value); });
+        }
+        sums[t] += values.total();
+      });
+    };
+    // A GPU's assembler spends registers on N values in flight only if some loop of the kernel needs them all
+    // at once. So there the rounds are compiled in even for a case without work, which never enters them.
+    if (Works || (N > 1 && !Team::on_host && work > 0)) {
+      add_after(work);
+    } else {
+      add_after(0);
+    }
   }
 
   template <class Team, class Sums>

@@ -137,8 +137,10 @@ struct GpuKernel {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const GpuPolicy::member_type& member) const {
     kernel(GpuTeam(member));
 #ifdef __CUDA_ARCH__
-    // Kokkos launches a block for each team, yet loops in case there are more teams than blocks.
-    __builtin_assume(static_cast<int>(member.league_rank() + gridDim.x) >= member.league_size());
+    // Kokkos launches a block for each team, yet loops in case there are more teams than blocks. That loop
+    // holds registers that the loads in flight need, and after it comes only the release of level 1 scratch.
+    asm volatile("exit;");
+    __builtin_unreachable();
 #endif
   }
 };
