@@ -32,8 +32,8 @@ struct Slide : Window {
       });
     };
     // A GPU's assembler spends registers on N values in flight only if some loop of the kernel needs them all
-    // at once. So there the rounds are compiled in even for a case without work, which never enters them.
-    if (Works || (N > 1 && !Team::on_host && work > 0)) {
+    // at once. So there the rounds are compiled in even without work. Long groups are faster going past them.
+    if (Works || (N > 1 && !Team::on_host && (N < 16 || work > 0))) {
       add_after(work);
     } else {
       add_after(0);
