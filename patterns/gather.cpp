@@ -42,8 +42,8 @@ class Gather final : public TeamWorkload {
 
   Traffic traffic() const override {
     // The share of the lines that this many random runs are expected to hit.
-    const double hits =
-        static_cast<double>(indices_.size() / runs_.run * std::max<Index>(facts().line_bytes, run_bytes_));
+    const Index runs = indices_.size() / runs_.run;
+    const auto hits = static_cast<double>(runs * std::max<Index>(facts().line_bytes, run_bytes_));
     const auto bytes = static_cast<double>(data_.bytes());
     return {.read_bytes = shape_.threads() * steps * word_bytes,
             .footprint_bytes = static_cast<Index>(bytes * (1 - std::exp(-hits / bytes))),

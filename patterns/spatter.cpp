@@ -73,7 +73,7 @@ struct Move {
     const auto load = [&](int t, int round) {
       return Chosen == scatter_from_register ? held[t] : from.data[position(from, sources[t], t, round)];
     };
-    const auto use = [&](int t, int round, const auto& values) {
+    const auto use = [&](int t, [[maybe_unused]] int round, const auto& values) {
       if constexpr (Chosen == gather_to_register) {
         sums[t] += values.total();
       } else {
@@ -148,7 +148,7 @@ class Spatter final : public TeamWorkload {
 
  private:
   Index footprint_bytes(const SpatterSide& side) const {
-    const Index line = std::max<Index>(1, facts().line_bytes / sizeof(Element));
+    const Index line = std::max<Index>(1, facts().line_bytes / Index{sizeof(Element)});
     const Index touched = checked_product({side.distinct_lines(access_.count, line), line});
     return checked_product({std::min(touched, side.extent(access_.count)), sizeof(Element)});
   }

@@ -58,7 +58,7 @@ struct Stream : Arrays {
       const auto load = [&](int t, int step) {
         return compute<Bytes>(start + step * row + Index{t} * width);
       };
-      walk<N>(team, steps, load, [&](int t, int step, const auto& values) {
+      walk<N>(team, steps, load, [&](int t, [[maybe_unused]] int step, const auto& values) {
         if constexpr (reduces(Op)) {
           sums[t] += values.total();
         } else {

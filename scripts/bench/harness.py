@@ -14,8 +14,12 @@ Json = dict[str, Any]
 
 
 def options(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--kapbench", type=Path, default=ROOT / "build" / "kapbench", help="the program to measure")
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--kapbench", type=Path, default=ROOT / "build" / "kapbench", help="the program to measure"
+    )
     parser.add_argument("--keep", type=Path, help="a folder to keep the result files in")
     return parser
 
@@ -49,7 +53,9 @@ class Bench:
     def show(self, what: str, value: float, *, least: float | None = None, most: float | None = None) -> None:
         met = (least is None or value >= least) and (most is None or value <= most)
         self.missed += not met
-        target = f"at least {least:g}" if least is not None else f"at most {most:g}" if most is not None else ""
+        target = (
+            f"at least {least:g}" if least is not None else f"at most {most:g}" if most is not None else ""
+        )
         print(f"{what:<78} {value:>9.4g}  {target:<14} {'' if met else 'MISSED'}".rstrip(), flush=True)
 
     def end(self) -> None:
@@ -59,7 +65,9 @@ class Bench:
 def output(*command: str | Path) -> str:
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     if done.returncode != 0:
-        raise SystemExit(f"{command[0]} ended with status {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        raise SystemExit(
+            f"{command[0]} ended with status {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
+        )
     return done.stdout
 
 
@@ -68,7 +76,9 @@ def cases(result: Json, experiment: str, **params: object) -> list[Json]:
     return [
         case
         for case in result["cases"]
-        if case["experiment"] == experiment and case["status"] == "ok" and params.items() <= case["params"].items()
+        if case["experiment"] == experiment
+        and case["status"] == "ok"
+        and params.items() <= case["params"].items()
     ]
 
 
@@ -83,6 +93,11 @@ def best_sample_rate(case: Json) -> float:
 
 
 def tuned_stream(size: str, operations: list[str]) -> Json:
-    tuned = {"access_bytes": "auto", "in_flight": "auto", "team_size": "auto", "stores": ["cached", "streaming"]}
+    tuned = {
+        "access_bytes": "auto",
+        "in_flight": "auto",
+        "team_size": "auto",
+        "stores": ["cached", "streaming"],
+    }
     measure = {"precision": "0.2%", "min_samples": 20, "max_time": "1 s"}
     return {"pattern": "stream", "params": {"op": operations, "size": size, **tuned}, "measure": measure}

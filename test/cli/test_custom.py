@@ -118,6 +118,10 @@ def test_a_bad_expression_is_refused_before_anything_runs(run, tmp_path, params,
 
 
 def test_teams_that_overlap_do_not_add_their_private_caches_up(run):
-    indices = ["(team * 37 + step) * 70 + thread", "(team + step) % 64 * 70 + thread", "hash(team, thread, step) % 999"]
+    indices = [
+        "(team * 37 + step) * 70 + thread",
+        "(team + step) % 64 * 70 + thread",
+        "hash(team, thread, step) % 999",
+    ]
     cases = run({"index": indices, "teams": 64})
     assert [case["teams_share_footprint"] for case in cases] == [False, True, True]

@@ -10,3 +10,7 @@ add_test(NAME device.workloads COMMAND device_tests)
 add_test(NAME device.conformance COMMAND kapbench run "${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml" --backend all)
 set_tests_properties(device.conformance PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
 set_tests_properties(device.workloads device.conformance PROPERTIES LABELS device RUN_SERIAL ON)
+
+# Not built: it tells the linter how the example is compiled.
+add_library(example_pattern OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/examples/own-pattern/reverse.cpp")
+target_link_libraries(example_pattern PRIVATE kapbench_device kapbench_kernel)

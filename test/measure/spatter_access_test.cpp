@@ -18,7 +18,8 @@ TEST(SpatterSide, CountsTheLinesThatItsStepsTouch) {
     const Index line = Index{1} << below(5);
     std::set<Index> lines;
     for (Index step = 0; step < count; ++step) {
-      for (Index entry = 0; entry < std::ssize(side.offsets); ++entry) lines.insert(side.position(entry, step) / line);
+      for (Index entry = 0; entry < std::ssize(side.offsets); ++entry)
+        lines.insert(side.position(entry, step) / line);
     }
     ASSERT_EQ(side.distinct_lines(count, line), std::ssize(lines)) << trial;
   }
