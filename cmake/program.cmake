@@ -12,8 +12,8 @@ find_package(KokkosKernels REQUIRED HINTS ${Kokkos_ROOT} $ENV{Kokkos_ROOT}
 # What every file with a kernel is compiled with.
 set(kernel_flags -fopenmp-simd)
 if(Kokkos_ENABLE_HIP)
-  # In the device pass, the flag would put local variables on OpenMP's heap.
-  list(PREPEND kernel_flags -Xarch_host)
+  # In the device pass, -fopenmp-simd would put local variables on OpenMP's heap.
+  list(PREPEND kernel_flags -xhip -Xarch_host)
 endif()
 if(KAPBENCH_HOST_ARCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)")
   list(APPEND kernel_flags -mcpu=${KAPBENCH_HOST_ARCH})
