@@ -8,7 +8,7 @@
 #include <set>
 
 #include "access/cost.hpp"
-#include "access/tokens.hpp"
+#include "core/text.hpp"
 
 namespace kapbench::access {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "measure/level.hpp"
 
 namespace kapbench {
@@ -27,7 +26,7 @@ void place(CaseResult& result, const std::vector<Yardsticks::Level>& levels) {
   if (serving == levels.begin() || holders_bound >= serving->bytes_per_second) return;
   result.level = levels.front().name;
   result.ceiling_bytes_per_second = holders_bound;
-  result.notes["ceiling"] = "the level's, times a reuse of " + format_number(times);
+  result.notes["ceiling"] = "the level's, times how often each byte is requested";
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "device/amd_memory.hpp"
 
-#include <gtest/gtest.h>
+#include "device/googletest.hpp"
 
 namespace kapbench {
 namespace {

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <memory>
 #include <string>
 
+#include "device/googletest.hpp"
 #include "device/runtime.hpp"
 
 namespace kapbench {

@@ -1,11 +1,10 @@
 // No parameter is ignored: each changes a kernel, a launch or the data.
 
-#include <gtest/gtest.h>
-
 #include <cstdlib>
 #include <cstring>
 #include <set>
 
+#include "device/googletest.hpp"
 #include "device/team_workload.hpp"
 #include "run/resolve.hpp"
 
