@@ -77,8 +77,7 @@ class Custom final : public TeamWorkload {
   std::map<std::string, std::string> notes() const override {
     std::map<std::string, std::string> notes{{"index", plan_.description()}};
     if (scratch_ && access_ != Access::write) {
-      notes["scratch"] =
-          "the time includes each team's copy of " + format_bytes(data_.bytes()) + " to scratch";
+      notes["scratch"] = "the time includes each team's copy of the array to scratch";
     }
     return notes;
   }

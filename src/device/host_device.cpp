@@ -68,7 +68,8 @@ class HostDevice final : public Device {
 
   bool throttled() override {
     const Index before = std::exchange(throttle_events_, throttle_events());
-    return throttle_events_ > before;
+    const CpuTicks ticks_before = std::exchange(ticks_, CpuTicks::read());
+    return throttle_events_ > before || ticks_.much_stolen_since(ticks_before);
   }
 
   bool healthy() override { return true; }
@@ -109,6 +110,7 @@ class HostDevice final : public Device {
   DeviceFacts facts_;
   int cpus_ = 0;
   Index throttle_events_ = throttle_events();
+  CpuTicks ticks_ = CpuTicks::read();
 };
 
 }  // namespace

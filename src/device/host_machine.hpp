@@ -34,6 +34,19 @@ std::optional<double> cpu_quota();
 /// Grows whenever a quota or heat holds the CPUs back.
 Index throttle_events();
 
+/// The system's count of processor time, and of the time that a hypervisor has given to other guests instead.
+struct CpuTicks {
+  Index busy = 0;
+  Index stolen = 0;
+
+  static CpuTicks read(const std::string& path = "/proc/stat");
+  /// A tenth or more. A single tick may have built up over a long time.
+  bool much_stolen_since(const CpuTicks& before) const {
+    const Index lost = stolen - before.stolen;
+    return lost > 1 && 10 * lost >= lost + busy - before.busy;
+  }
+};
+
 /// The vendors of this machine's GPUs, by their drivers' device files.
 std::vector<std::string> gpu_vendors_present();
 

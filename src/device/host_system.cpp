@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -72,6 +73,16 @@ Index throttle_events() {
       read_number("/sys/devices/system/cpu/cpu0/thermal_throttle/package_throttle_count").value_or(0);
   for (const fs::path& group : groups) events += read_number(group / "cpu.stat", "nr_throttled").value_or(0);
   return events;
+}
+
+CpuTicks CpuTicks::read(const std::string& path) {
+  std::ifstream file(path);
+  std::string label;
+  std::array<Index, 8> ticks{};
+  file >> label;
+  for (Index& each : ticks) file >> each;
+  const auto [user, nice, system, idle, waiting, interrupts, soft_interrupts, stolen] = ticks;
+  return {user + nice + system + interrupts + soft_interrupts, stolen};
 }
 
 std::vector<std::string> gpu_vendors_present() {
