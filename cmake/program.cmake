@@ -24,6 +24,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Vectorise where it pays, conditions too, and keep the steps in the order that the pattern gives.
   list(APPEND kernel_flags -fsimd-cost-model=dynamic -Wno-openmp-simd -fno-loop-interchange -fno-loop-unroll-and-jam
        -fno-trapping-math)
+  # Or a thread would take from a register what its neighbour has loaded, and the bytes would count twice.
+  list(APPEND kernel_flags -fno-predictive-commoning)
 else()
   list(APPEND kernel_flags -Wno-pass-failed)
 endif()

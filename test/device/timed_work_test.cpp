@@ -65,20 +65,38 @@ class PageWatch {
   static inline volatile Index touches_ = 0;
 };
 
+/// In one launch, and in the buffer's first page.
+Index touches_of_first_buffer(Workload& workload) {
+  workload.allocate();
+  workload.reset();
+  return PageWatch::count(dynamic_cast<TeamWorkload&>(workload).buffers().front().memory(),
+                          [&] { workload.launch(); });
+}
+
 TEST_P(OnEachBackend, AnIndexThatIgnoresTheStepIsStillAccessedAtEveryStep) {
   if (GetParam() != "serial") GTEST_SKIP() << "the watch follows one thread of the host";
   for (const char* access : {"read", "write", "update"}) {
     const auto touches = [&](Index steps) {
-      const auto custom =
-          workload("custom", {{"index", "thread"}, {"access", access}, {"teams", 1}, {"steps", steps}});
-      run_once(*custom);
-      return PageWatch::count(dynamic_cast<TeamWorkload&>(*custom).buffers().front().memory(),
-                              [&] { custom->launch(); });
+      return touches_of_first_buffer(
+          *workload("custom", {{"index", "thread"}, {"access", access}, {"teams", 1}, {"steps", steps}}));
     };
     const Index once = touches(32);
     EXPECT_GE(once, 32) << access;
     EXPECT_EQ(touches(64), 2 * once) << access;
   }
+}
+
+TEST_P(OnEachBackend, WhatAnotherThreadHasJustReadIsStillRead) {
+  if (GetParam() != "serial") GTEST_SKIP() << "the watch follows one thread of the host";
+  // With many steps in flight, a thread asks for what its neighbours in the loop hold in registers.
+  const auto touches = [&](Index in_flight) {
+    return touches_of_first_buffer(*workload(
+        "sliding_window", {{"strategy", "direct"}, {"teams", 1}, {"steps", 64}, {"in_flight", in_flight}}));
+  };
+  const Index one_at_a_time = touches(1);
+  EXPECT_GE(one_at_a_time, 64 * 256 / 16) << "a load is 16 words at most";
+  EXPECT_GE(touches(4), one_at_a_time);
+  EXPECT_GE(touches(16), one_at_a_time);
 }
 #endif
 
