@@ -20,6 +20,10 @@ if(KAPBENCH_HOST_ARCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)")
 elseif(KAPBENCH_HOST_ARCH)
   list(APPEND kernel_flags -march=${KAPBENCH_HOST_ARCH})
 endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # Compilers use half of Intel's widest vectors by default, which leaves much of the caches' bandwidth unused.
+  list(APPEND kernel_flags -mprefer-vector-width=512)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Vectorise where it pays, conditions too, and keep the steps in the order that the pattern gives.
   list(APPEND kernel_flags -fsimd-cost-model=dynamic -Wno-openmp-simd -fno-loop-interchange -fno-loop-unroll-and-jam
