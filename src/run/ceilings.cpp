@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "measure/level.hpp"
 #include "measure/sampler.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr Index page = 4 * kib;
 constexpr MeasureSettings probe_settings{.precision = 0.005, .max_seconds = 0.25, .min_samples = 7};
+constexpr int most_tries = 3;
 
 Variant make_probe(DeviceRun& run, const std::string& name, const std::string& pattern, const Params& given) {
   const Catalog& catalog = run.catalog();
@@ -20,6 +22,17 @@ Variant make_probe(DeviceRun& run, const std::string& name, const std::string& p
                                   [&](const PatternDeclaration& each) { return each.name == pattern; });
   if (found == catalog.end()) throw Unsupported("this build lacks the pattern");
   return first_variant(run.backend(), *found, with_defaults(*found, given), name);
+}
+
+/// One throttled probe would spoil the share of every case at its level, so it is sampled again.
+double undisturbed_seconds(DeviceRun& run, const Subject& subject) {
+  double least = std::numeric_limits<double>::infinity();
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const Samples samples = sample_alone(run.backend(), run, subject);
+    least = std::min(least, estimate_median(samples.seconds).value);
+    if (!samples.throttled) break;
+  }
+  return least;
 }
 
 }  // namespace
@@ -42,7 +55,7 @@ Ceilings::Reading Ceilings::probe(const std::string& name, const std::string& pa
                               is_cold(given));
     allocated.launch_and_verify();
     const Subject subject{name, &allocated.workload(), probe_settings, is_cold(given)};
-    const double seconds = estimate_median(sample_alone(run_.backend(), run_, subject).seconds).value;
+    const double seconds = undisturbed_seconds(run_, subject);
     const Traffic traffic = allocated.workload().traffic();
     return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds};
   } catch (const Unsupported&) {

@@ -116,7 +116,7 @@ std::vector<Forecast> forecast_cases(const Plan& plan, const Catalog& catalog, B
 
 double most_probe_seconds(const std::set<std::string>& levels, const DeviceFacts& facts) {
   // Probes are the fastest patterns there are, so only setting them up can take long.
-  constexpr double seconds_each = 2;
+  constexpr double seconds_each = 3;
   double seconds = seconds_each * static_cast<double>(levels.size() + 1);
   if (levels.contains(memory_level)) {
     constexpr Index arrays = 4;  // of read, write and copy

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "measure/backend.hpp"
@@ -92,7 +93,7 @@ class Device : public Backend {
     clock += flush_seconds;
   }
   void release_kept_memory() noexcept override { ++releases; }
-  bool throttled() override { return hot; }
+  bool throttled() override { return --checks_until_cool == 0 ? std::exchange(hot, false) : hot; }
   bool healthy() override { return !lost; }
   std::vector<std::string> warnings() override { return disturbances; }
 
@@ -117,6 +118,7 @@ class Device : public Backend {
   double timer_seconds = 0;
   double flush_seconds = 0.02;
   bool hot = false;
+  Index checks_until_cool = 0;  ///< 0 for never
   bool lost = false;
   std::vector<std::string> disturbances;
 

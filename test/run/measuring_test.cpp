@@ -154,6 +154,20 @@ TEST_F(Running, EachCaseGetsTheCeilingOfItsLevel) {
   EXPECT_EQ(device.count("allocate the probe for the ceiling of L1"), 1);
 }
 
+TEST_F(Running, AProbeThatWasThrottledIsSampledAgain) {
+  add_probes();
+  device.behave = [&](const std::string& pattern, const Params& params) {
+    if (pattern == "toy") return moving({.read_bytes = gib, .space = access::Space::scratch}, 20e12);
+    fake::Behaviour behaviour = probe(pattern, params);
+    if (pattern != "bank_conflicts") return behaviour;
+    device.hot = true;
+    device.checks_until_cool = 2;  // one before the samples, and one after
+    behaviour.seconds = [&, cool = behaviour.seconds](Index nth) { return cool(nth) * (device.hot ? 5 : 1); };
+    return behaviour;
+  };
+  EXPECT_NEAR(cases("").at(0).ceiling_bytes_per_second, 33e12, 1e9);
+}
+
 TEST_F(Running, OnlyTheCeilingsThatAreNeededAreMeasured) {
   add_probes();
   run("params: {x: [1, 2]}");
