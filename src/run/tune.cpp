@@ -9,20 +9,28 @@
 namespace kapbench {
 namespace {
 
-/// Seconds for a requested byte, since a candidate may change how many are requested.
+/// Seconds for a requested byte, since a candidate may change how many are requested. Nothing if the
+/// candidate cannot run, or its first launch shows that it will not beat `best`.
 std::optional<Estimate> time_candidate(Backend& backend, Supervisor& supervisor,
                                        const PatternDeclaration& pattern, const PlannedCase& planned,
-                                       const Params& choices, const MeasureSettings& settings) {
+                                       const Params& choices, MeasureSettings settings,
+                                       const std::optional<Estimate>& best) {
   supervisor.working_on(planned.name);
   try {
     const bool cold = is_cold(planned.params);
     const Allocated allocated(
         backend, make_variant(backend, pattern, planned.params, choices, planned.name).workload, cold);
     Workload& workload = allocated.workload();
-    workload.launch();  // may find it unsupported
-    backend.wait();
     const Traffic traffic = workload.traffic();
     const auto bytes = static_cast<double>(std::max<Index>(1, traffic.read_bytes + traffic.written_bytes));
+    if (backend.facts().is_gpu) {
+      workload.launch();  // loads the kernel, and may find it unsupported
+      backend.wait();
+    } else if (const double first = time_launches(backend, workload, 1); first >= settings.max_seconds) {
+      // A launch this long needs no warm-up. It gets so few samples that each would have to beat the best's.
+      if (best && first / bytes >= best->low) return std::nullopt;
+      settings.min_samples = std::min<Index>(settings.min_samples, 3);
+    }
     const Estimate time =
         estimate_median(sample_alone(backend, supervisor, {planned.name, &workload, settings, cold}).seconds);
     return Estimate{time.value / bytes, time.low / bytes, time.high / bytes};
@@ -59,11 +67,13 @@ Variant tune(Backend& backend, Supervisor& supervisor, const PatternDeclaration&
              const PlannedCase& planned, const MeasureSettings& settings) {
   Variant first = first_variant(backend, pattern, planned.params, planned.name);
   if (count_trials(pattern, planned.params) == 0) return first;
+  std::optional<Estimate> best_time;
   const auto time = [&](const Params& choices) {
-    return time_candidate(backend, supervisor, pattern, planned, choices, trial_settings(settings));
+    return time_candidate(backend, supervisor, pattern, planned, choices, trial_settings(settings),
+                          best_time);
   };
   Params best = first.choices;
-  std::optional<Estimate> best_time = time(best);
+  best_time = time(best);
   for (const Parameter* parameter : auto_parameters(pattern, planned.params)) {
     const Index tried = best.number(parameter->name);
     for (const Index candidate : parameter->auto_candidates) {

@@ -103,6 +103,21 @@ TEST_F(Running, AutoKeepsTheFirstCandidateUnlessAnotherIsClearlyFaster) {
   EXPECT_EQ(device.count("allocate e"), 4) << "three trials, then the winner afresh";
 }
 
+TEST_F(Running, OnACpuAutoGivesASlowLoserOneLaunch) {
+  device.stated.is_gpu = false;
+  const std::map<Index, double> seconds{{4, 2}, {8, 3}, {16, 1}};
+  std::map<Index, Index> launches;
+  toy = [&](const Params& params) {
+    return fake::Behaviour{.seconds = [&, width = params.number("width")](Index) {
+      ++launches[width];
+      return seconds.at(width);
+    }};
+  };
+  EXPECT_EQ(cases("params: {width: auto}").at(0).resolved, (Params{{"width", 16}}));
+  EXPECT_EQ(launches[8], 1);
+  EXPECT_EQ(launches[4], 5) << "the first, a warm-up and three samples";
+}
+
 TEST_F(Running, AutoGoesPastAFirstCandidateThatThePatternRefuses) {
   toy = [](const Params& params) -> fake::Behaviour {
     if (params.number("width") < 16) throw BadParameter("width", "too narrow");
