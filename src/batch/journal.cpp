@@ -36,6 +36,7 @@ class Reader {
     result.pending = json.at("pending").get<std::vector<std::string>>();
     for (const Json& device : json.at("devices")) result.devices.push_back(device_from_json(device));
     for (const Json& each : json.at("experiments")) result.experiments.push_back(experiment_from_json(each));
+    for (const Experiment& experiment : result.experiments) experiments_.insert(experiment.name);
     for (const Json& each : json.at("cases")) add_case(each);
   }
 
@@ -61,11 +62,14 @@ class Reader {
   void add_case(const Json& json) {
     CaseResult result = case_from_json(json);
     known_device(result.device);
+    if (!experiments_.contains(result.experiment))
+      throw std::invalid_argument("it names an unknown experiment");
     if (seen_.emplace(result.backend, result.name).second)
       journal_.result->cases.push_back(std::move(result));
   }
 
   Journal& journal_;
+  std::set<std::string> experiments_;
   std::set<std::pair<std::string, std::string>> seen_;
 };
 

@@ -62,6 +62,15 @@ TEST(Journal, ADamagedLineCostsOnlyItself) {
   EXPECT_EQ(journal.result->cases[0].name, "e/x:2");
 }
 
+TEST(Journal, ACaseOfAnUnknownExperimentIsADamagedLine) {
+  CaseResult stray = parse_journal(start_record(planned()) + finished(1)).result->cases.at(0);
+  stray.experiment = "f";
+  const Journal journal = parse_journal(start_record(planned()) + case_record(stray) + finished(1));
+  EXPECT_EQ(journal.damaged_lines, 1);
+  ASSERT_EQ(journal.result->cases.size(), 1U);
+  EXPECT_EQ(journal.result->cases[0].experiment, "e");
+}
+
 TEST(Journal, KeepsDevicesAndFaults) {
   DeviceRecord other = planned().devices[0];
   other.host = "other";
