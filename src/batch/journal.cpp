@@ -31,8 +31,8 @@ class Reader {
     if (json.at("kapbench_journal") != journal_version) throw std::invalid_argument("its format is newer");
     Result& result = journal_.result.emplace();
     result.date = json.at("date").get<std::string>();
-    result.shard = {json.at("shard").get<Index>(), json.at("shards").get<Index>()};
-    result.planned_cases = json.at("planned_cases").get<Index>();
+    result.shard = shard_from_json({{"index", json.at("shard")}, {"count", json.at("shards")}});
+    result.planned_cases = count_at(json, "planned_cases");
     result.pending = json.at("pending").get<std::vector<std::string>>();
     for (const Json& device : json.at("devices")) result.devices.push_back(device_from_json(device));
     for (const Json& each : json.at("experiments")) result.experiments.push_back(experiment_from_json(each));

@@ -16,8 +16,7 @@ void require(bool holds, const std::string& fault) {
 
 std::string text_at(const Json& json, const char* key) { return json.at(key).get<std::string>(); }
 
-Index count_at(const Json& json, const char* key, Index most = INT64_MAX) {
-  const Json& value = json.at(key);
+Index as_count(const Json& value, const char* key, Index most = INT64_MAX) {
   if (!value.is_number_integer() || value.get<Index>() < 0 || value.get<Index>() > most) {
     throw std::invalid_argument(std::string("'") + key + "' is not a count");
   }
@@ -25,7 +24,7 @@ Index count_at(const Json& json, const char* key, Index most = INT64_MAX) {
 }
 
 int small_count_at(const Json& json, const char* key) {
-  return static_cast<int>(count_at(json, key, INT32_MAX));
+  return static_cast<int>(as_count(json.at(key), key, INT32_MAX));
 }
 
 Index count_or_zero(const Json& json, const char* key) {
@@ -140,6 +139,8 @@ Status status_from_text(const std::string& text) {
 
 }  // namespace
 
+Index count_at(const Json& json, const char* key) { return as_count(json.at(key), key); }
+
 void put_estimate(Json& json, const char* key, const char* interval_key, const Estimate& estimate) {
   if (!std::isfinite(estimate.value + estimate.low + estimate.high)) return;
   json[key] = estimate.value;
@@ -236,7 +237,7 @@ DeviceRecord device_from_json(const Json& json) {
   facts.architecture = text_at(json, "architecture");
   facts.is_gpu = json.at("is_gpu").get<bool>();
   device.host = text_at(json, "host");
-  device.rank = json.at("rank").get<int>();
+  device.rank = small_count_at(json, "rank");
   device.job = text_at(json, "job");
   facts.identifier = text_at(json, "identifier");
   facts.driver = text_at(json, "driver");
@@ -285,8 +286,10 @@ Json run_to_json(const RunRecord& run) {
 }
 
 RunRecord run_from_json(const Json& json) {
+  std::vector<std::size_t> devices;
+  for (const Json& each : json.at("devices")) devices.push_back(as_count(each, "devices"));
   return {text_at(json, "date"),
-          json.at("devices").get<std::vector<std::size_t>>(),
+          devices,
           json.at("experiments").get<Strings>(),
           shard_from_json(json.at("shard")),
           count_at(json, "planned_cases"),

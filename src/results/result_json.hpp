@@ -7,6 +7,9 @@ namespace kapbench {
 
 // The parts of a result file. Reading throws std::exception for what writing could not have produced.
 
+/// The JSON library alone would turn any number into an integer.
+Index count_at(const Json& json, const char* key);
+
 Json case_to_json(const CaseResult& result);
 CaseResult case_from_json(const Json& json);
 

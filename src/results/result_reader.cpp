@@ -135,13 +135,13 @@ Result result_from_json(Json& json, CaseCollector& collector) {
   for (const Json& experiment : json.at("experiments"))
     result.experiments.push_back(experiment_from_json(experiment));
   result.shard = shard_from_json(json.at("shard"));
-  result.planned_cases = json.at("planned_cases").get<Index>();
+  result.planned_cases = count_at(json, "planned_cases");
   result.pending = json.at("pending").get<std::vector<std::string>>();
   if (json.contains("runs")) {
     for (const Json& run : json.at("runs")) result.runs.push_back(run_from_json(run));
     for (const Json& doubled : json.at("doubled")) {
       result.doubled.push_back(
-          {doubled.at("device").get<std::size_t>(), doubled.at("name").get<std::string>()});
+          {static_cast<std::size_t>(count_at(doubled, "device")), doubled.at("name").get<std::string>()});
     }
   }
   check_references(result);

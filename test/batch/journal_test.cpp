@@ -84,6 +84,17 @@ TEST(Journal, KeepsDevicesAndFaults) {
   EXPECT_EQ(journal.faults, (std::vector<Fault>{{1, "e/x:2"}}));
 }
 
+TEST(Journal, ACountThatIsNoWholeNumberIsRefused) {
+  for (const std::string key : {"shard", "shards", "planned_cases", "rank"}) {
+    for (const char* fraction : {".5", "e50"}) {
+      std::string text = start_record(planned());
+      const std::size_t value = text.find('"' + key + "\":");
+      text.insert(text.find(',', value), fraction);
+      EXPECT_THROW(parse_journal(text), std::invalid_argument) << key << fraction;
+    }
+  }
+}
+
 TEST(Journal, AnotherFileIsRefused) {
   EXPECT_THROW(parse_journal("Dear diary\n"), std::invalid_argument);
   EXPECT_THROW(parse_journal("{\"kapbench_journal\": 2}\n"), std::invalid_argument);
