@@ -67,8 +67,7 @@ class PageWatch {
 
 /// In one launch, and in the buffer's first page.
 Index touches_of_first_buffer(Workload& workload) {
-  workload.allocate();
-  workload.reset();
+  EXPECT_EQ(OnEachBackend::run_once(workload).error, "");
   return PageWatch::count(dynamic_cast<TeamWorkload&>(workload).buffers().front().memory(),
                           [&] { workload.launch(); });
 }
