@@ -80,7 +80,8 @@ struct Move {
         values.each([&](int k, Element value) { to.data[position(to, targets[t], t, round + k)] = value; });
       }
     };
-    walk<N>(team, rounds, load, use, width * abreast);
+    // A GPU joins stores to one line only if they come close together, which warps that drift apart miss.
+    walk<N, Chosen == scatter_from_register>(team, rounds, load, use, width * abreast);
     walk_group<1>(team, width * (steps - rounds * abreast), rounds, load, use);
 
     if constexpr (Chosen == gather_to_register) {
@@ -163,7 +164,7 @@ class Spatter final : public TeamWorkload {
   Index steps_for_gpu() const {
     const SpatterSide& to = access_.to;
     if (to.wrap == 0 && to.delta > 0) {
-      // No first cache joins stores. Partly written lines fill up soonest if all steps run side by side.
+      // No first cache keeps stores. Partly written lines fill up soonest if all steps run side by side.
       return to.lines_a_step() > divide_up(access_.length(), SpatterSide::line_elements) ? 1 : few_steps;
     }
     // Long walks find the steps' overlap in the first cache. But the memory is fastest while all teams are in

@@ -22,13 +22,16 @@ KOKKOS_FORCEINLINE_FUNCTION void walk_group(const Team& team, int threads, int s
 
 /// Each thread issues `load(thread, step)` for N steps, and only then passes the values, as Lanes, to
 /// `use(thread, first_step, values)`. Steps that are left over go one at a time. With `threads`, only the
-/// team's first threads take part.
-template <int N, class Team, class Load, class Use>
+/// team's first threads take part. With `InStep`, the team starts each group of N together.
+template <int N, bool InStep = false, class Team, class Load, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void walk(const Team& team, int steps, const Load& load, const Use& use,
                                       int threads = -1) {
   int step = 0;
   KAPBENCH_KEEP_ROLLED
-  for (; step <= steps - N; step += N) walk_group<N>(team, threads, step, load, use);
+  for (; step <= steps - N; step += N) {
+    if constexpr (InStep) team.barrier();
+    walk_group<N>(team, threads, step, load, use);
+  }
   if constexpr (N > 1) {
     KAPBENCH_KEEP_ROLLED
     for (; step < steps; ++step) walk_group<1>(team, threads, step, load, use);
