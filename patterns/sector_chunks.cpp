@@ -10,14 +10,17 @@ template <int N>
 struct AddOne {
   float* data;
   int steps;
-  int chunk;
+  unsigned chunk;
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     float* block = data + Index{team.rank()} * team.size() * steps;
-    const auto start = [&](int t) { return t % chunk + t / chunk * chunk * steps; };
+    const auto start = [&](unsigned t) -> int { return t % chunk + t / chunk * chunk * steps; };
     with_offsets(team, start, [&](const auto& starts) {
-      const auto element = [&](int t, int step) -> float& { return (block + starts[t])[step * chunk]; };
+      // The step's distance is in bytes. Given in elements, a GPU's loads go out late and out of order.
+      const auto element = [&](int t, unsigned step) -> float& {
+        return *reinterpret_cast<float*>(reinterpret_cast<char*>(block + starts[t]) + step * (4 * chunk));
+      };
       walk<N>(
           team, steps, [&](int t, int step) -> float { return element(t, step); },
           [&](int t, int step, const auto& values) {
@@ -50,7 +53,7 @@ class SectorChunks final : public TeamWorkload {
 
   void launch() override {
     InFlight::choose(number("in_flight"), [&](auto n) {
-      run(shape_, AddOne<decltype(n)::value>{data_.data(), steps_, chunk_});
+      run(shape_, AddOne<decltype(n)::value>{data_.data(), steps_, static_cast<unsigned>(chunk_)});
     });
   }
 
