@@ -8,6 +8,7 @@ experiments:
   - pattern: sliding_window
     params:
       - {<<: *odd, strategy: [direct, ping_pong, ring, async, no_fetch], batch: 1, depth: [1, 2, 3, 8], steps: [1, 7, 1031]}
+      - {strategy: async, depth: [4, 5, 6, 7], team_size: 33, steps: 1031, teams: 2}
       - {strategy: ring, batch: [4, 7, 16, 33], team_size: [33, 256], steps: [1, 7, 1031], teams: 2}
       - {strategy: [direct, ping_pong, ring, async, no_fetch], in_flight: [1, 4, 16], work: [0, 3], steps: 530, teams: 2}
   - pattern: scratch_select
@@ -52,6 +53,7 @@ experiments:
     params:
       - {variant: [direct, tile, prefetch], depth: [1, 2, 8], rows: [1, 5], width: [4, 1100], size: 60 KB,
          team_size: [2, 33, 128]}
+      - {variant: prefetch, depth: [3, 4, 5, 6, 7], rows: 9, width: 1100, size: 60 KB, team_size: 33}
       - {variant: [direct, tile, prefetch], rows: 5, width: 1100, size: 60 KB, team_size: 256}
   - pattern: gemv
     params: {variant: [row_per_team, row_per_thread, kernels], layout: [row_major, column_major], columns: [2, 2406],
@@ -63,6 +65,7 @@ experiments:
     params:
       - {kernel: [gather, scatter], pattern: ["5", "0,9,2,2,30,4,1", "UNIFORM:300:3"], delta: [0, 1, 1000],
          count: [1, 7, 2001], wrap: [1, 3]}
+      - {kernel: [gather, scatter], pattern: ["0,9,2,2,30,4,1", "UNIFORM:300:3"], delta: 1, count: 2001, walk: [8, 19]}
       - {kernel: gs, pattern_gather: "MS1:7:2:20", pattern_scatter: "3,3,0,8,1,2,9", delta_gather: [0, 5],
          delta_scatter: [0, 2, 16], count: [1, 777]}
       - {kernel: [multigather, multiscatter], pattern: "LAPLACIAN:2:1:100", delta: 1, pattern_gather: "4,0,0,2",
