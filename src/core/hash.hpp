@@ -12,6 +12,17 @@ constexpr std::uint64_t hash(std::uint64_t position, std::uint64_t seed = 0) {
   return bits ^ (bits >> 31U);
 }
 
+/// Half as many bits, in arithmetic that a CPU does for twice as many lanes. The constants are MurmurHash3's.
+constexpr std::uint32_t narrow_hash(std::uint64_t position, std::uint64_t seed = 0) {
+  // Without the upper half, an index that wraps around at 32 bits would find the right value.
+  std::uint32_t bits =
+      static_cast<std::uint32_t>(position) + 1 + static_cast<std::uint32_t>(seed) * 0xd1b54a33U;
+  bits ^= static_cast<std::uint32_t>(position >> 32U) * 0x9e3779b1U;
+  bits = (bits ^ (bits >> 16U)) * 0x85ebca6bU;
+  bits = (bits ^ (bits >> 13U)) * 0xc2b2ae35U;
+  return bits ^ (bits >> 16U);
+}
+
 /// A cheaper mix, for values that a timed kernel makes. Without the shift they would be a ramp, which
 /// compresses.
 constexpr std::uint32_t scramble(std::uint32_t position) {

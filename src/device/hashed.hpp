@@ -16,7 +16,11 @@ struct Hashed {
   int bits = 8 * sizeof(T);
 
   KOKKOS_FORCEINLINE_FUNCTION T operator()(Index position) const {
-    return static_cast<T>(hash(position, seed) >> (64 - bits));
+    if constexpr (sizeof(T) <= 4) {
+      return static_cast<T>(narrow_hash(position, seed) >> (32 - bits));
+    } else {
+      return static_cast<T>(hash(position, seed) >> (64 - bits));
+    }
   }
 };
 
