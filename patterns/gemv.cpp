@@ -69,8 +69,10 @@ class Gemv final : public TeamWorkload {
   }
 
   void launch() override {
-    if (is("variant", "kernels"))
-      return library::gemv(facts(), {matrix_.data(), rows_, columns_, row_major_}, x_.data(), y_.data());
+    if (is("variant", "kernels")) {
+      const library::DenseMatrix matrix{matrix_.data(), rows_, columns_, row_major_};
+      return run_library([&] { library::gemv(facts(), matrix, x_.data(), y_.data()); });
+    }
     const Operands operands{matrix_.data(), x_.data(), y_.data(), rows_, columns_};
     InFlight::choose(number("in_flight"), [&](auto n) {
       constexpr int N = decltype(n)::value;

@@ -90,7 +90,8 @@ class Spmv final : public TeamWorkload {
   void launch() override {
     const library::SparseMatrix matrix{row_starts_.data(), column_indices_.data(), values_.data(),
                                        static_cast<int>(rows_), static_cast<int>(values_.size())};
-    if (is("variant", "kernels")) return library::spmv(facts(), matrix, x_.data(), y_.data());
+    if (is("variant", "kernels"))
+      return run_library([&] { library::spmv(facts(), matrix, x_.data(), y_.data()); });
     Switch::choose(is("variant", "staged"), [&](auto staged) {
       run(shape_, Multiply<decltype(staged)::value>{{matrix, x_.data(), y_.data()}});
     });

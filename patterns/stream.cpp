@@ -178,8 +178,10 @@ class LibraryStream final : public TeamWorkload {
   }
 
   void launch() override {
-    if (is_dot_) return library::dot(facts(), x_.size(), x_.data(), y_.data(), total_.data());
-    library::axpy(facts(), x_.size(), 3, x_.data(), y_.data());
+    run_library([&] {
+      if (is_dot_) return library::dot(facts(), x_.size(), x_.data(), y_.data(), total_.data());
+      library::axpy(facts(), x_.size(), 3, x_.data(), y_.data());
+    });
   }
 
   Verification verify() override {

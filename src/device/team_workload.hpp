@@ -72,6 +72,14 @@ class TeamWorkload : public Workload {
     device_.launch(label_, shape, kernel);
   }
 
+  /// A library names its own kernels, so a profiler finds the case's name on a region around `call()`.
+  template <class Call>
+  void run_library(const Call& call) {
+    Kokkos::Profiling::pushRegion(label_);
+    call();
+    Kokkos::Profiling::popRegion();
+  }
+
   /// The request in which each of a team's first threads takes element `element(thread)`.
   static access::Request request(access::Space space, access::Operation operation, int element_bytes,
                                  int team_size, const std::function<std::optional<Index>(Index)>& element);

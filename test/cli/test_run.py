@@ -160,9 +160,15 @@ def test_more_threads_than_cpus_get_a_warning(kapbench: Kapbench) -> None:
     assert "threads outnumber" not in kapbench(*command, env={"OMP_NUM_THREADS": "1"}).stderr
 
 
-def test_kokkos_tools_see_each_case_launched_once_by_its_name(kapbench: Kapbench, tmp_path: Path) -> None:
+@pytest.mark.parametrize(
+    ("hook", "selection"),
+    [("begin_parallel_for", ["chunks.yaml"]), ("push_profile_region", ["smoke", "--filter", ":kernels"])],
+)
+def test_kokkos_tools_see_each_case_launched_once_by_its_name(
+    kapbench: Kapbench, tmp_path: Path, hook: str, selection: list[str]
+) -> None:
     (tmp_path / "tool.cpp").write_text(
-        '#include <cstdio>\nextern "C" void kokkosp_begin_parallel_for(const char* name, unsigned, void*) {\n'
+        f'#include <cstdio>\nextern "C" void kokkosp_{hook}(const char* name) {{\n'
         '  std::fprintf(stderr, "launch %s\\n", name);\n}\n'
     )
     compiler = os.environ.get("CXX", "c++")
@@ -170,6 +176,9 @@ def test_kokkos_tools_see_each_case_launched_once_by_its_name(kapbench: Kapbench
     info = json.loads(kapbench("info", "--json").stdout)
     is_old = info["devices"][0]["build"]["kokkos"].startswith("3.")
     env = {"KOKKOS_PROFILE_LIBRARY" if is_old else "KOKKOS_TOOLS_LIBS": str(tmp_path / "tool.so")}
-    done = kapbench("run", "chunks.yaml", "--profile", "--out", "/dev/stdout", env=env)
-    launched = [line for line in done.stderr.splitlines() if line.startswith("launch chunks")]
-    assert sorted(launched) == sorted(f"launch {case['name']}" for case in json.loads(done.stdout)["cases"])
+    done = kapbench("run", *selection, "--profile", "--out", "/dev/stdout", env=env)
+    cases = json.loads(done.stdout)["cases"]
+    ours = tuple(f"launch {case['experiment']}" for case in cases)
+    launched = [line for line in done.stderr.splitlines() if line.startswith(ours)]
+    assert launched
+    assert sorted(launched) == sorted(f"launch {case['name']}" for case in cases)
