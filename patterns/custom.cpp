@@ -84,10 +84,10 @@ class Custom final : public TeamWorkload {
 
   void launch() override {
     const Arguments given = arguments();
-    Constants<4, 8, 16>::choose(std::max(bytes_, word_bytes), [&](auto widest) {
+    Constants<1, 2, 4, 8, 16>::choose(bytes_, [&](auto bytes) {
       InFlight::choose(in_flight_, [&](auto n) {
         Switch::choose(!plan_.walk, [&](auto tabled) {
-          run(shape_, Kernel<decltype(widest)::value, decltype(n)::value, decltype(tabled)::value>{given});
+          run(shape_, Kernel<decltype(bytes)::value, decltype(n)::value, decltype(tabled)::value>{given});
         });
       });
     });

@@ -76,8 +76,13 @@ class Walker {
                    given_.element_bytes;
       sums_[t] = 0;
     });
-    Word* tile = team_.template scratch<Word>();
     const bool in_scratch = given_.tile_words != 0;
+    // Stores to global memory need nothing before or after them, and a short kernel notices the way round.
+    if constexpr (!Team::on_host && !Tabled) {
+      if (!in_scratch && given_.access != Access::read)
+        return by_width<Narrowest, Widest, Tabled, false>(given_.data);
+    }
+    Word* tile = team_.template scratch<Word>();
     const bool keeps_tile =
         in_scratch && given_.access != Access::read && given_.sample.contains(team_.rank());
     if (in_scratch) {
@@ -209,8 +214,8 @@ template <bool Tabled, class Team>
   Walker<Team, int>(team, given, given.in_flight).template run<1, 16, Tabled>();
 }
 
-/// A kernel takes the registers of its widest path, so those that differ much in that are kept apart.
-template <int Widest, int N, bool Tabled>
+/// A kernel takes the registers of its widest path, so each width has its own.
+template <int Bytes, int N, bool Tabled>
 struct Kernel {
   Arguments given;
 
@@ -219,8 +224,7 @@ struct Kernel {
     if constexpr (Team::on_host) {
       run_on_host<Tabled>(team, given);
     } else {
-      Walker<Team, Constant<N>>(team, given, {})
-          .template run<(Widest == word_bytes) ? 1 : Widest, Widest, Tabled>();
+      Walker<Team, Constant<N>>(team, given, {}).template run<Bytes, Bytes, Tabled>();
     }
   }
 };
