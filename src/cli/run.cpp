@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <iostream>
 
 #include "batch/signals.hpp"
@@ -149,11 +150,14 @@ ExitStatus run_command(const Arguments& arguments) {
   make_folder_with_placeholder(arguments.value("--out"), out);
   catch_crashes();
   Progress progress(std::cerr, terminal_style(STDERR_FILENO).columns);
-  const Outcome outcome = run.measure(progress, stop_rule);
-  if (!is_standard_output(out)) print_summary(std::cout, outcome.result, terminal_style(STDOUT_FILENO));
-  std::cout.flush();
-  warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
-  return conclude(outcome, out);
+  const auto tell = [&](const Outcome& outcome) {
+    if (!is_standard_output(out)) print_summary(std::cout, outcome.result, terminal_style(STDOUT_FILENO));
+    std::cout.flush();
+    warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
+    return conclude(outcome, out);
+  };
+  // An ordinary exit would wait for the kernel.
+  return tell(run.measure(progress, stop_rule, [&](const Outcome& outcome) { std::_Exit(tell(outcome)); }));
 }
 
 const CommandRegistration run_registration({

@@ -8,6 +8,7 @@
 #include "measure/supervisor.hpp"
 #include "run/progress.hpp"
 #include "run/stop_rule.hpp"
+#include "run/watchdog.hpp"
 
 namespace kapbench {
 
@@ -21,7 +22,7 @@ class DeviceRun : public Supervisor {
  public:
   /// `device` is its position among the recorder's planned devices.
   DeviceRun(Backend& backend, std::size_t device, const Catalog& catalog, Recorder& recorder,
-            Progress& progress, StopRule& stop_rule);
+            Progress& progress, StopRule& stop_rule, Watchdog& watchdog);
 
   Backend& backend() const { return backend_; }
   const Catalog& catalog() const { return catalog_; }
@@ -49,6 +50,7 @@ class DeviceRun : public Supervisor {
   Recorder& recorder_;
   Progress& progress_;
   StopRule& stop_rule_;
+  Watchdog& watchdog_;
 };
 
 }  // namespace kapbench

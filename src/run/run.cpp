@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "run/dry_run.hpp"
 #include "run/execute.hpp"
+#include "run/watchdog.hpp"
 
 namespace kapbench {
 namespace {
@@ -19,6 +20,18 @@ std::string date_now() {
   std::array<char, 32> text{};
   std::strftime(text.data(), text.size(), "%FT%T+00:00", ::gmtime_r(&now, &utc));
   return text.data();
+}
+
+Outcome with_written_result(Outcome outcome, Recorder& recorder, Progress& progress) {
+  progress.clear();
+  recorder.close_list();
+  try {
+    if (outcome.write_error.empty()) recorder.write();
+  } catch (const OutputError& error) {
+    outcome.write_error = error.what();
+  }
+  outcome.result = recorder.result();
+  return outcome;
 }
 
 }  // namespace
@@ -61,7 +74,8 @@ void Run::print_plan(std::ostream& out) const {
   }
 }
 
-Outcome Run::measure(Progress& progress, StopRule& stop_rule) const {
+Outcome Run::measure(Progress& progress, StopRule& stop_rule,
+                     const std::function<void(const Outcome&)>& abandon) const {
   Recorder recorder(options_.destination, planned_result(), options_.profile);
   if (!recorder.result().cases.empty()) {
     progress.say(fmt::format("Resuming: {} of {} cases are done.", recorder.result().cases.size(),
@@ -80,10 +94,16 @@ Outcome Run::measure(Progress& progress, StopRule& stop_rule) const {
     }
   }
 
+  const auto abandon_if_overdue = [&] {
+    std::string cause = stop_rule.overdue(std::ssize(recorder.result().cases));
+    if (!cause.empty()) abandon(with_written_result({{}, std::move(cause)}, recorder, progress));
+  };
   Outcome outcome;
   try {
+    Watchdog watchdog(abandon ? abandon_if_overdue : std::function<void()>());
     for (const std::size_t device : devices_with_work) {
-      DeviceRun run(*machine_.backends[device], device, *machine_.catalog, recorder, progress, stop_rule);
+      DeviceRun run(*machine_.backends[device], device, *machine_.catalog, recorder, progress, stop_rule,
+                    watchdog);
       execute(run, plan_, forecasts_[device], options_.profile);
       run.backend().release_kept_memory();  // the next backend may need the same memory
     }
@@ -94,15 +114,7 @@ Outcome Run::measure(Progress& progress, StopRule& stop_rule) const {
   } catch (const OutputError& error) {
     outcome.write_error = error.what();
   }
-  progress.clear();
-  recorder.close_list();
-  try {
-    if (outcome.write_error.empty()) recorder.write();
-  } catch (const OutputError& error) {
-    outcome.write_error = error.what();
-  }
-  outcome.result = recorder.result();
-  return outcome;
+  return with_written_result(std::move(outcome), recorder, progress);
 }
 
 }  // namespace kapbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -45,7 +46,10 @@ class Run {
   void print_plan(std::ostream& out) const;
 
   /// Throws InputError, before measuring, if the destination cannot be written or resumed.
-  Outcome measure(Progress& progress, StopRule& stop_rule) const;
+  /// If a step is overdue, another thread writes the result and calls `abandon`, which must end the process.
+  /// Without `abandon` every step is waited for.
+  Outcome measure(Progress& progress, StopRule& stop_rule,
+                  const std::function<void(const Outcome&)>& abandon = {}) const;
 
  private:
   Result planned_result() const;

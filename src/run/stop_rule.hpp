@@ -21,11 +21,18 @@ class StopRule {
   /// far and for writing the result.
   void check(Index finished_cases);
 
+  /// Why the step under way can no longer be waited for, or empty: this has seen a signal for two seconds, or
+  /// the time limit leaves only room for writing the result.
+  std::string overdue(Index finished_cases);
+
  private:
+  bool is_out_of_time(double time, Index finished_cases) const;
+
   std::function<double()> clock_;
   std::function<std::string()> signal_;
   std::optional<double> time_limit_;
   std::optional<double> last_check_;
+  std::optional<double> signal_seen_;
   double longest_step_ = 0;
 };
 

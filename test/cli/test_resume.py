@@ -28,11 +28,20 @@ experiments:
   - {name: after, pattern: empty}
 """
 
+# One launch of it takes a CPU many minutes.
+STUCK = """\
+measure: {max_time: 10 ms}
+experiments:
+  - {name: before, pattern: empty}
+  - {name: stuck, pattern: overlap, params: {size: 1 MiB, steps: 65536, requested: 2^50}}
+"""
+
 
 @pytest.fixture(autouse=True)
 def experiments(tmp_path: Path) -> None:
     (tmp_path / "sweep.yaml").write_text(SWEEP)
     (tmp_path / "endless.yaml").write_text(ENDLESS)
+    (tmp_path / "stuck.yaml").write_text(STUCK)
 
 
 def read(path: Path) -> dict:
@@ -49,6 +58,15 @@ def wait_for(condition: Callable[[], object], run: subprocess.Popen) -> None:
     while not condition():
         assert run.poll() is None, run.communicate()[1]
         time.sleep(0.002)
+
+
+def wait_for_work(run: subprocess.Popen, seconds: float) -> None:
+    def user_seconds() -> float:
+        ticks = Path(f"/proc/{run.pid}/stat").read_text().rsplit(")", 1)[1].split()[11]
+        return int(ticks) / os.sysconf("SC_CLK_TCK")
+
+    start = user_seconds()
+    wait_for(lambda: user_seconds() > start + seconds, run)
 
 
 @contextmanager
@@ -83,6 +101,25 @@ def test_the_time_limit_ends_a_case_that_is_under_way(kapbench: Kapbench, tmp_pa
     assert "endless" in read(tmp_path / "out.json")["pending"]
 
 
+def test_a_signal_does_not_wait_for_a_long_launch(program: Path, tmp_path: Path) -> None:
+    with after_first_case(program, tmp_path, "stuck.yaml") as run:
+        wait_for_work(run, 4)
+        run.terminate()
+        log = run.communicate(timeout=60)[1]
+    assert run.returncode == 3
+    assert "Stopped by SIGTERM" in log
+    result = read(tmp_path / "out.json")
+    assert [case["name"] for case in result["cases"]] == ["before"]
+    assert result["pending"] == ["stuck"]
+    assert not (tmp_path / "out.json.journal").exists()
+
+
+def test_the_time_limit_does_not_wait_for_a_long_launch(kapbench: Kapbench, tmp_path: Path) -> None:
+    done = kapbench("run", "stuck.yaml", "--out", "out.json", "--time-limit", "4s", check=3, timeout=60)
+    assert "the time limit" in done.stderr
+    assert "stuck" in read(tmp_path / "out.json")["pending"]
+
+
 def test_a_kill_and_a_torn_write_lose_nothing(kapbench: Kapbench, program: Path, tmp_path: Path) -> None:
     with after_first_case(program, tmp_path, "sweep.yaml") as run:
         run.kill()
@@ -103,12 +140,7 @@ def test_a_kill_and_a_torn_write_lose_nothing(kapbench: Kapbench, program: Path,
 
 def test_a_resume_goes_past_a_crash(kapbench: Kapbench, program: Path, tmp_path: Path) -> None:
     with after_first_case(program, tmp_path, "endless.yaml") as run:
-
-        def user_ticks() -> int:
-            return int(Path(f"/proc/{run.pid}/stat").read_text().rsplit(")", 1)[1].split()[11])
-
-        start = user_ticks()
-        wait_for(lambda: user_ticks() > start + 20, run)
+        wait_for_work(run, 0.2)
         resource.prlimit(run.pid, resource.RLIMIT_CORE, (0, 0))
         run.send_signal(signal.SIGSEGV)
         assert "crashed in endless" in run.communicate(timeout=60)[1]
@@ -160,7 +192,7 @@ def test_a_full_disk_loses_nothing(kapbench: Kapbench, program: Path, tmp_path: 
     cases = read(tmp_path / "out.json")["cases"]
     assert len(cases) == 60
     assert cases[0]["samples_seconds"] == before[0]["samples_seconds"]
-    assert sorted(os.listdir(tmp_path)) == ["endless.yaml", "out.json", "sweep.yaml"]
+    assert sorted(os.listdir(tmp_path)) == ["endless.yaml", "out.json", "stuck.yaml", "sweep.yaml"]
 
 
 def test_the_tasks_of_an_array_share_the_cases_out(kapbench: Kapbench, tmp_path: Path) -> None:
