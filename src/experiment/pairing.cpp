@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
@@ -56,11 +57,18 @@ class Partners {
   std::vector<std::size_t> matching(const Probe& probe, std::size_t most = SIZE_MAX) {
     std::vector<std::size_t> found;
     for (auto& [names, shape] : shapes_) {
-      Probe shared;
+      Names keys;
+      Setting setting;
       for (const Params::Entry* entry : probe) {
-        if (std::find(names.begin(), names.end(), entry->first) != names.end()) shared.push_back(entry);
+        if (std::find(names.begin(), names.end(), entry->first) == names.end()) continue;
+        keys.emplace_back(entry->first);
+        setting.values.push_back(&entry->second);
       }
-      collect(shape, shared, most, found);
+      const Table& table = table_for(shape, names, keys);
+      const auto agreeing = table.find(setting);
+      if (agreeing == table.end()) continue;
+      std::copy_n(agreeing->second.begin(), std::min(most, agreeing->second.size()),
+                  std::back_inserter(found));
     }
     std::sort(found.begin(), found.end());
     found.resize(std::min(found.size(), most));
@@ -68,7 +76,24 @@ class Partners {
   }
 
  private:
-  using Table = std::unordered_map<std::uint64_t, std::vector<std::size_t>>;
+  struct Setting {
+    std::vector<const Value*> values;
+
+    bool operator==(const Setting& other) const {
+      return std::equal(values.begin(), values.end(), other.values.begin(), other.values.end(),
+                        [](const Value* left, const Value* right) { return *left == *right; });
+    }
+  };
+
+  struct SettingHash {
+    std::size_t operator()(const Setting& setting) const {
+      std::uint64_t bits = 0;
+      for (const Value* value : setting.values) bits = hash(std::hash<Value>{}(*value), bits);
+      return bits;
+    }
+  };
+
+  using Table = std::unordered_map<Setting, std::vector<std::size_t>, SettingHash>;
 
   /// Cases that have the same parameters, with a table for each set of them that has been probed.
   struct Shape {
@@ -76,35 +101,20 @@ class Partners {
     std::map<Names, Table> tables;
   };
 
-  const Table& table_for(Shape& shape, const Names& keys) const {
+  const Table& table_for(Shape& shape, const Names& names, const Names& keys) const {
     const auto [table, is_new] = shape.tables.try_emplace(keys);
     if (!is_new) return table->second;
+    std::vector<std::ptrdiff_t> columns;
+    for (const std::string_view key : keys)
+      columns.push_back(std::find(names.begin(), names.end(), key) - names.begin());
+    Setting setting;
     for (const std::size_t at : shape.members) {
-      std::uint64_t bits = 0;
-      for (const std::string_view key : keys) bits = hash(std::hash<Value>{}(*cases_[at].find(key)), bits);
-      table->second[bits].push_back(at);
+      setting.values.clear();
+      for (const std::ptrdiff_t column : columns)
+        setting.values.push_back(&cases_[at].begin()[column].second);
+      table->second[setting].push_back(at);
     }
     return table->second;
-  }
-
-  void collect(Shape& shape, const Probe& probe, std::size_t most, std::vector<std::size_t>& found) const {
-    Names keys;
-    std::uint64_t bits = 0;
-    for (const Params::Entry* entry : probe) {
-      keys.emplace_back(entry->first);
-      bits = hash(std::hash<Value>{}(entry->second), bits);
-    }
-    const Table& table = table_for(shape, keys);
-    const auto bucket = table.find(bits);
-    if (bucket == table.end()) return;
-    for (const std::size_t at : bucket->second) {
-      const auto agrees = [&](const Params::Entry* entry) {
-        return *cases_[at].find(entry->first) == entry->second;
-      };
-      if (!std::all_of(probe.begin(), probe.end(), agrees)) continue;
-      found.push_back(at);
-      if (--most == 0) return;
-    }
   }
 
   const std::vector<Params>& cases_;
