@@ -57,11 +57,11 @@ experiments:
       - {variant: [direct, tile, prefetch], rows: 5, width: 1100, size: 60 KB, team_size: 256}
   - pattern: gemv
     params:
-      - &gemv {variant: row_per_thread, layout: [row_major, column_major], columns: [2, 2406], in_flight: [4, 8, 16],
-               size: 20 KB, team_size: [33, 256]}
-      - {<<: *gemv, variant: [row_per_team, kernels], columns: 2406}
-      # These sum each row in a team of its own, which takes SYCL on a CPU minutes for a thousand rows.
-      - {<<: *gemv, variant: [row_per_team, kernels], columns: 2, size: 80}
+      - {variant: [row_per_team, row_per_thread], layout: [row_major, column_major], columns: [2, 2406],
+         in_flight: [4, 8, 16], size: 20 KB, team_size: [33, 256]}
+      - {variant: kernels, layout: column_major, columns: [2, 2406], size: 20 KB}
+      # Here Kokkos Kernels gives each row the largest team. SYCL on a CPU takes 70 ms to sum one of 8192 threads.
+      - {variant: kernels, layout: row_major, columns: [2, 2406], size: 500}
   - pattern: spmv
     params: {variant: [staged, row_per_thread, kernels], structure: [banded, random], row_length: [1, 40],
              size: [12, 200 KB], team_size: [1, 33, 256]}
