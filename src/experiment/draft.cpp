@@ -48,7 +48,7 @@ std::vector<std::string> Draft::parameter_names() const {
 }
 
 const std::vector<std::string>& measure_keys() {
-  static const std::vector<std::string> keys{"precision", "max_time", "min_samples", "max_samples"};
+  static const std::vector<std::string> keys{"precision", "max_time", "min_samples", "max_samples", "rounds"};
   return keys;
 }
 
@@ -57,6 +57,7 @@ MeasureSettings read_measure(const Node* mapping, MeasureSettings settings, Read
   const Fields fields(*mapping, measure_keys(), reading);
   settings.precision = fields.parse("precision", parse_margin).value_or(settings.precision);
   settings.max_seconds = fields.parse("max_time", parse_max_time).value_or(settings.max_seconds);
+  settings.rounds = fields.parse("rounds", parse_samples).value_or(settings.rounds);
   const std::optional<Index> least = fields.parse("min_samples", parse_samples);
   const std::optional<Index> most = fields.parse("max_samples", parse_samples);
   if (least && most && *least > *most) {

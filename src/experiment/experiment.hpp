@@ -67,6 +67,7 @@ struct MeasureSettings {
   double max_seconds = 0.5;  ///< or when the case has been sampled for this long
   Index min_samples = 9;
   Index max_samples = 200;
+  Index rounds = 5;  ///< that share these budgets, each at another time and on memory of its own
 
   bool operator==(const MeasureSettings&) const = default;
 };

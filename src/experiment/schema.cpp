@@ -59,7 +59,9 @@ constexpr const char* skeleton = R"json({
                       "allOf": [{"$ref": "#/definitions/fraction"}]},
         "max_time": {"description": "or after this long: 500 ms", "type": ["number", "string"], "minimum": 0},
         "min_samples": {"$ref": "#/definitions/count"},
-        "max_samples": {"$ref": "#/definitions/count"}
+        "max_samples": {"$ref": "#/definitions/count"},
+        "rounds": {"description": "in how many rounds, spread over the run",
+                   "allOf": [{"$ref": "#/definitions/count"}]}
       },
       "patternProperties": {"^x-": true},
       "additionalProperties": false

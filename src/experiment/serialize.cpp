@@ -128,6 +128,7 @@ Json experiment_to_json(const Experiment& experiment) {
   measure["max_time"] = experiment.measure.max_seconds;
   measure["min_samples"] = experiment.measure.min_samples;
   measure["max_samples"] = experiment.measure.max_samples;
+  measure["rounds"] = experiment.measure.rounds;
   return json;
 }
 
@@ -154,6 +155,7 @@ Experiment experiment_from_json(const Json& json) {
   experiment.measure = {measure.at("precision").get<double>(), measure.at("max_time").get<double>(),
                         integer_from_json(measure.at("min_samples")),
                         integer_from_json(measure.at("max_samples"))};
+  if (measure.contains("rounds")) experiment.measure.rounds = integer_from_json(measure.at("rounds"));
   return experiment;
 }
 

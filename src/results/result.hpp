@@ -48,7 +48,9 @@ struct CaseResult {
   std::string reason;  ///< unless ok
 
   // The rest only when ok.
-  std::vector<double> samples_seconds;  ///< each for one launch
+  std::vector<double> samples_seconds;   ///< each for one launch
+  std::vector<Index> samples_per_round;  ///< adds up to their number; empty if the file does not tell
+  Index throttled_rounds = 0;
   Estimate median_seconds;
   Index launches_per_sample = 1;
   std::string stopped_by;  ///< "precision", "time", "samples", or "single launch" for a profiler
@@ -70,6 +72,19 @@ struct CaseResult {
   }
 };
 
+/// A time that later steps of a run build on: of a ceiling's probe, or of a candidate for `auto`.
+struct KeptTime {
+  std::size_t device = 0;  ///< in Result::devices
+  std::string name;
+  std::optional<Estimate> seconds;  ///< nothing if it cannot run, or was dropped early
+};
+
+/// What a partial result has measured towards its pending cases, for a resume to go on from.
+struct Unfinished {
+  std::vector<CaseResult> cases;  ///< with the rounds that they have so far
+  std::vector<KeptTime> times;
+};
+
 struct Shard {
   Index index = 0;
   Index count = 1;
@@ -85,6 +100,7 @@ struct RunRecord {
   Shard shard;
   Index planned_cases = 0;
   std::vector<std::string> pending;
+  std::optional<std::string> filter = {};
 };
 
 struct DoubledCase {
@@ -103,6 +119,9 @@ struct Result {
   Shard shard;
   Index planned_cases = 0;           ///< in all shards together
   std::vector<std::string> pending;  ///< names of this shard's cases that have not run; if any, it is partial
+  std::optional<std::string> filter =
+      {};  ///< as typed, and empty for all cases; nothing if the file does not tell
+  Unfinished unfinished = {};
 
   std::vector<RunRecord> runs = {};  ///< empty unless merged
   std::vector<DoubledCase> doubled = {};
@@ -117,5 +136,8 @@ std::string to_string(Status status);
 bool has_failed_case(const Result& result);
 
 bool has_mark(const CaseResult& result, std::string_view mark);
+
+/// In the order of the rounds. Empty if the case does not tell its rounds.
+std::vector<double> round_medians(const CaseResult& result);
 
 }  // namespace kapbench

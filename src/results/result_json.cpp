@@ -76,6 +76,8 @@ void put_measurement(Json& json, const CaseResult& result) {
   }
   json["spread"] = time.spread();
   json["samples_seconds"] = result.samples_seconds;
+  if (!result.samples_per_round.empty()) json["samples_per_round"] = result.samples_per_round;
+  if (result.throttled_rounds > 0) json["throttled_rounds"] = result.throttled_rounds;
   json["launches_per_sample"] = result.launches_per_sample;
   json["stopped_by"] = result.stopped_by;
   json["verified"] = result.verified;
@@ -110,8 +112,21 @@ Estimate median_from_json(const Json& json, const std::vector<double>& samples) 
   return median;
 }
 
+/// Empty too if a script has changed the number of samples.
+std::vector<Index> rounds_from_json(const Json& json, Index samples) {
+  std::vector<Index> rounds;
+  for (const Json& each : json.value("samples_per_round", Json::array())) {
+    rounds.push_back(as_count(each, "samples_per_round", INT32_MAX));
+    require(rounds.back() > 0, "a round has no samples");
+    samples -= rounds.back();
+  }
+  return samples == 0 ? rounds : std::vector<Index>();
+}
+
 void read_measurement(const Json& json, CaseResult& result) {
   result.samples_seconds = json.at("samples_seconds").get<std::vector<double>>();
+  result.samples_per_round = rounds_from_json(json, std::ssize(result.samples_seconds));
+  result.throttled_rounds = count_or_zero(json, "throttled_rounds");
   result.median_seconds = median_from_json(json, result.samples_seconds);
   result.launches_per_sample = count_at(json, "launches_per_sample");
   result.stopped_by = text_at(json, "stopped_by");
@@ -188,6 +203,38 @@ CaseResult case_from_json(const Json& json) {
     result.reason = text_at(json, "reason");
   }
   return result;
+}
+
+Json kept_time_to_json(const KeptTime& time) {
+  Json json;
+  json["ran_on"] = time.device;
+  json["name"] = time.name;
+  if (time.seconds) put_estimate(json, "median_seconds", "seconds_interval", *time.seconds);
+  return json;
+}
+
+KeptTime kept_time_from_json(const Json& json) {
+  KeptTime time{static_cast<std::size_t>(count_at(json, "ran_on")), text_at(json, "name"), std::nullopt};
+  if (json.contains("median_seconds")) time.seconds = median_from_json(json, {});
+  return time;
+}
+
+Json unfinished_to_json(const Unfinished& unfinished) {
+  Json json{{"cases", Json::array()}, {"times", Json::array()}};
+  for (const CaseResult& result : unfinished.cases) json["cases"].push_back(case_to_json(result));
+  for (const KeptTime& time : unfinished.times) json["times"].push_back(kept_time_to_json(time));
+  return json;
+}
+
+Unfinished unfinished_from_json(const Json& json) {
+  Unfinished unfinished;
+  for (const Json& each : json.at("cases")) unfinished.cases.push_back(case_from_json(each));
+  for (const Json& each : json.at("times")) unfinished.times.push_back(kept_time_from_json(each));
+  return unfinished;
+}
+
+std::optional<std::string> filter_from_json(const Json& json) {
+  return json.contains("filter") ? std::optional(text_at(json, "filter")) : std::nullopt;
 }
 
 Json device_to_json(const DeviceRecord& device) {
@@ -282,6 +329,7 @@ Json run_to_json(const RunRecord& run) {
   json["shard"] = shard_to_json(run.shard);
   json["planned_cases"] = run.planned_cases;
   json["pending"] = run.pending;
+  if (run.filter) json["filter"] = *run.filter;
   return json;
 }
 
@@ -293,7 +341,8 @@ RunRecord run_from_json(const Json& json) {
           json.at("experiments").get<Strings>(),
           shard_from_json(json.at("shard")),
           count_at(json, "planned_cases"),
-          json.at("pending").get<Strings>()};
+          json.at("pending").get<Strings>(),
+          filter_from_json(json)};
 }
 
 }  // namespace kapbench

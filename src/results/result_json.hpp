@@ -13,6 +13,15 @@ Index count_at(const Json& json, const char* key);
 Json case_to_json(const CaseResult& result);
 CaseResult case_from_json(const Json& json);
 
+Json kept_time_to_json(const KeptTime& time);
+KeptTime kept_time_from_json(const Json& json);
+
+Json unfinished_to_json(const Unfinished& unfinished);
+Unfinished unfinished_from_json(const Json& json);
+
+/// Nothing if there is no such key.
+std::optional<std::string> filter_from_json(const Json& json);
+
 Json device_to_json(const DeviceRecord& device);
 DeviceRecord device_from_json(const Json& json);
 

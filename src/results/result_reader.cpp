@@ -102,12 +102,15 @@ void check_references(const Result& result) {
     if (device >= result.devices.size())
       throw std::invalid_argument(fmt::format("it has no device {}", device));
   };
-  for (const CaseResult& measured : result.cases) {
-    check_device(measured.device);
-    if (!experiments.contains(measured.experiment)) {
-      throw std::invalid_argument(fmt::format("it has no experiment '{}'", measured.experiment));
+  for (const std::vector<CaseResult>* cases : {&result.cases, &result.unfinished.cases}) {
+    for (const CaseResult& measured : *cases) {
+      check_device(measured.device);
+      if (!experiments.contains(measured.experiment)) {
+        throw std::invalid_argument(fmt::format("it has no experiment '{}'", measured.experiment));
+      }
     }
   }
+  for (const KeptTime& time : result.unfinished.times) check_device(time.device);
   for (const DoubledCase& doubled : result.doubled) check_device(doubled.device);
   std::set<std::size_t> in_runs;
   for (const RunRecord& run : runs_of(result)) {
@@ -137,6 +140,8 @@ Result result_from_json(Json& json, CaseCollector& collector) {
   result.shard = shard_from_json(json.at("shard"));
   result.planned_cases = count_at(json, "planned_cases");
   result.pending = json.at("pending").get<std::vector<std::string>>();
+  result.filter = filter_from_json(json);
+  if (json.contains("unfinished")) result.unfinished = unfinished_from_json(json.at("unfinished"));
   if (json.contains("runs")) {
     for (const Json& run : json.at("runs")) result.runs.push_back(run_from_json(run));
     for (const Json& doubled : json.at("doubled")) {

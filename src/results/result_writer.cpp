@@ -286,6 +286,9 @@ void write_json(std::ostream& out, const Analysis& analysis) {
   write_list(out, "pending", result.pending, [](const std::string& name) { return Json(name); });
   out << ",\n\"shard\": " << json_text(shard_to_json(result.shard));
   out << ",\n\"planned_cases\": " << result.planned_cases;
+  if (result.filter) out << ",\n\"filter\": " << json_text(*result.filter);
+  if (!result.unfinished.cases.empty() || !result.unfinished.times.empty())
+    out << ",\n\"unfinished\": " << json_text(unfinished_to_json(result.unfinished));
   if (!result.runs.empty()) write_merge_record(out, analysis);
   write_list(out, "experiments", result.experiments, experiment_to_json);
   ListWriter cases(out, "cases");

@@ -54,6 +54,7 @@ Result Run::planned_result() const {
   result.date = date_now();
   result.experiments = plan_.experiments;
   result.shard = plan_.shard;
+  result.filter = options_.filter;
   result.planned_cases = std::ssize(plan_.cases) * std::ssize(machine_.backends);
   const Placement& place = machine_.placement;
   for (const Backend* backend : machine_.backends) {
