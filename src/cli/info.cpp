@@ -60,7 +60,7 @@ void print_build(const BuildFacts& build) {
 ExitStatus info_command(const Arguments& arguments) {
   const Placement place = find_placement(process_environment);
   const std::vector<std::string> backends = compiled_backends();
-  Runtime runtime(place.local_rank);
+  Runtime runtime({.local_rank = place.local_rank});
   Json devices = Json::array();
   for (const std::string& name : backends) {
     Backend& backend = runtime.backend(name);

@@ -136,7 +136,7 @@ ExitStatus run_command(const Arguments& arguments) {
   const std::vector<std::string> backends = chosen_backends(arguments);
   LoadedExperiments loaded = load(arguments);
 
-  Runtime runtime(machine.placement.local_rank);
+  Runtime runtime({.local_rank = machine.placement.local_rank});
   for (const std::string& name : backends) machine.backends.push_back(&runtime.backend(name));
   const Run run(std::move(loaded), options, std::move(machine));
   const std::string unused_gpu = unused_gpu_warning();

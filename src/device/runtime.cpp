@@ -58,9 +58,9 @@ std::string unused_gpu_warning() {
   return {};
 }
 
-Runtime::Runtime([[maybe_unused]] int local_rank) {
+Runtime::Runtime([[maybe_unused]] const DeviceRequest& request) {
 #ifdef KAPBENCH_GPU
-  start_kokkos(local_rank % count_gpus());
+  start_kokkos(request.device.value_or(request.local_rank % count_gpus()));
 #else
   start_kokkos(0);
 #endif

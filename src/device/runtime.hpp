@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,11 +27,18 @@ Toolchain toolchain();
 /// A warning if this machine has a GPU that this build cannot use, else empty.
 std::string unused_gpu_warning();
 
+/// Which GPU a process asks for.
+struct DeviceRequest {
+  std::optional<int> device;  ///< --device, among the visible GPUs
+  int local_rank = 0;
+  int local_ranks = 0;  ///< on this host; 0 if unknown
+};
+
 /// Kokkos, from its start to its end. One in a process; it must outlive all workloads.
 class Runtime {
  public:
   /// Ranks on one node take its GPUs in turn. Throws InputError if the build needs a GPU and finds none.
-  explicit Runtime(int local_rank = 0);
+  explicit Runtime(const DeviceRequest& request = {});
   ~Runtime();
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
