@@ -29,7 +29,7 @@ std::string unused_gpu_warning();
 
 /// Which GPU a process asks for.
 struct DeviceRequest {
-  std::optional<int> device;  ///< --device, among the visible GPUs
+  std::optional<int> device{};  ///< --device, among the visible GPUs
   int local_rank = 0;
   int local_ranks = 0;  ///< on this host; 0 if unknown
 };
