@@ -7,6 +7,16 @@
 /// Helpers for text as users typed it.
 namespace kapbench::typed {
 
+/// A character that shows as a gap, or not at all.
+struct Blank {
+  std::string_view typed;
+  std::string_view plain;           ///< what it stands for in ASCII; empty if it has no width
+  bool belongs_to_scripts = false;  ///< it has a meaning after some letters and emoji
+};
+
+/// Null if the text starts with anything else.
+const Blank* blank_at_start(std::string_view text);
+
 /// Without the white space around it.
 std::string_view trim(std::string_view text);
 

@@ -82,6 +82,9 @@ std::string list_parameters(const PatternDeclaration& pattern) {
     text +=
         fmt::format("{:{}}{}", "  " + parameter.name, width, wrap(meaning(parameter) + "\n" + values, width));
   }
+  const auto is_size = [](const Parameter& parameter) { return parameter.kind == ParameterKind::size; };
+  if (std::any_of(pattern.parameters.begin(), pattern.parameters.end(), is_size))
+    text += "\nA size may be a multiple of a cache, such as 0.5 L2, or a share of the memory, such as 90%.\n";
   return pattern.takes_vars ? text + "\n" + vars_note + "\n" : text;
 }
 
@@ -104,7 +107,8 @@ std::string patterns_page(const Catalog& catalog) {
       "<!-- Generated from the patterns' declarations: kapbench list --markdown > docs/patterns.md -->\n\n"
       "An [experiment](experiments.md) names one of these and sweeps its parameters. `kapbench list "
       "PATTERN`\n"
-      "prints the same in the terminal.\n\n"
+      "prints the same in the terminal. A size may also be a multiple of a cache, such as `0.5 L2`, or a\n"
+      "[share of the memory](experiments.md#values), such as `90%`.\n\n"
       "| pattern | measures |\n|---|---|\n";
   for (const PatternDeclaration& pattern : catalog) {
     text += fmt::format("| [`{0}`](#{0}) | {1} |\n", pattern.name, cell(pattern.summary));

@@ -290,7 +290,14 @@ std::optional<RelativeSize> parse_relative_size(std::string_view text) {
   const auto cache = std::find_if(caches.begin(), caches.end(), [&](std::string_view name) {
     return scanner.rest().find(lower_case(name)) != std::string_view::npos;
   });
-  if (cache == caches.end()) return std::nullopt;
+  if (cache == caches.end()) {
+    if (scanner.rest().find('%') == std::string_view::npos) return std::nullopt;
+    const double percent = scanner.positive();
+    if (!scanner.take("%") || !scanner.rest().empty())
+      scanner.fail("is not a share of the memory such as 90%");
+    if (percent < 1e-6 || percent > 100) scanner.fail("must be between 1e-6% and 100% of the memory");
+    return RelativeSize{percent / 100, std::string(whole_memory)};
+  }
 
   RelativeSize size{1, std::string(*cache)};
   if (!scanner.take(lower_case(*cache))) {
@@ -307,6 +314,9 @@ std::optional<RelativeSize> parse_relative_size(std::string_view text) {
   return size;
 }
 
-std::string to_string(const RelativeSize& size) { return fmt::format("{:.12g} {}", size.factor, size.cache); }
+std::string to_string(const RelativeSize& size) {
+  if (size.cache == whole_memory) return fmt::format("{:.12g}%", 100 * size.factor);
+  return fmt::format("{:.12g} {}", size.factor, size.cache);
+}
 
 }  // namespace kapbench

@@ -17,15 +17,19 @@ double parse_margin(std::string_view text);    ///< a fraction below 100%
 double parse_seconds(std::string_view text);   ///< 90 s, 200 ms, 5 min, 1:30:00; a bare number is seconds
 double parse_factor(std::string_view text);    ///< 1.5, 2x
 
+/// What a share such as "90%" is relative to.
+inline constexpr std::string_view whole_memory = "memory";
+
 struct RelativeSize {
   double factor = 1;
-  std::string cache;  ///< "L1", "L2" or "L3": one instance. "LLC": the last level, all instances.
+  /// "L1", "L2" or "L3": one instance. "LLC": the last level, all instances. Or `whole_memory`.
+  std::string cache;
 };
 
-/// Nothing if the text names no cache.
+/// Nothing if the text names no cache and is no percentage.
 std::optional<RelativeSize> parse_relative_size(std::string_view text);
 
-/// The canonical spelling: "0.5 L2".
+/// The canonical spelling: "0.5 L2", "90%".
 std::string to_string(const RelativeSize& size);
 
 }  // namespace kapbench

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "experiment/fields.hpp"
+#include "experiment/pasted_text.hpp"
 #include "experiment/quantity.hpp"
 #include "experiment/values.hpp"
 
@@ -17,7 +18,8 @@ struct Amount {
   std::string cache = {};  ///< what it is a multiple of, if anything
 };
 
-Amount parse_amount(const Parameter& parameter, std::string_view text) {
+Amount parse_amount(const Parameter& parameter, std::string_view typed) {
+  const std::string text = restore_value(typed);
   if (parameter.kind != ParameterKind::size) return {static_cast<Real>(parse_integer(text))};
   if (const std::optional<RelativeSize> size = parse_relative_size(text)) return {size->factor, size->cache};
   return {static_cast<Real>(parse_bytes(text))};
@@ -36,8 +38,8 @@ struct Range {
   void check() const {
     require(!step || !times, "a range has 'step' or 'times', not both");
     require(from.cache == to.cache && (!step || step->cache == from.cache),
-            "'from', 'to' and 'step' must all be plain sizes or all multiples of one cache, so that every "
-            "machine has the same cases; a list may hold several ranges");
+            "'from', 'to' and 'step' must all be plain sizes or all multiples of one cache or all shares of "
+            "the memory, so that every machine has the same cases; a list may hold several ranges");
     require(from.number <= to.number, "'to' is less than 'from'");
     require(!step || step->number > 0, "'step' must be more than 0");
     require(!times || *times > 1, "'times' must be more than 1");

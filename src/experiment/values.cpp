@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "experiment/fields.hpp"
+#include "experiment/pasted_text.hpp"
 #include "experiment/quantity.hpp"
 #include "experiment/reference.hpp"
 
@@ -114,7 +115,8 @@ class ValueList {
 }  // namespace
 
 Value parse_value(const Parameter& parameter, std::string_view text) {
-  text = typed::trim(text);
+  const std::string restored = restore_value(text);
+  text = typed::trim(restored);
   if (parameter.kind == ParameterKind::text) return std::string(text);
   if (parameter.kind == ParameterKind::choice) return parse_choice(parameter, text);
   return parse_number(parameter, text);

@@ -1,20 +1,21 @@
 #include <fmt/format.h>
+#include <iconv.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/node/node.h>  // or clang-tidy takes its forward declaration for a misplaced one of ours
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <sstream>
 
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "experiment/document.hpp"
+#include "experiment/pasted_text.hpp"
 
 namespace kapbench::input {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 constexpr const char* tag_advice = "YAML reads a value that starts with '!' as a tag; put it in quotes";
 
@@ -29,9 +30,7 @@ Place place_of(std::string_view text, std::size_t offset) {
 /// yaml-cpp's own tree would accept a key twice and expand aliases without limit, so this takes its events.
 class YamlEvents : public YAML::EventHandler {
  public:
-  YamlEvents(std::string_view text, Document& document) : text_(text), document_(document) {
-    if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());
-  }
+  YamlEvents(std::string_view text, Document& document) : text_(text), document_(document) {}
 
   Place latest() const { return latest_; }
 
@@ -57,11 +56,6 @@ class YamlEvents : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     begin(mark, tag);
-    if (document_.expects_key() && tag == "?" && typed::trim(value) != value) {
-      document_.error(latest_,
-                      "a no-break space or other invisible character stands by this key; "
-                      "use plain spaces");
-    }
     remember(anchor, document_.add_scalar(latest_, value));
   }
 
@@ -137,7 +131,7 @@ void refuse_heaps_of_brackets(std::string_view text, const Document& document) {
   }
 }
 
-/// The first tab or no-break space that indents one of the lines up to `last_line`.
+/// The first tab that indents one of the lines up to `last_line`.
 std::optional<Place> bad_indentation(const std::vector<std::string_view>& lines, int last_line) {
   int number = 0;
   for (const std::string_view line : lines) {
@@ -145,7 +139,7 @@ std::optional<Place> bad_indentation(const std::vector<std::string_view>& lines,
     const std::string_view content = typed::trim(line);
     if (content.empty() || content.starts_with('#')) continue;
     const std::size_t at = line.find_first_not_of(" -");
-    if (at != std::string_view::npos && (line[at] == '\t' || line.substr(at).starts_with("\u00a0"))) {
+    if (at != std::string_view::npos && line[at] == '\t') {
       return Place{number, static_cast<int>(at + 1)};
     }
   }
@@ -160,15 +154,12 @@ void explain(const YAML::Exception& fault, std::string_view text, Place latest, 
   const std::string_view line =
       place.line > 0 && place.line <= std::ssize(lines) ? lines[place.line - 1] : "";
   const std::string_view rest = line.substr(std::min<std::size_t>(fault.mark.column, line.size()));
-  const std::size_t glued = text.rfind(":\u00a0", fault.mark.pos);
   if (const std::optional<Place> tab = bad_indentation(lines, place.line)) {
-    document.error(*tab, "indented with a tab or a no-break space; YAML needs plain spaces");
+    document.error(*tab, "indented with a tab; YAML needs spaces");
   } else if (fault.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
     document.error(latest, "a quote that opens after this is never closed");
   } else if (line.starts_with("```")) {
     document.error(place, "this is a Markdown fence; take the line out");
-  } else if (fault.msg == YAML::ErrorMsg::MAP_VALUE && glued != std::string_view::npos) {
-    document.error(place_of(text, glued + 1), "a no-break space follows a colon; use a plain space");
   } else if (rest.starts_with('?')) {
     document.error(place, "inside { } or [ ], text that has '?' needs quotes");
   } else if (line.find(": !") != std::string_view::npos) {
@@ -186,27 +177,43 @@ void explain(const YAML::Exception& fault, std::string_view text, Place latest, 
   }
 }
 
+bool convert_to_utf8(std::string& text, const char* encoding) {
+  std::string converted(2 * text.size(), '\0');
+  char* from = text.data();
+  char* to = converted.data();
+  std::size_t unread = text.size();
+  std::size_t room = converted.size();
+  iconv_t converter = ::iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return false;
+  ::iconv(converter, &from, &unread, &to, &room);
+  ::iconv_close(converter);
+  text = converted.substr(0, converted.size() - room);
+  return unread == 0;
+}
+
 }  // namespace
 
 void parse_yaml(std::string text, Document& document) {
-  // yaml-cpp decodes UTF-16 and UTF-32, whose bytes mean nothing here.
-  const bool wide = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
-                    text.starts_with(std::string_view("\0\0\xfe\xff", 4));
-  if (!wide) {
-    if (report_control_character(text, document)) return;
-    refuse_heaps_of_brackets(text, document);
-    // Without this, yaml-cpp lets an open quote swallow the rest of a file that ends in a line break.
-    text += "\n#";
+  const bool is_utf32 = text.starts_with(std::string_view("\xff\xfe\0\0", 4)) ||
+                        text.starts_with(std::string_view("\0\0\xfe\xff", 4));
+  if (is_utf32 || text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    const char* encoding = is_utf32 ? "UTF-32" : "UTF-16";
+    if (!convert_to_utf8(text, encoding))
+      return document.error({}, fmt::format("the file starts as {} but is not; save it as UTF-8", encoding));
   }
+  text = restore_yaml(text);
+  if (report_control_character(text, document)) return;
+  refuse_heaps_of_brackets(text, document);
+  // Without this, yaml-cpp lets an open quote swallow the rest of a file that ends in a line break.
+  text += "\n#";
   std::istringstream stream(text);
-  const std::string_view bytes = wide ? std::string_view() : text;
-  YamlEvents events(bytes, document);
+  YamlEvents events(text, document);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(events)) {
     }
   } catch (const YAML::Exception& fault) {
-    explain(fault, bytes, events.latest(), document);
+    explain(fault, text, events.latest(), document);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -13,10 +14,16 @@ namespace kapbench {
 namespace {
 
 Index cache_bytes(const std::string& name, const DeviceFacts& facts) {
+  if (name == whole_memory) return facts.memory_bytes;
   if (name == "LLC") return facts.last_cache_bytes();
   const auto cache = std::find_if(facts.caches.begin(), facts.caches.end(),
                                   [&](const CacheLevel& level) { return level.name == name; });
   return cache == facts.caches.end() ? 0 : cache->bytes;
+}
+
+/// `size: 90%` is what the whole case may take, however many arrays of that size it has.
+bool is_share_for_the_case(const Parameter& parameter, const std::string& text) {
+  return parameter.name == "size" && parse_relative_size(text).value().cache == whole_memory;
 }
 
 Index resolve_size(const Parameter& parameter, const std::string& text, const DeviceFacts& facts) {
@@ -32,6 +39,7 @@ Index resolve_size(const Parameter& parameter, const std::string& text, const De
   if (lines * static_cast<double>(line) >= 0x1p63)
     throw BadParameter(parameter.name, "it does not fit in 64 bits");
   const Index bytes = static_cast<Index>(lines) * line;
+  if (bytes > parameter.maximum && is_share_for_the_case(parameter, text)) return parameter.maximum;
   if (bytes < parameter.minimum || bytes > parameter.maximum) {
     const bool small = bytes < parameter.minimum;
     throw Unsupported(fmt::format("{} is {}, which is {} on this device; the {} is {}", parameter.name, text,
@@ -39,6 +47,34 @@ Index resolve_size(const Parameter& parameter, const std::string& text, const De
                                   format_bytes(small ? parameter.minimum : parameter.maximum)));
   }
   return bytes;
+}
+
+/// The largest size, up to the one in `params` and to a thousandth of it, with which the case keeps to its
+/// share.
+Index fit_share(Backend& backend, const PatternDeclaration& pattern, Params params,
+                const std::string& share) {
+  const double room =
+      parse_relative_size(share).value().factor * static_cast<double>(backend.facts().memory_bytes);
+  const Index most = params.number("size");
+  const auto fits = [&](Index size) {
+    params.set("size", size);
+    return static_cast<double>(backend.make_workload(pattern.name, params, {})->memory_bytes()) <= room;
+  };
+  if (fits(most)) return most;
+  const Index grain =
+      std::max<Index>(256, static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(most / 1024))));
+  const Index least = divide_up(std::max<Index>(1, pattern.find("size")->minimum), grain);
+  Index low = least - 1;
+  Index high = divide_up(most, grain);
+  while (high - low > 1) {
+    const Index middle = low + (high - low) / 2;
+    (fits(middle * grain) ? low : high) = middle;
+  }
+  if (low < least) {
+    throw Unsupported(fmt::format("size is {}, which is {} on this device; the case needs more at any size",
+                                  share, format_bytes(static_cast<Index>(room))));
+  }
+  return low * grain;
 }
 
 }  // namespace
@@ -71,6 +107,13 @@ Variant make_variant(Backend& backend, const PatternDeclaration& pattern, const 
     }
   }
   for (const auto& [parameter, value] : variant.resolved) params.set(parameter, value);
+  const Parameter* size = pattern.find("size");
+  const std::string* share = std::get_if<std::string>(asked.find("size"));
+  if (share != nullptr && size != nullptr && size->kind == ParameterKind::size && *share != "auto" &&
+      is_share_for_the_case(*size, *share)) {
+    params.set("size", fit_share(backend, pattern, params, *share));
+    variant.resolved.set("size", params.number("size"));
+  }
   variant.workload = backend.make_workload(pattern.name, params, name);
   return variant;
 }

@@ -29,9 +29,9 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text;
 }
 
-std::string as_utf16(const std::string& ascii) {
+std::string as_utf16(const std::string& latin1) {
   std::string wide = "\xff\xfe";
-  for (const char letter : ascii) wide.append({letter, '\0'});
+  for (const char letter : latin1) wide.append({letter, '\0'});
   return wide;
 }
 
@@ -41,6 +41,17 @@ TEST_F(File, GivesTheSameCasesHoweverItIsSavedOrTyped) {
       {"CRLF", replaced(clean, "\n", "\r\n")},
       {"byte-order mark", "\xef\xbb\xbf" + clean},
       {"UTF-16", as_utf16(replaced(clean, "\n", "\r\n"))},
+      {"no-break indentation", replaced(clean, "  ", "\u00a0\u00a0")},
+      {"every other space", replaced(clean, "  ", "\u00a0 ")},
+      {"only no-break spaces", replaced(replaced(clean, "4096", "\"4 KiB\" # it's"), " ", "\u00a0")},
+      {"no-break spaces in UTF-16", as_utf16(replaced(clean, " ", "\xa0"))},
+      {"en spaces", replaced(clean, " ", "\u2002")},
+      {"ideographic spaces", replaced(clean, " ", "\u3000")},
+      {"invisible", replaced(replaced(clean, "\n", "\n\u200b"), "pattern:", "pat\u00adtern\u200e:\u2060")},
+      {"line separators", replaced(clean, "\n", "\u2028")},
+      {"dashes", replaced(clean, "- ", "\u2013 ")},
+      {"bullets", replaced(clean, "- ", "\u2022\u00a0")},
+      {"curly quotes", replaced(replaced(clean, "stream", "\u201cstream\u201d"), "read", "\u2018read\u2019")},
       {"comments", "# größe\n" + replaced(clean, "\n", "  # why\n\t# more\n")},
       {"trailing space", replaced(clean, "\n", " \t\n")},
       {"no last line break", clean.substr(0, clean.size() - 1)},
@@ -72,6 +83,39 @@ TEST_F(File, NamesMayBeInAnyScript) {
   EXPECT_EQ(read.question, "Größe?");
 }
 
+TEST_F(File, RestoringPastedTextLeavesQuotedTextAndScriptsAlone) {
+  const std::map<std::string, std::string> questions{
+      {"\"a\u00a0\\\"\u200bb\"", "a\u00a0\"\u200bb"},
+      {"&q\u00a0'it''s\u00a0so'", "it's\u00a0so"},
+      {"\"a\u00a0b\n\u00a0\u00a0\u00a0c\u00a0d\"", "a\u00a0b c\u00a0d"},
+      {"it's,\u00a0'so", "it's, 'so"},
+      {">\n\u00a0\u00a0\u00a0'tis\n\u00a0\u00a0\u00a0\u2013 so", "'tis \u2013 so"},
+      {"\u201cit's: so\u201d", "it's: so"},
+      {"\u201cthis\u201d or \u201cthat\u201d", "\u201cthis\u201d or \u201cthat\u201d"},
+      {"👩\u200d🔧 帯域\u3000幅", "👩\u200d🔧 帯域\u3000幅"}};
+  for (const auto& [typed, meant] : questions) {
+    EXPECT_EQ(
+        experiment("experiments:\n- question: " + typed + "\n\u00a0\u00a0pattern:\u00a0stream\n").question,
+        meant);
+  }
+  EXPECT_EQ(cases(one("pattern: custom, params: {index: \"thread\u00a0\u2013\u00a01\"}")),
+            Lines{"custom thread - 1 "});
+}
+
+TEST_F(File, ASizeMayBeAShareOfTheMemory) {
+  const auto sized = [](const std::string& size) {
+    return one("pattern: stream, params: {size: " + size + "}");
+  };
+  EXPECT_EQ(cases(sized("[90.0 %, 50% L2, {from: 10%, to: 30%, step: 10%}]")),
+            (Lines{"stream read 90% 1", "stream read 0.5 L2 1", "stream read 10% 1", "stream read 20% 1",
+                   "stream read 30% 1"}));
+  EXPECT_EQ(cases(sized("1"), {"size=0.5%"}), Lines{"stream read 0.5% 1"});
+  EXPECT_TRUE(has(errors(sized("101%")), "100% of the memory"));
+  EXPECT_TRUE(has(errors(sized("0%")), "more than 0"));
+  EXPECT_TRUE(has(errors(sized("9% GB")), "not a share of the memory"));
+  EXPECT_TRUE(has(errors(sized("{from: 1 MB, to: 9%, times: 2}")), "all shares of the memory"));
+}
+
 TEST_F(File, WhatIsAmbiguousGetsItsCause) {
   const std::map<std::string, std::string> causes{
       {replaced(clean, "4096", "1,5"), "a.yaml:6:13: size: '1,5' is ambiguous because of its comma"},
@@ -80,7 +124,6 @@ TEST_F(File, WhatIsAmbiguousGetsItsCause) {
       {replaced(clean, "  ", "\t"), "a.yaml:2:1: indented with a tab"},
       {replaced(clean, "      size", "\tsize"), "a.yaml:6:1: indented with a tab"},
       {replaced(clean, "      op: write", "    \top: write"), "a.yaml:10:5: indented with a tab"},
-      {replaced(clean, "  ", "\u00a0\u00a0"), "no-break space"},
       {replaced(clean, "\n", "\r"), "carriage return"},
       {replaced(clean, "name: a", "name: gr\xf6\xdf"), "a.yaml:2:11: this text is not valid UTF-8"},
       {replaced(clean, "name: b", "name: \"b"), "a.yaml:7:5: a quote that opens after this is never closed"},
@@ -99,8 +142,10 @@ TEST_F(File, WhatIsAmbiguousGetsItsCause) {
        "put text that has ': ' in quotes"},
       {one("question: Why?, pattern: stream"), "text that has '?' needs quotes"},
       {"```yaml\n" + clean + "```\n", "Markdown fence"},
-      {replaced(clean, "pattern: ", "pattern:\u00a0"), "no-break space"},
-      {"measure:\n  precision:\u00a02%\n" + clean, "a plain space must follow the colon"},
+      {"measure:\n  precision:2%\n" + clean, "a plain space must follow the colon"},
+      {"\xff\xfe"
+       "a",
+       "starts as UTF-16 but is not"},
       {"x-a: &a [*a]\n", "an alias stands inside what it refers to"},
       {",", "unexpected character"},
       {"", "a.yaml: the file has no experiments"},

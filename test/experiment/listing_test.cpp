@@ -17,6 +17,8 @@ Parameters:
              a size of at least 1 B; default 64 MiB
   in_flight  loads before a store; `auto` tries 1, 4
              1, 2, 4, 8, 16 or auto; default 1
+
+A size may be a multiple of a cache, such as 0.5 L2, or a share of the memory, such as 90%.
 )");
 }
 
