@@ -14,6 +14,7 @@ experiments:
       - says: Blending both neighbours wins, since it has no conflicts
         faster: {form: blend}
         than: {form: branch}
+        about: banks
       - says: It matters whether neighbouring threads share a sign
         faster: {sign_run: 64}
         than: {sign_run: 1}

@@ -9,6 +9,7 @@
 #include "experiment/draft.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/quantity.hpp"
+#include "experiment/serialize.hpp"
 #include "experiment/values.hpp"
 
 namespace kapbench::input {
@@ -68,14 +69,16 @@ class ClaimReader {
   }
 
   Claim claim(const Node& node) {
-    const Fields fields(
-        node, {"says", "faster", "slower", "than", "same", "as", "by", "within", "where", "minus", "metric"},
-        reading_);
+    const Fields fields(node,
+                        {"says", "faster", "slower", "than", "same", "as", "by", "within", "where", "minus",
+                         "metric", "about"},
+                        reading_);
     Claim claim;
     read_sides(node, claim);
     claim.where = selector(fields.section("where"), "where");
     claim.minus = selector(fields.section("minus"), "minus");
     claim.metric = fields.parse("metric", parse_metric).value_or(claim.metric);
+    claim.about = topics(fields.section("about"));
     claim.within = fields.parse("within", parse_margin);
     if (claim.relation == Relation::same) {
       claim.by = 1;
@@ -90,6 +93,15 @@ class ClaimReader {
   }
 
  private:
+  std::vector<Topic> topics(const Node* node) {
+    if (node == nullptr) return {};
+    const Parameter about = choice("about", "", {topic_names.begin(), topic_names.end()});
+    std::vector<Topic> named;
+    for (const Value& name : read_values(*node, about, reading_))
+      named.push_back(topic_named(to_string(name)));
+    return named;
+  }
+
   void read_sides(const Node& node, Claim& claim) {
     const auto is_given = [&](const RelationKeys& keys) { return node.find(keys.subject) != nullptr; };
     if (std::count_if(relation_keys.begin(), relation_keys.end(), is_given) != 1) {

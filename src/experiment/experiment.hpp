@@ -46,6 +46,12 @@ inline constexpr std::array<RelationKeys, 3> relation_keys{{{Relation::faster, "
                                                             {Relation::slower, "slower", "than"},
                                                             {Relation::same, "same", "as"}}};
 
+/// What a claim may be about, which a device may lack. Every device has `speed`.
+enum class Topic { banks, warps, barriers, scratch, sectors, async_copies, speed };
+
+inline constexpr std::array topic_names{"banks",   "warps",        "barriers", "scratch",
+                                        "sectors", "async_copies", "speed"};
+
 /// `subject` stands in `relation` to `reference`, at each setting of the parameters that both leave open.
 struct Claim {
   std::string says;
@@ -58,6 +64,7 @@ struct Claim {
   std::optional<double> within;  ///< a margin, as a fraction; `same` always has one
   Metric metric = Metric::rate;
   Index settings = 0;  ///< at which the whole sweep judges it, of which a result may have only some
+  std::vector<Topic> about = {};  ///< if empty, it follows from what the claim varies
 
   bool operator==(const Claim&) const = default;
 };

@@ -31,6 +31,7 @@ constexpr const char* skeleton = R"json({
     "number": {"type": "string", "pattern": "^\\s*[-+]?\\.?[0-9][0-9a-fA-FxX_.^*+\\s-]*$"},
     "size": {"type": "string", "anyOf": [
       {"pattern": "^\\s*\\+?\\.?[0-9][0-9a-fA-FxX_.^*+\\s-]*(([kKmMgGtTpP][iI]?)?[bB]|[bB][yY][tT][eE][sS]?)?\\s*$"},
+      {"pattern": "^\\s*\\+?\\.?[0-9][0-9eE_.+-]*\\s*%\\s*$"},
       {"pattern": "^[0-9eExX×_.^*/%+\\s-]*[lL]([123]|[lL][cC])[0-9eExX×_.^*/+\\s-]*$"}]},
     "fraction": {"type": ["number", "string"], "minimum": 0, "exclusiveMaximum": 1,
                  "pattern": "^[0-9eE_.+\\s-]+%?\\s*$"},
@@ -155,6 +156,10 @@ class SchemaWriter {
  public:
   explicit SchemaWriter(const Catalog& catalog) : schema_(Json::parse(skeleton)) {
     add_words(definition("claim")["properties"]["metric"]["anyOf"], {"rate", "time"});
+    definition("claim")["properties"]["about"] = {
+        {"description",
+         "what a device must have for the claim to apply; by default it follows from what varies"},
+        {"allOf", Json::array({sweep(choice("about", "", {topic_names.begin(), topic_names.end()}))})}};
     const Json variable = sweep(input::variable("var"));
     definition("experiment")["properties"]["vars"]["additionalProperties"] = variable;
     std::vector<std::string> names;

@@ -62,6 +62,8 @@ Json claim_to_json(const Claim& claim) {
   if (claim.relation != Relation::same || claim.by != 1) json["by"] = claim.by;
   if (claim.within) json["within"] = *claim.within;
   json["metric"] = claim.metric == Metric::rate ? "rate" : "time";
+  for (const Topic topic : claim.about)
+    json["about"].push_back(topic_names.at(static_cast<std::size_t>(topic)));
   json["x-settings"] = claim.settings;  // the prefix keeps it valid as an experiment file
   return json;
 }
@@ -80,6 +82,8 @@ Claim claim_from_json(const Json& json) {
   claim.by = json.value("by", 1.0);
   if (json.contains("within")) claim.within = json.at("within").get<double>();
   if (json.contains("x-settings")) claim.settings = integer_from_json(json.at("x-settings"));
+  for (const Json& name : json.value("about", Json::array()))
+    claim.about.push_back(topic_named(name.get<std::string>()));
   require_stored(claim.by > 0, "a claim's factor is not positive");
   require_stored(claim.within || claim.relation != Relation::same, "a claim of sameness has no margin");
   const auto metric = json.at("metric").get<std::string>();
@@ -89,6 +93,12 @@ Claim claim_from_json(const Json& json) {
 }
 
 }  // namespace
+
+Topic topic_named(std::string_view name) {
+  const auto found = std::find(topic_names.begin(), topic_names.end(), name);
+  require_stored(found != topic_names.end(), "a claim is about something unknown");
+  return static_cast<Topic>(found - topic_names.begin());
+}
 
 Json params_to_json(const Params& params) {
   Json json = Json::object();

@@ -11,6 +11,9 @@ using Json = nlohmann::ordered_json;
 // In the experiment format itself, so that a result can be run again. Reading needs no catalog, and throws
 // std::exception for what writing could not have produced.
 
+/// Throws std::invalid_argument unless it is one of `topic_names`.
+Topic topic_named(std::string_view name);
+
 Json params_to_json(const Params& params);
 Params params_from_json(const Json& json);
 

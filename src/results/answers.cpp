@@ -132,11 +132,11 @@ std::vector<Finding> sum_up(const Answer& answer) {
 }  // namespace
 
 std::string Answer::words() const {
-  if (findings.size() == 1) return to_string(verdict);
+  if (findings.size() == 1) return in_words(verdict);
   std::vector<std::string> parts;
   bool has_commas = false;
   for (const Finding& finding : findings) {
-    parts.push_back(to_string(finding.verdict) + " " + finding.where);
+    parts.push_back(in_words(finding.verdict) + " " + finding.where);
     has_commas |= finding.where.find(',') != std::string::npos;
   }
   return join(parts, has_commas ? "; " : ", ");
@@ -147,8 +147,7 @@ std::string Answer::sentence() const {
   std::vector<std::string> parts;
   parts.reserve(findings.size());
   for (const Finding& finding : findings) {
-    const std::string verb =
-        finding.verdict == Verdict::undecided ? "is undecided" : to_string(finding.verdict);
+    const std::string verb = (is_decided(finding.verdict) ? "" : "is ") + in_words(finding.verdict);
     parts.push_back(fmt::format("It {} {}: {}.", verb, finding.where, finding.text));
   }
   return join(parts, " ");

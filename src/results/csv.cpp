@@ -156,6 +156,7 @@ struct ClaimRow {
   std::optional<Estimate> ratio;
   std::string verdict;
   std::string sentence;
+  std::string reason;
 };
 
 ClaimRow claim_row(const Answer& answer, const Judgement& judgement) {
@@ -168,7 +169,8 @@ ClaimRow claim_row(const Answer& answer, const Judgement& judgement) {
           relation_keys.at(static_cast<std::size_t>(answer.claim().relation)).subject,
           judgement.bounded_ratio(),
           to_string(judgement.verdict),
-          describe_finding(experiment, answer.claim(), {&judgement}) + "."};
+          describe_finding(experiment, answer.claim(), {&judgement}) + ".",
+          judgement.obstacle};
 }
 
 Record claim_record(const Origin& origin, const ClaimRow& row) {
@@ -182,6 +184,7 @@ Record claim_record(const Origin& origin, const ClaimRow& row) {
   record.estimate("ratio", row.ratio.value_or(Estimate{}), row.ratio.has_value());
   record.text("verdict", row.verdict);
   record.text("sentence", row.sentence);
+  record.text("reason", row.reason);
   return record;
 }
 

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "core/text.hpp"
 #include "results/ratio.hpp"
+#include "results/wording.hpp"
 
 namespace kapbench {
 namespace {
@@ -55,10 +57,29 @@ void count_answers(Fleet& fleet, const std::vector<Answer>& answers) {
     claim.example = &answer;
     ++claim.members[answer.verdict];
   }
+  for (const Answer& answer : answers) {
+    if (!is_member(fleet, answer.sheet->device)) continue;
+    FleetClaim& claim = claims.at({answer.sheet->experiment, answer.position});
+    if (answer.verdict == claim.verdict()) claim.example = &answer;
+  }
   for (auto& [place, claim] : claims) fleet.claims.push_back(std::move(claim));
 }
 
 }  // namespace
+
+Verdict FleetClaim::verdict() const {
+  std::set<Verdict> parts;
+  for (const auto& [own, count] : members) parts.insert(own);
+  return combine_verdicts(parts);
+}
+
+std::string FleetClaim::words() const {
+  std::vector<std::string> counts;
+  counts.reserve(members.size());
+  for (const auto& [own, count] : members)
+    counts.push_back(in_words(own) + " on " + counted(count, "device"));
+  return join(counts);
+}
 
 double robust_deviation(std::vector<double> values) {
   constexpr double normal_scale = 1.4826;

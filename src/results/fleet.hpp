@@ -31,9 +31,12 @@ struct FleetCase {
 };
 
 struct FleetClaim {
-  const Answer* example = nullptr;
+  const Answer* example = nullptr;  ///< with the fleet's verdict, if a member has that
   std::map<Verdict, std::size_t> members;
 
+  Verdict verdict() const;
+  /// "holds on 5 devices, fails on 4 devices".
+  std::string words() const;
   std::size_t with(Verdict verdict) const { return members.contains(verdict) ? members.at(verdict) : 0; }
 };
 

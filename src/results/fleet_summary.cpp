@@ -37,14 +37,10 @@ Table fleet_table(const Fleet& fleet, const std::vector<const FleetCase*>& cases
 }
 
 void print_claim(Document& document, const FleetClaim& claim) {
-  const auto commonest =
-      std::max_element(claim.members.begin(), claim.members.end(),
-                       [](const auto& left, const auto& right) { return left.second < right.second; });
-  document.item(verdict_tag(commonest->first), {claim.example->claim().says});
-  std::vector<std::string> counts;
-  for (const auto& [verdict, members] : claim.members)
-    counts.push_back(to_string(verdict) + " on " + counted(members, "device"));
-  document.item({}, {join(counts), Tone::faint});
+  document.item(verdict_tag(claim.verdict()), {claim.example->claim().says});
+  const bool needs_reason = claim.verdict() == Verdict::not_applicable;
+  document.item(
+      {}, {claim.words() + (needs_reason ? ": " + claim.example->findings.front().text : ""), Tone::faint});
 }
 
 void print_experiment(Document& document, const Fleet& fleet, const Experiment& experiment, bool with_table) {
@@ -92,6 +88,7 @@ void print_disturbances(Document& document, const Analysis& analysis, const Flee
 }  // namespace
 
 Text verdict_tag(Verdict verdict) {
+  if (verdict == Verdict::not_applicable) return {"n/a", Tone::faint};
   return {to_string(verdict), verdict == Verdict::holds   ? Tone::good
                               : verdict == Verdict::fails ? Tone::bad
                                                           : Tone::unsure};

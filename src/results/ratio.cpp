@@ -22,6 +22,38 @@ double lowest_ratio(const Estimate& above, const Estimate& below) {
 
 double one_over(double value) { return value > 0 ? 1 / value : infinity; }
 
+/// Whether round i of each was sampled at about the same time.
+bool share_rounds(const CaseResult& subject, const CaseResult& reference, const CaseResult* minus) {
+  constexpr std::size_t fewest_rounds = 3;
+  const std::size_t rounds = subject.samples_per_round.size();
+  const auto is_in_step = [&](const CaseResult& side) {
+    return side.device == subject.device && side.samples_per_round.size() == rounds &&
+           !has_mark(side, "not-interleaved");
+  };
+  // Two cases of one name come from two results, whose devices' positions mean nothing to each other.
+  return rounds >= fewest_rounds && subject.name != reference.name && is_in_step(subject) &&
+         is_in_step(reference) && (minus == nullptr || is_in_step(*minus));
+}
+
+/// The interval of the rounds' own ratios, in which a drift that both sides share cancels.
+Estimate paired_ratio(double value, const CaseResult& above, const CaseResult& below,
+                      const CaseResult* minus) {
+  const std::vector<double> tops = round_medians(above);
+  const std::vector<double> bottoms = round_medians(below);
+  const std::vector<double> taken =
+      minus != nullptr ? round_medians(*minus) : std::vector<double>(tops.size());
+  // A round in which neither side adds time has any ratio, so each round has two bounds.
+  std::vector<double> lows;
+  std::vector<double> highs;
+  for (std::size_t round = 0; round < tops.size(); ++round) {
+    const double top = tops[round] - taken[round];
+    const double bottom = bottoms[round] - taken[round];
+    lows.push_back(top > 0 ? top * one_over(bottom) : 0);
+    highs.push_back(bottom > 0 ? lows.back() : infinity);
+  }
+  return {value, std::min(value, estimate_median(lows).low), std::max(value, estimate_median(highs).high)};
+}
+
 }  // namespace
 
 Estimate difference(const Estimate& from, const Estimate& taken) {
@@ -53,8 +85,9 @@ Estimate speedup(const CaseResult& subject, const CaseResult& reference, Metric 
                  const CaseResult* minus) {
   // Both sides share the error of `minus`. Counting it on each makes the interval err on the wide side.
   const Estimate taken = minus != nullptr ? minus->median_seconds : Estimate{};
-  const Estimate times =
+  Estimate times =
       ratio(difference(reference.median_seconds, taken), difference(subject.median_seconds, taken));
+  if (share_rounds(subject, reference, minus)) times = paired_ratio(times.value, reference, subject, minus);
   const double work = metric == Metric::rate ? work_ratio(subject, reference) : 1;
   return {times.value * work, times.low * work, times.high * work};
 }

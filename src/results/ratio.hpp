@@ -21,7 +21,8 @@ Estimate inverse(const Estimate& estimate);
 double work_ratio(const CaseResult& subject, const CaseResult& reference);
 
 /// How many times as fast the subject is. The time of `minus`, if not null, is first taken off both. All are
-/// ok.
+/// ok, and of one result. If they were sampled in the same rounds, the interval is that of the rounds'
+/// ratios.
 Estimate speedup(const CaseResult& subject, const CaseResult& reference, Metric metric = Metric::rate,
                  const CaseResult* minus = nullptr);
 

@@ -145,6 +145,7 @@ Json judgement_to_json(const Answer& answer, const Judgement& judgement) {
   if (claim.within) json["within"] = *claim.within;
   if (const auto ratio = judgement.bounded_ratio()) put_estimate(json, "ratio", "ratio_interval", *ratio);
   json["verdict"] = to_string(judgement.verdict);
+  if (!judgement.obstacle.empty()) json["reason"] = judgement.obstacle;
   json["sentence"] = describe_finding(experiment, claim, {&judgement}) + ".";
   return json;
 }
@@ -153,7 +154,7 @@ Json answer_to_json(const Answer& answer) {
   Json json = claim_heading(answer);
   json["verdict"] = to_string(answer.verdict);
   json["answer"] = answer.words();
-  for (const Verdict verdict : {Verdict::holds, Verdict::fails, Verdict::undecided})
+  for (const Verdict verdict : {Verdict::holds, Verdict::fails, Verdict::undecided, Verdict::not_applicable})
     json[to_string(verdict)] = 0;
   for (const Finding& finding : answer.findings) json[to_string(finding.verdict)] = finding.judgements;
   json["sentence"] = answer.sentence();
@@ -209,9 +210,9 @@ Json fleet_to_json(const Fleet& fleet) {
     Json& entry = json["claims"].emplace_back(claim_heading(*claim.example));
     entry.erase("device");
     entry.erase("backend");
-    for (const Verdict verdict : {Verdict::holds, Verdict::fails, Verdict::mixed, Verdict::undecided}) {
-      entry[to_string(verdict)] = claim.with(verdict);
-    }
+    entry["verdict"] = to_string(claim.verdict());
+    entry["answer"] = claim.words();
+    for (const Verdict verdict : all_verdicts) entry[to_string(verdict)] = claim.with(verdict);
   }
   return json;
 }

@@ -203,12 +203,13 @@ std::string describe_finding(const Experiment& experiment, const Claim& claim, c
   std::vector<std::string> obstacles;
   std::set<std::string> seen;
   for (const Judgement* judgement : judgements) {
-    if (judgement->ratio) {
+    if (judgement->obstacle.empty()) {
       measured.push_back(judgement);
     } else if (seen.insert(judgement->obstacle).second) {
       obstacles.push_back(judgement->obstacle);
     }
   }
+  if (judgements.front()->verdict == Verdict::not_applicable) return join(obstacles, "; ");
   std::vector<std::string> parts;
   if (!measured.empty()) parts.push_back(describe_ratios(experiment, claim, measured));
   if (!obstacles.empty()) parts.push_back(obstacles.front());

@@ -141,6 +141,7 @@ std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups)
   for (auto& [place, its_rows] : rows) {
     const auto [device, experiment] = place;
     Sheet sheet{device, &result.experiments[experiment], swept[experiment], std::move(its_rows)};
+    sheet.facts = &result.devices[device].facts;
     sort_rows(sheet, orders[experiment]);
     for (const std::string& parameter : sheet.swept) label_column(sheet, parameter);
     set_baselines(sheet);

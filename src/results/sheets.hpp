@@ -23,6 +23,7 @@ struct Sheet {
   const Experiment* experiment = nullptr;
   std::vector<std::string> swept;
   std::vector<Row> rows;
+  const DeviceFacts* facts = nullptr;
 
   std::vector<Params> params() const;
 };

@@ -39,21 +39,25 @@ void print_device_heading(Document& document, const Analysis& analysis, std::siz
   for (const std::string& warning : warnings) document.item({"warning", Tone::unsure}, {warning});
 }
 
+std::string finding_line(const Finding& finding) {
+  if (!finding.where.empty()) return in_words(finding.verdict) + " " + finding.where + ": " + finding.text;
+  // Its tag is too short to spell it out.
+  return finding.verdict == Verdict::not_applicable ? "not applicable: " + finding.text : finding.text;
+}
+
 void print_answer(Document& document, const Answer& answer, bool every_setting) {
   const Experiment& experiment = *answer.sheet->experiment;
   document.item(verdict_tag(answer.verdict), {answer.claim().says, Tone::strong});
   if (every_setting && answer.judgements.size() > 1) {
     for (const Judgement& judgement : answer.judgements) {
-      document.item({}, {fmt::format("{} with {}: {}", to_string(judgement.verdict),
+      document.item({}, {fmt::format("{} with {}: {}", in_words(judgement.verdict),
                                      setting_label(experiment, judgement.setting),
                                      describe_finding(experiment, answer.claim(), {&judgement}))});
     }
     return;
   }
   for (const Finding& finding : answer.findings) {
-    const std::string where =
-        finding.where.empty() ? "" : to_string(finding.verdict) + " " + finding.where + ": ";
-    document.item({}, {where + finding.text});
+    document.item({}, {finding_line(finding)});
   }
 }
 
@@ -92,7 +96,11 @@ void print_recap(Document& document, const Analysis& analysis, const std::vector
     document.paragraph({experiment.question.empty() ? experiment.name : experiment.question, Tone::strong});
     for (const Answer& answer : analysis.answers_of(*sheet)) {
       document.item(verdict_tag(answer.verdict), {answer.claim().says});
-      if (answer.findings.size() > 1) document.item({}, {answer.words(), Tone::faint});
+      if (answer.findings.size() > 1) {
+        document.item({}, {answer.words(), Tone::faint});
+      } else if (answer.verdict == Verdict::not_applicable) {
+        document.item({}, {finding_line(answer.findings.front()), Tone::faint});
+      }
     }
   }
 }
@@ -141,7 +149,12 @@ void print_totals(Document& document, const Analysis& analysis) {
   const Result& result = analysis.result;
   std::map<Status, std::size_t> counts;
   std::map<std::size_t, std::vector<std::string>> failed;
+  std::size_t unfinished = 0;
   for (const CaseResult& measured : result.cases) {
+    if (has_mark(measured, "unfinished")) {
+      ++unfinished;
+      continue;
+    }
     ++counts[measured.status];
     if (measured.status == Status::failed)
       failed[analysis.devices.counts_as[measured.device]].push_back(measured.name);
@@ -152,6 +165,7 @@ void print_totals(Document& document, const Analysis& analysis) {
     parts.push_back(
         fmt::format("{} {}", count, status == Status::ok ? "measured and verified" : to_string(status)));
   }
+  if (unfinished > 0) parts.push_back(fmt::format("{} unfinished", unfinished));
   document.heading(counted(result.cases.size(), "case"), join(parts));
   print_cases_by_device(document, analysis, {"failed", Tone::bad}, {}, failed);
   if (result.shard.count > 1) {
@@ -167,7 +181,8 @@ void print_totals(Document& document, const Analysis& analysis) {
   }
   if (result.runs.empty() && !result.pending.empty()) {
     document.item({"partial", Tone::bad}, {counted(result.pending.size(), "case") +
-                                           " did not run: " + listed(result.pending, "and", 4)});
+                                           (unfinished > 0 ? " did not finish: " : " did not run: ") +
+                                           listed(result.pending, "and", 4)});
   }
   std::map<std::size_t, std::vector<std::string>> pending;
   for (const RunRecord& run : result.runs) {

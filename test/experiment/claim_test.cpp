@@ -35,6 +35,14 @@ class Claims : public Loading {
   }
 };
 
+TEST_F(Claims, MaySayWhatTheyAreAbout) {
+  const std::string claim = "faster: {layout: chunked}, than: {layout: coalesced}, about: ";
+  const Experiment read = experiment(claiming(claim + "[Warps, sectors]"));
+  EXPECT_EQ(read.claims.at(0).about, (std::vector{Topic::warps, Topic::sectors}));
+  EXPECT_EQ(experiment_from_json(experiment_to_json(read)).claims, read.claims);
+  EXPECT_TRUE(has(errors(claiming(claim + "bank")), "did you mean 'banks'?"));
+}
+
 TEST_F(Claims, AreJudgedAtEachSettingThatTheyLeaveOpen) {
   EXPECT_EQ(pairs("faster: {layout: Chunked}, than: {layout: coalesced}"),
             (Lines{"4:0", "5:1", "6:0", "7:1"}));

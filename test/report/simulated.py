@@ -114,7 +114,7 @@ class Simulation:
             common = {"experiment": experiment, "claim": position, "says": says, "device": device}
             common["sentence"] = sentence
             answer = "holds with teams 1, fails with teams full" if verdict == "mixed" else verdict
-            self.json["answers"].append(common | {"verdict": verdict, "answer": answer})
+            self.json["answers"].append(common | {"verdict": verdict, "answer": answer, "not_applicable": 0})
             for teams, own in zip(("1", "full"), verdicts, strict=True):
                 self.json["claims"].append(common | {"verdict": own, "setting_label": f"teams {teams}"})
 

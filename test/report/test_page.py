@@ -192,6 +192,19 @@ def test_a_fleet_of_512_is_one_column_and_names_its_slow_devices(show, tmp_path)
     assert (tmp_path / "report.html").stat().st_size < 500_000
 
 
+def test_a_fleets_verdict_is_the_files_own(show):
+    fleet = windows(devices=9)
+    fleet.fleet({})
+    fleet.json["fleets"][0]["claims"][0] |= {"verdict": "fails", "fails": 5, "undecided": 4}
+    assert show(fleet).each(".grid td[title]")[0] == "fails\nfails on 5, undecided on 4"
+
+
+def test_a_claim_that_does_not_apply_has_its_reason(show):
+    cpu = windows("CPU", 3e10)
+    cpu.claim("Banks matter", "not_applicable", "a CPU has no banks.")
+    assert "not applicable\na CPU has no banks." in show(windows(), cpu).each(".grid td[title]")
+
+
 def test_a_small_fleet_shows_its_members(show):
     fleet = windows(devices=3)
     fleet.fleet({})

@@ -82,6 +82,15 @@ TEST(Summary, AFailedCaseHasItsReasonAndNoRate) {
   EXPECT_TRUE(has(text, "partial 1 case did not run: x/n:2"));
 }
 
+TEST(Summary, AnUnfinishedCaseIsMarkedAndNotCountedAsMeasured) {
+  Result result = made_up::result({1e-3, 2e-3});
+  result.cases[1].marks = {"unfinished"};
+  result.pending = {"x/n:1"};
+  const std::string text = words_of(made_up::summary(result));
+  EXPECT_TRUE(has(text, "0.5x unfinished"));
+  EXPECT_TRUE(has(text, "1 measured and verified, 1 unfinished partial 1 case did not finish: x/n:1"));
+}
+
 TEST(Sheets, RowsFollowTheSweepWhateverOrderTheCasesCameIn) {
   Experiment experiment = made_up::experiment({{"a", {8, 2}}, {"b", {"z", "y"}}});
   experiment.grids.push_back({{"a", {1, 2}}, {"b", {"y"}}});

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "results/made_up.hpp"
 #include "results/ratio.hpp"
+#include "results/result_file.hpp"
 #include "results/wording.hpp"
 
 namespace kapbench {
@@ -103,6 +106,111 @@ TEST(Verdicts, NeedSamplesAndBothCases) {
   result.cases.erase(result.cases.begin());
   EXPECT_EQ(verdict_of(result), Verdict::undecided);
   EXPECT_TRUE(has(sentence_of(result), "not in this result"));
+}
+
+TEST(Verdicts, AreUndecidedWhereTheRatioIsNotToBeTrusted) {
+  const auto with = [](const std::function<void(Result&)>& change) {
+    Result result = duel(made_up::claim(Relation::faster, chunked, plain), 1, 2);
+    for (CaseResult& measured : result.cases) measured.pattern = "custom";
+    change(result);
+    return to_string(verdict_of(result)) + ": " + sentence_of(result);
+  };
+  EXPECT_EQ(with([](Result& made) { made.cases[1].marks = {"throttled"}; }),
+            "undecided: x/layout:plain was throttled.");
+  EXPECT_EQ(with([](Result& made) { made.cases[0].marks = {"unfinished"}; }),
+            "undecided: x/layout:chunked is unfinished.");
+  EXPECT_TRUE(has(with([](Result& made) { made.cases[0].marks = {"noisy", "in-cache"}; }), "holds"));
+  EXPECT_TRUE(has(with([](Result& made) { made.cases[0].stopped_by = "single launch"; }), "for a profiler"));
+  EXPECT_TRUE(has(with([](Result& made) { made.cases[1].traffic.table_bytes = 4; }),
+                  "undecided: x/layout:plain reads its index from a table"));
+  EXPECT_TRUE(has(
+      with([](Result& made) { made.cases[0].traffic.table_bytes = made.cases[1].traffic.table_bytes = 4; }),
+      "holds"));
+  const auto on_sycl = [](const char* architecture) {
+    return [=](Result& made) {
+      made.devices[0].facts.backend = "sycl";
+      made.devices[0].facts.architecture = architecture;
+    };
+  };
+  EXPECT_TRUE(has(with(on_sycl("cpu")), "undecided: the times of SYCL on a CPU"));
+  EXPECT_TRUE(has(with(on_sycl("xe")), "holds"));
+  const auto copying = [](Index bytes) {
+    return [=](Result& made) {
+      made.cases[0].traffic = {
+          .read_bytes = 1'000'000, .footprint_bytes = bytes, .space = access::Space::scratch, .teams = 10};
+    };
+  };
+  EXPECT_TRUE(has(with(copying(20'000)), "undecided: x/layout:chunked spends"));
+  EXPECT_TRUE(has(with(copying(2'000)), "holds"));
+}
+
+TEST(Verdicts, TheTimersCostDoesNotDecideBetweenColdAndWarm) {
+  const auto when_cold_takes = [](double seconds) {
+    const Claim claim = made_up::claim(Relation::slower, {{"cache", {"cold"}}}, {{"cache", {"warm"}}});
+    return verdict_of(
+        made_up::result(made_up::experiment({{"cache", {"cold", "warm"}}}, {claim}),
+                        [&](const Params& params) { return params.is("cache", "cold") ? seconds : 3e-6; }));
+  };
+  EXPECT_EQ(when_cold_takes(6e-6), Verdict::undecided);
+  EXPECT_EQ(when_cold_takes(20e-6), Verdict::holds);
+}
+
+TEST(Verdicts, AFleetHasOneByTheRuleForSettings) {
+  const auto shown = [](int holding, int failing, int undecided) {
+    Result all;
+    for (int member = 0; member < holding + failing + undecided; ++member) {
+      const double reference = member < holding ? 2 : member < holding + failing ? 1 : 1.5;
+      Result own = duel(made_up::claim(Relation::faster, chunked, plain, 1.5), 1, reference);
+      all.experiments = own.experiments;
+      for (CaseResult& measured : own.cases) measured.device = all.devices.size();
+      all.cases.insert(all.cases.end(), own.cases.begin(), own.cases.end());
+      all.runs.push_back(runs_of(own).front());
+      all.runs.back().devices = {all.devices.size()};
+      all.devices.push_back(made_up::gpu("node" + std::to_string(member)));
+    }
+    made_up::Folder folder;
+    const std::string file = folder.new_file();
+    write_result(all, file);
+    const auto verdict =
+        nlohmann::json::parse(std::ifstream(file))["fleets"][0]["claims"][0]["verdict"].get<std::string>();
+    EXPECT_TRUE(has(made_up::summary(all), verdict + std::string(11 - verdict.size(), ' ') + "so they say"));
+    return verdict;
+  };
+  EXPECT_EQ(shown(5, 4, 0), "mixed");
+  EXPECT_EQ(shown(9, 0, 0), "holds");
+  EXPECT_EQ(shown(8, 0, 1), "undecided");
+  EXPECT_EQ(shown(0, 1, 8), "fails");
+}
+
+/// One sample a round, with an interval that covers them all.
+void set_rounds(CaseResult& result, const std::vector<double>& seconds) {
+  result.samples_seconds = seconds;
+  result.samples_per_round.assign(seconds.size(), 1);
+  result.median_seconds = estimate_median(seconds);
+}
+
+TEST(Ratio, PairsRoundsThatWereSampledTogether) {
+  Result result = made_up::result({1, 1, 1});
+  set_rounds(result.cases[0], {1, 2, 4, 2, 1});
+  set_rounds(result.cases[1], {1.5, 3, 6.4, 2.8, 1.5});
+  const Estimate paired = speedup(result.cases[0], result.cases[1]);
+  EXPECT_DOUBLE_EQ(paired.value, 1.4);
+  EXPECT_DOUBLE_EQ(paired.low, 1.4);
+  EXPECT_DOUBLE_EQ(paired.high, 1.6);
+  const std::vector<std::function<void(CaseResult&)>> partings{
+      [](CaseResult& side) { side.marks = {"not-interleaved"}; }, [](CaseResult& side) { side.device = 1; },
+      [](CaseResult& side) {
+        side.samples_per_round = {2, 2, 1};
+      }};
+  for (const auto& part : partings) {
+    CaseResult apart = result.cases[1];
+    part(apart);
+    EXPECT_LT(speedup(result.cases[0], apart).low, 1);
+  }
+  set_rounds(result.cases[2], {1, 1, 1, 1, 0.5});
+  const Estimate added = speedup(result.cases[0], result.cases[1], Metric::time, &result.cases[2]);
+  EXPECT_DOUBLE_EQ(added.low, 1.8);
+  EXPECT_TRUE(std::isinf(added.high)) << "the subject adds nothing in the first round";
 }
 
 Result with_overhead(std::optional<double> within, double batched) {

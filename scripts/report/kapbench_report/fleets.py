@@ -1,10 +1,10 @@
-"""Shows a fleet as one device, with the medians and counts that its file states."""
+"""Shows a fleet as one device, with the medians and verdicts that its file states."""
 
 from collections import defaultdict
 from dataclasses import replace
 
 from . import text
-from .model import Answer, Case, Device, Estimate, Fleet, FleetCase, Results, Series
+from .model import Answer, Case, Device, Estimate, Fleet, FleetCase, FleetClaim, Results, Series
 
 
 def fleet_device(fleet: Fleet) -> Device:
@@ -46,16 +46,14 @@ def fleet_case(cases: list[Case], medians: FleetCase | None) -> Case:
     )
 
 
-def fleet_answer(answers: list[Answer], counts: dict[str, int]) -> Answer:
-    found = {verdict: count for verdict, count in counts.items() if count}
-    example = max(answers, key=lambda answer: found.get(answer.verdict, 0))
-    if len(found) == 1:
-        verdict, summary = example.verdict, f"on all {sum(found.values())}"
+def fleet_answer(answers: list[Answer], claim: FleetClaim) -> Answer:
+    example = next((answer for answer in answers if answer.verdict == claim.verdict), answers[0])
+    if claim.members.keys() == {claim.verdict}:
+        summary = f"on all {claim.members[claim.verdict]}"
     else:
-        disputed = "mixed" in found or {"holds", "fails"} <= found.keys()
-        verdict = "mixed" if disputed else "undecided"
-        summary = ", ".join(f"{verdict} on {count}" for verdict, count in found.items())
-    return Answer(example.says, verdict, summary, f"On one member: {example.sentence}", example.judgements)
+        summary = ", ".join(f"{own.replace('_', ' ')} on {count}" for own, count in claim.members.items())
+    sentence = f"On one member: {example.sentence}"
+    return Answer(example.says, claim.verdict, summary, sentence, example.judgements)
 
 
 def fleet_series(fleet: Fleet, device: Device, experiment: str) -> Series:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 Value = int | str
 
 STATUSES = ("ok", "skipped", "failed")
-VERDICTS = ("holds", "fails", "mixed", "undecided")
+VERDICTS = ("holds", "fails", "mixed", "undecided", "not_applicable")
 
 
 class Estimate(NamedTuple):
@@ -156,13 +156,18 @@ class Outlier:
     cases: list[SlowCase]
 
 
+class FleetClaim(NamedTuple):
+    verdict: str  # empty if the file does not tell
+    members: dict[str, int]  # with each verdict
+
+
 @dataclass(eq=False)
 class Fleet:
     label: str
     series: dict[str, list[Series]]  # the members', by experiment
     members: list[Device]
     cases: dict[str, FleetCase]
-    claims: dict[tuple[str, int], dict[str, int]]  # by experiment and position, the members of each verdict
+    claims: dict[tuple[str, int], FleetClaim]  # by experiment and position
     outliers: list[Outlier]
 
 

@@ -16,6 +16,7 @@ from .model import (
     Experiment,
     Fleet,
     FleetCase,
+    FleetClaim,
     Judgement,
     Level,
     Outlier,
@@ -182,6 +183,11 @@ def read_outlier(outlier: Fields, devices: list[Device]) -> Outlier:
     return Outlier(outlier.member("device", devices), outlier.text("sentence", ""), cases)
 
 
+def read_fleet_claim(claim: Fields) -> FleetClaim:
+    verdict = claim.choice("verdict", VERDICTS) if "verdict" in claim else ""
+    return FleetClaim(verdict, {key: count for key in VERDICTS if (count := claim.count(key, 0))})
+
+
 def read_fleet(
     fleet: Fields, devices: list[Device], experiments: list[Experiment], outliers: list[Outlier]
 ) -> Fleet:
@@ -206,7 +212,7 @@ def read_fleet(
             for case in fleet.children("cases")
         },
         claims={
-            (claim.text("experiment"), claim.count("claim")): {key: claim.count(key, 0) for key in VERDICTS}
+            (claim.text("experiment"), claim.count("claim")): read_fleet_claim(claim)
             for claim in fleet.children("claims")
         },
         outliers=[outlier for outlier in outliers if outlier.device in inside],

@@ -6,6 +6,7 @@ from typing import Any
 
 from .errors import InputError
 from .fields import FieldError, Fields
+from .judging import judge_again, needs_judging
 from .model import Results
 from .reading import read_results
 from .text import printable
@@ -58,7 +59,16 @@ def check_format(document: object) -> Fields:
 def load(path: Path) -> Results:
     shown = printable(str(path))
     try:
-        return read_results(check_format(parse(path)), shown)
+        document = check_format(parse(path))
+        if needs_judging(document):
+            judge_again(document, path)
+        results = read_results(document, shown)
+        if needs_judging(document):
+            results.notices.append(
+                f"The verdicts in {printable(path.name)} take no account of throttling, or of what a device "
+                "lacks; kapbench merge judges them again."
+            )
+        return results
     except FieldError as error:
         raise InputError(f"'{shown}' is damaged: {error}") from error
     except InputError as error:

@@ -1,0 +1,43 @@
+"""Stored verdicts that take no account of what a device lacks are not drawn as they are."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+CPU = Path(__file__).parents[2] / "examples" / "results" / "cpu.json"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Its claims about banks hold, as a program without `not_applicable` would have it."""
+    result = json.loads(CPU.read_text(encoding="utf-8"))
+    for key in ("experiments", "cases", "claims", "answers"):
+        name = "name" if key == "experiments" else "experiment"
+        result[key] = [item for item in result[key] if item[name] == "select-conflicts"]
+    for answer in result["answers"]:
+        answer.pop("not_applicable", None)
+        answer["verdict"] = "holds"
+    path = tmp_path / "stored.json"
+    path.write_text(json.dumps(result), encoding="utf-8")
+    return path
+
+
+def test_the_program_judges_them_again(stored, monkeypatch):
+    from kapbench_report.result_file import load
+
+    if "KAPBENCH" not in os.environ:
+        pytest.skip("needs the program")
+    monkeypatch.setenv("KAPBENCH_PROGRAM", os.environ["KAPBENCH"])
+    results = load(stored)
+    answers = results.experiments[0].series[0].answers.values()
+    assert [answer.verdict for answer in answers] == ["not_applicable"] * 2
+    assert results.notices == []
+
+
+def test_without_the_program_the_page_says_so(stored, monkeypatch):
+    from kapbench_report.result_file import load
+
+    monkeypatch.delenv("KAPBENCH_PROGRAM", raising=False)
+    assert "kapbench merge judges them again" in load(stored).notices[0]
