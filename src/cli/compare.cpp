@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <deque>
+#include <filesystem>
 #include <iostream>
 
 #include "cli/command.hpp"
@@ -31,6 +34,39 @@ std::string output_format(const Arguments& arguments) {
   return chosen;
 }
 
+/// A file, or the results in a folder.
+std::vector<std::filesystem::path> result_files(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return {path};
+  std::vector<std::filesystem::path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+    const std::string name = entry.path().filename();
+    if (lower_case(name).ends_with(".json") && !name.starts_with('.')) files.push_back(entry.path());
+  }
+  if (error || files.empty()) {
+    throw InputError(
+        {Diagnostic{{printable(path.string())},
+                    error ? "cannot read it: " + error.message() : "this folder has no .json file"}});
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+/// Owns what its sides point into.
+class SideReader {
+ public:
+  ComparedSide read(const std::string& path) {
+    std::vector<const Analysis*> runs;
+    for (const std::filesystem::path& file : result_files(path))
+      runs.push_back(&analyses_.emplace_back(results_.emplace_back(read_result(file))));
+    return ComparedSide(std::move(runs));
+  }
+
+ private:
+  std::deque<Result> results_;
+  std::deque<Analysis> analyses_;
+};
+
 /// A gate must not pass because it had nothing to look at.
 void require_common_cases(const Changes& changes, const Arguments& arguments) {
   std::string hint;
@@ -38,10 +74,6 @@ void require_common_cases(const Changes& changes, const Arguments& arguments) {
     for (const CaseChange& change : pair.cases) {
       if (change.is_judged || change.change == Change::newly_failing) return;
       hint = " that is ok in both, with three samples or more";
-    }
-    for (const UnmatchedCase& unmatched : pair.only_in_new) {
-      if (hint.empty() && !unmatched.reason.empty())
-        hint = "; in " + unmatched.result->name + ", " + unmatched.reason;
     }
   }
   throw InputError(printable(fmt::format("'{}' and '{}' have no case in common{}", arguments.value("BASE"),
@@ -51,11 +83,10 @@ void require_common_cases(const Changes& changes, const Arguments& arguments) {
 ExitStatus compare(const Arguments& arguments) {
   const double limit = threshold(arguments);
   const std::string chosen = output_format(arguments);
-  const Result base = read_result(arguments.value("BASE"));
-  const Result now = read_result(arguments.value("NEW"));
-  const Analysis base_analysis(base);
-  const Analysis new_analysis(now);
-  const Changes changes = compare_results(base_analysis, new_analysis, limit);
+  SideReader reader;
+  const ComparedSide base = reader.read(arguments.value("BASE"));
+  const ComparedSide now = reader.read(arguments.value("NEW"));
+  const Changes changes = compare_results(base, now, limit, arguments.value("--filter"));
   require_common_cases(changes, arguments);
   if (chosen == "json") {
     write_changes_json(std::cout, changes);
@@ -67,23 +98,26 @@ ExitStatus compare(const Arguments& arguments) {
     print_changes(terminal, changes, arguments.has("--brief"));
   }
   if (changes.has_regression()) return failed;
-  return changes.is_incomplete() ? partial : done;
+  return changes.is_inconclusive() ? partial : done;
 }
 
 const CommandRegistration compare_registration({
     .name = "compare",
-    .summary = "Compare two results case by case; exit 1 on a slowdown or a new failure",
+    .summary = "Compare two results case by case; exit 1 on a slowdown or a new failure, 3 if it cannot tell",
     .examples = {"kapbench compare before.json after.json",
+                 "kapbench compare runs-before/ runs-after/ --filter window",
                  "kapbench compare before.json after.json --threshold 2% --brief --format markdown"},
     .options =
         {
-            {"BASE", "The result to compare with", Arity::one, "BASE.json", true},
-            {"NEW", "The result in question", Arity::one, "NEW.json", true},
+            {"BASE", "The result to compare with, or a folder of repeated runs", Arity::one, "BASE.json",
+             true},
+            {"NEW", "The result in question, or a folder of repeated runs", Arity::one, "NEW.json", true},
             {"--threshold", "The change that counts as faster or slower; by default 5%", Arity::one,
              "PERCENT"},
+            {"--filter", "Only the cases whose names match, as for run", Arity::one, "REGEX"},
             {"--format", "By default text", Arity::one, "FORMAT", false, {"text", "markdown", "json"}},
             {"--json", "The same as --format json", Arity::flag},
-            {"--brief", "Leave the cases that are the same or undecided out of the tables", Arity::flag},
+            {"--brief", "Leave the cases that show no change out of the tables", Arity::flag},
         },
     .run = compare,
 });

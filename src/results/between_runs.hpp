@@ -6,15 +6,30 @@
 
 namespace kapbench {
 
-// A median's interval holds only for the run that it comes from. Another run has other clocks, addresses and
-// neighbours, and these functions allow for that.
+// Another run has other clocks, addresses and neighbours. How much that matters is learnt from each side of a
+// comparison alone, never from the difference between the sides, which is the change under test.
 
-/// How much cases move between two runs for no reason, as a standard deviation. `changes` are the logarithms
-/// of the cases' ratios. It looks at the quarter of them that lie closest together, so real changes do not
-/// inflate it while that many cases share one fate. 0 if there are too few to tell.
-double estimate_drift(std::vector<double> changes);
+/// One case as each run of a side measured it. All are ok.
+using Repeats = std::vector<const CaseResult*>;
 
-/// How many times as fast `now` is as `base`, with an interval for cases of different runs. Both are ok.
-Estimate speedup_between_runs(const CaseResult& now, const CaseResult& base, double drift);
+/// What is usual on one device of one side, as standard deviations of a time's logarithm. A few rounds or
+/// runs can agree by chance, so no case counts as steadier than this.
+struct NoiseFloor {
+  double between_rounds = 0;
+  double between_runs = 0;
+  double degrees_of_freedom = 0;
+};
+
+NoiseFloor pool_noise(const std::vector<Repeats>& cases);
+
+/// The median over the runs, for the work of the first.
+double typical_seconds(const Repeats& runs);
+
+/// How many standard errors an interval must reach for `cases` verdicts together to raise few false alarms.
+double errors_to_allow(std::size_t cases);
+
+/// How many times as fast `now` is as `base`. The interval reaches `errors` standard errors or more.
+Estimate speedup_between_runs(const Repeats& now, const NoiseFloor& new_floor, const Repeats& base,
+                              const NoiseFloor& base_floor, double errors);
 
 }  // namespace kapbench

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <set>
 
+#include "core/diagnostic.hpp"
 #include "core/text.hpp"
+#include "measure/google_benchmark.hpp"
 #include "results/between_runs.hpp"
 #include "results/ratio.hpp"
 
@@ -51,69 +53,169 @@ std::vector<FactChange> compare_facts(const DeviceRecord& base, const DeviceReco
   return changes;
 }
 
-bool both_ok(const CasePair& pair) {
-  return pair.base->status == Status::ok && pair.row->result->status == Status::ok;
-}
-
-Change change_of_status(Status base, Status now) {
-  if (now == Status::failed && base != Status::failed) return Change::newly_failing;
-  if (now == Status::ok) return Change::newly_measured;
-  return base == Status::ok ? Change::newly_skipped : Change::unmeasured;
-}
-
-CaseChange compare_case(const CasePair& pair, double drift, double threshold) {
-  const CaseResult& now = *pair.row->result;
-  if (!both_ok(pair)) return {pair, change_of_status(pair.base->status, now.status), std::nullopt};
-  const Estimate faster = speedup_between_runs(now, *pair.base, drift);
-  const double limit = 1 + threshold;
-  Change change = Change::undecided;
-  if (faster.high < 1 / limit) change = Change::slower;
-  if (faster.low > limit) change = Change::faster;
-  if (faster.low >= 1 / limit && faster.high <= limit) change = Change::same;
-  const std::size_t samples = std::min(now.samples_seconds.size(), pair.base->samples_seconds.size());
-  const bool is_judged = samples >= fewest_samples_to_judge;
-  return {pair, is_judged ? change : Change::undecided, faster, is_judged};
-}
-
-/// The claims that held and now fail somewhere, or the reverse.
-std::vector<AnswerChange> compare_answers(const Analysis& base, const Analysis& now, DevicePair devices) {
-  std::map<std::string_view, const Sheet*> earlier;
-  for (const Sheet& sheet : base.sheets_of(devices.base)) earlier.emplace(sheet.experiment->name, &sheet);
-  std::vector<AnswerChange> changes;
-  for (const Sheet& sheet : now.sheets_of(devices.now)) {
-    if (!earlier.contains(sheet.experiment->name)) continue;
-    for (const Answer& after : now.answers_of(sheet)) {
-      for (const Answer& before : base.answers_of(*earlier.at(sheet.experiment->name))) {
-        const bool decided = before.verdict != Verdict::undecided && after.verdict != Verdict::undecided;
-        if (decided && before.verdict != after.verdict && before.claim() == after.claim())
-          changes.push_back({&before, &after});
+/// The cases that a filter selects, of both sides.
+class CaseSelection {
+ public:
+  CaseSelection(const ComparedSide& base, const ComparedSide& now, const std::string& filter) {
+    if (filter.empty()) return;
+    std::set<std::string> distinct;
+    for (const ComparedSide* side : {&base, &now}) {
+      for (const SideDevice& device : side->devices) {
+        for (const SideCase& each : device.cases) distinct.insert(each.result().name);
       }
     }
+    const std::vector<std::string> names(distinct.begin(), distinct.end());
+    const std::vector<bool> selected = filter_names(names, filter);
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (!selected[at]) left_out_.insert(names[at]);
+    }
+    if (left_out_.size() == names.size())
+      throw InputError({Diagnostic{{"--filter"}, "'" + printable(filter) + "' selects no case"}});
+  }
+
+  bool has(const SideCase& each) const { return !left_out_.contains(each.result().name); }
+
+  std::vector<const SideCase*> of(std::vector<const SideCase*> cases) const {
+    std::erase_if(cases, [&](const SideCase* each) { return !has(*each); });
+    return cases;
+  }
+
+  UnmatchedDevice of(const SideDevice& device) const {
+    UnmatchedDevice unmatched{&device, {}};
+    for (const SideCase& each : device.cases) {
+      if (has(each)) unmatched.cases.push_back(&each);
+    }
+    return unmatched;
+  }
+
+ private:
+  std::set<std::string> left_out_;
+};
+
+/// Nothing if the speeds are to be compared.
+std::optional<Change> change_of_status(const CasePair& pair) {
+  const Status base = pair.base->result().status;
+  const Status now = pair.now->result().status;
+  if (pair.now->failure != nullptr && pair.base->failure == nullptr) return Change::newly_failing;
+  if (base != Status::ok) return now == Status::ok ? Change::newly_measured : Change::unmeasured;
+  if (now == Status::ok) return std::nullopt;
+  return now == Status::failed ? Change::newly_failing : Change::newly_skipped;
+}
+
+/// Whether a choice, an expression or the pattern was edited, and no number or size. More bytes are then not
+/// more work that was asked for, but may be a worse way to do the same job.
+bool edits_only_the_method(const CaseChange& change) {
+  const auto is_amount = [](const SideCase& each, const std::string& name) {
+    return std::get_if<Index>(each.result().params.find(name)) != nullptr ||
+           std::get_if<Index>(each.result().resolved.find(name)) != nullptr;
+  };
+  bool any = false;
+  for (const Edit& edit : change.edits) {
+    if (!edit.base || !edit.now) continue;
+    if (is_amount(*change.cases.base, edit.what) && is_amount(*change.cases.now, edit.what)) return false;
+    any = true;
+  }
+  return any;
+}
+
+void judge_change(CaseChange& change, const DeviceChanges& pair, double errors, double threshold) {
+  const SideCase& base = *change.cases.base;
+  const SideCase& now = *change.cases.now;
+  change.change = Change::undecided;
+  if (!change.is_judged) {
+    change.speedup = speedup(now.result(), base.result());
+    return;
+  }
+  const Estimate faster =
+      speedup_between_runs(now.repeats, pair.now->noise, base.repeats, pair.base->noise, errors);
+  change.speedup = faster;
+  const double limit = 1 + threshold;
+  if (faster.high < 1 / limit) {
+    change.change = Change::slower;
+  } else if (faster.value < 1 / limit || (edits_only_the_method(change) && change.time_ratio() > limit)) {
+    change.looks_slower = true;
+  } else if (faster.low > limit) {
+    change.change = Change::faster;
+  } else if (faster.low >= 1 / limit && faster.high <= limit) {
+    change.change = Change::same;
+  }
+}
+
+/// The claims that held and now fail somewhere, or the reverse, in every run of a side.
+std::vector<AnswerChange> compare_answers(const DeviceChanges& pair) {
+  const auto same_claim = [](const Answer* one, const Answer* other) {
+    return one->sheet->experiment->name == other->sheet->experiment->name && one->claim() == other->claim();
+  };
+  std::set<std::string_view> experiments;
+  for (const CaseChange& change : pair.cases) experiments.insert(change.now().experiment);
+  // The first run's answer, or null if another run's differs.
+  const auto agreed = [&](const SideDevice& device, const Answer* like) -> const Answer* {
+    const Answer* first = nullptr;
+    for (const Answer* answer : device.answers) {
+      if (!same_claim(answer, like)) continue;
+      if (first == nullptr) first = answer;
+      if (answer->verdict == Verdict::undecided || answer->verdict != first->verdict) return nullptr;
+    }
+    return first;
+  };
+  std::vector<AnswerChange> changes;
+  for (const Answer* after : pair.now->answers) {
+    if (!experiments.contains(after->sheet->experiment->name) || agreed(*pair.now, after) != after) continue;
+    const Answer* before = agreed(*pair.base, after);
+    if (before != nullptr && before->verdict != after->verdict) changes.push_back({before, after});
   }
   return changes;
 }
 
-DeviceChanges compare_devices(const Analysis& base, const Analysis& now, DevicePair devices,
-                              double threshold) {
-  const DeviceRecord& before = base.result.devices[devices.base];
-  const DeviceRecord& after = now.result.devices[devices.now];
-  MatchedCases matched = match_cases(base.sheets_of(devices.base), now.sheets_of(devices.now));
-  DeviceChanges changes;
-  changes.devices = devices;
-  changes.facts = compare_facts(before, after);
-  if (device_kind(before.facts) == device_kind(after.facts)) {
-    std::vector<double> moves;
-    for (const CasePair& pair : matched.pairs) {
-      if (both_ok(pair)) moves.push_back(std::log(speedup(*pair.row->result, *pair.base).value));
-    }
-    changes.drift = estimate_drift(std::move(moves));
+/// All but the verdicts on speed, which depend on how many there are in all.
+DeviceChanges match_devices(const SideDevice& base, const SideDevice& now, const CaseSelection& selection) {
+  const MatchedCases matched = match_cases(base.cases, now.cases);
+  DeviceChanges changes{&base, &now, compare_facts(*base.record, *now.record)};
+  for (const CasePair& pair : matched.pairs) {
+    if (!selection.has(*pair.base) && !selection.has(*pair.now)) continue;
+    const std::optional<Change> by_status = change_of_status(pair);
+    changes.cases.push_back(
+        {.cases = pair,
+         .edits = edits_between(pair.base->result(), pair.now->result()),
+         .change = by_status.value_or(Change::undecided),
+         .is_judged = !by_status && !pair.base->repeats.empty() && !pair.now->repeats.empty()});
   }
-  for (const CasePair& pair : matched.pairs)
-    changes.cases.push_back(compare_case(pair, changes.drift, threshold));
-  changes.only_in_base = std::move(matched.only_in_base);
-  changes.only_in_new = std::move(matched.only_in_new);
-  changes.answers = compare_answers(base, now, devices);
+  changes.only_in_base = selection.of(matched.only_in_base);
+  changes.only_in_new = selection.of(matched.only_in_new);
+  changes.answers = compare_answers(changes);
   return changes;
+}
+
+void judge_speeds(Changes& changes) {
+  std::size_t judged = 0;
+  for (const DeviceChanges& pair : changes.pairs) {
+    for (const CaseChange& change : pair.cases) judged += change.is_judged ? 1 : 0;
+  }
+  const double errors = errors_to_allow(judged);
+  for (DeviceChanges& pair : changes.pairs) {
+    for (CaseChange& change : pair.cases) {
+      if (change.change == Change::undecided) judge_change(change, pair, errors, changes.threshold);
+    }
+  }
+}
+
+void count_changes(Changes& changes) {
+  const auto count_failures = [&](const std::vector<const SideCase*>& added) {
+    for (const SideCase* each : added) {
+      if (each->failure != nullptr) ++changes.counts[Change::newly_failing];
+    }
+  };
+  for (const DeviceChanges& pair : changes.pairs) {
+    for (const CaseChange& change : pair.cases) {
+      ++changes.counts[change.change];
+      changes.lost += change.is_lost() ? 1 : 0;
+      changes.looking_slower += change.looks_slower ? 1 : 0;
+    }
+    changes.lost += pair.only_in_base.size();
+    count_failures(pair.only_in_new);
+  }
+  for (const UnmatchedDevice& gone : changes.devices_only_in_base) changes.lost += gone.cases.size();
+  for (const UnmatchedDevice& added : changes.devices_only_in_new) count_failures(added.cases);
 }
 
 }  // namespace
@@ -124,22 +226,33 @@ std::string to_string(Change change) {
   return names.at(static_cast<std::size_t>(change));
 }
 
-bool Changes::is_incomplete() const {
-  const auto lacks_cases = [](const DeviceChanges& pair) { return !pair.only_in_base.empty(); };
-  return now->is_partial() && std::any_of(pairs.begin(), pairs.end(), lacks_cases);
+const CaseResult& CaseChange::now() const {
+  return change == Change::newly_failing ? *cases.now->failure : cases.now->result();
 }
 
-Changes compare_results(const Analysis& base, const Analysis& now, double threshold) {
-  Changes changes{&base, &now, threshold, {}, base.devices.distinct(), now.devices.distinct(), {}};
-  for (const DevicePair devices : pair_devices(base, now)) {
-    const DeviceChanges& pair = changes.pairs.emplace_back(compare_devices(base, now, devices, threshold));
-    std::erase(changes.devices_only_in_base, devices.base);
-    std::erase(changes.devices_only_in_new, devices.now);
-    for (const CaseChange& change : pair.cases) ++changes.counts[change.change];
-    for (const UnmatchedCase& added : pair.only_in_new) {
-      if (added.result->status == Status::failed) ++changes.counts[Change::newly_failing];
+double DeviceChanges::noise() const {
+  return std::max({base->noise.between_rounds, base->noise.between_runs, now->noise.between_rounds,
+                   now->noise.between_runs});
+}
+
+Changes compare_results(const ComparedSide& base, const ComparedSide& now, double threshold,
+                        const std::string& filter) {
+  const CaseSelection selection(base, now, filter);
+  Changes changes{&base, &now, threshold};
+  const DevicePartners partners = pair_devices(base.devices, now.devices);
+  for (std::size_t at = 0; at < now.devices.size(); ++at) {
+    if (const std::optional<std::size_t> partner = partners[at]) {
+      changes.pairs.push_back(match_devices(base.devices[*partner], now.devices[at], selection));
+    } else {
+      changes.devices_only_in_new.push_back(selection.of(now.devices[at]));
     }
   }
+  for (std::size_t at = 0; at < base.devices.size(); ++at) {
+    if (std::find(partners.begin(), partners.end(), at) == partners.end())
+      changes.devices_only_in_base.push_back(selection.of(base.devices[at]));
+  }
+  judge_speeds(changes);
+  count_changes(changes);
   return changes;
 }
 

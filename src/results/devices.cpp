@@ -6,6 +6,9 @@
 #include <map>
 #include <set>
 
+#include "results/quality.hpp"
+#include "results/shard_fit.hpp"
+
 namespace kapbench {
 namespace {
 
@@ -60,6 +63,32 @@ void tell_apart(DeviceGroups& groups, const Detail& detail) {
   }
 }
 
+/// The shards of one plan that came for one device.
+struct ArrivedShards {
+  const RunRecord* first = nullptr;
+  std::map<std::size_t, Index> by_record;
+  bool tell_their_filter = true;
+  bool have_pending = false;
+};
+
+/// Which records have a case that was sampled, and which a profile's launch.
+struct RecordUses {
+  std::set<std::size_t> sampled;
+  std::set<std::size_t> profiled;
+};
+
+/// A profile's shards count only among themselves.
+std::set<Index> shards_that_count(const ArrivedShards& arrived, const RecordUses& uses) {
+  const bool is_sampled =
+      std::any_of(arrived.by_record.begin(), arrived.by_record.end(),
+                  [&](const auto& record) { return uses.sampled.contains(record.first); });
+  std::set<Index> shards;
+  for (const auto& [record, shard] : arrived.by_record) {
+    if (!is_sampled || !uses.profiled.contains(record)) shards.insert(shard);
+  }
+  return shards;
+}
+
 }  // namespace
 
 std::string device_kind(const DeviceFacts& facts) {
@@ -79,7 +108,9 @@ std::string device_place(const DeviceRecord& device) {
 }
 
 std::string plan_identity(const RunRecord& run) {
-  std::string identity = fmt::format("{} {}", run.shard.count, run.planned_cases);
+  const std::string filter = run.filter.value_or("");
+  std::string identity =
+      fmt::format("{} {} {} {}", run.shard.count, run.planned_cases, filter.size(), filter);
   for (const std::string& experiment : run.experiments) identity += '\n' + experiment;
   return identity;
 }
@@ -116,19 +147,35 @@ DeviceGroups group_devices(const Result& result) {
 std::vector<MissingShards> find_missing_shards(const Result& result, const DeviceGroups& groups) {
   // More than any scheduler's array holds, so that a count typed wrongly cannot fill the memory.
   constexpr Index most_listed = Index{1} << 22;
-  std::map<std::pair<std::size_t, std::string>, std::pair<Index, std::set<Index>>> present;
+  std::map<std::pair<std::size_t, std::string>, ArrivedShards> plans;
   for (const RunRecord& run : result.runs) {
+    if (run.shard.count == 1) continue;
     for (const std::size_t record : run.devices) {
-      auto& [count, shards] = present[{groups.counts_as[record], plan_identity(run)}];
-      count = run.shard.count;
-      shards.insert(run.shard.index);
+      ArrivedShards& arrived = plans[{groups.counts_as[record], plan_identity(run)}];
+      if (arrived.first == nullptr) arrived.first = &run;
+      arrived.by_record[record] = run.shard.index;
+      arrived.tell_their_filter &= run.filter.has_value();
+      arrived.have_pending |= !run.pending.empty();
     }
   }
+  if (plans.empty()) return {};
+  RecordUses uses;
+  for (const CaseResult& measured : result.cases) {
+    if (measured.status == Status::ok)
+      (is_profile_launch(measured) ? uses.profiled : uses.sampled).insert(measured.device);
+  }
+  std::optional<ShardFit> fit;
   std::vector<MissingShards> all;
-  for (const auto& [device_and_plan, brought] : present) {
-    MissingShards missing{device_and_plan.first, {}, brought.first};
+  for (const auto& [device_and_plan, arrived] : plans) {
+    const RunRecord& run = *arrived.first;
+    MissingShards missing{device_and_plan.first, {}, run.shard.count, run.filter.value_or("")};
+    std::set<Index> present = shards_that_count(arrived, uses);
+    if (std::ssize(present) == missing.count && !arrived.tell_their_filter && !arrived.have_pending) {
+      if (!fit) fit.emplace(result, groups);
+      if (!fit->could_be_one_plan(missing.device, run, arrived.by_record)) present = {run.shard.index};
+    }
     for (Index shard = 0; shard < std::min(missing.count, most_listed); ++shard) {
-      if (!brought.second.contains(shard)) missing.shards.push_back(shard);
+      if (!present.contains(shard)) missing.shards.push_back(shard);
     }
     if (!missing.shards.empty()) all.push_back(std::move(missing));
   }

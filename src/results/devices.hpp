@@ -35,6 +35,7 @@ struct MissingShards {
   std::size_t device = 0;
   std::vector<Index> shards;
   Index count = 0;
+  std::string filter = {};  ///< of the plan that lacks them
 };
 
 /// Of a merged result. One shard's own file misses nothing.

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "results/devices.hpp"
+#include "results/quality.hpp"
 #include "results/result_file.hpp"
 
 namespace kapbench {
@@ -47,8 +48,8 @@ class Merger {
   Result finish() && {
     if (!errors_.empty()) throw InputError(std::move(errors_));
     const DeviceGroups groups = group_devices(all_);
-    drop_doubled_cases(groups);
     settle_pending(groups);
+    drop_doubled_cases(groups);
     std::set<std::pair<std::size_t, std::string>> plans;
     for (const RunRecord& run : all_.runs) {
       const bool is_new = !run.devices.empty() &&
@@ -98,32 +99,47 @@ class Merger {
     std::set<DoubledCase> doubled;
     for (const DoubledCase& earlier : all_.doubled)
       doubled.insert({groups.counts_as[earlier.device], earlier.name});
-    std::map<DeviceAndName, const CaseResult*> latest;
+    const auto merit = [&](const CaseResult& measured) {
+      return std::pair(quality_of(measured), dates[measured.device]);
+    };
+    std::map<DeviceAndName, const CaseResult*> best;
     for (const CaseResult& measured : all_.cases) {
       const auto [found, is_new] =
-          latest.try_emplace({groups.counts_as[measured.device], measured.name}, &measured);
+          best.try_emplace({groups.counts_as[measured.device], measured.name}, &measured);
       if (is_new) continue;
       doubled.insert({found->first.first, measured.name});
-      if (dates[measured.device] >= dates[found->second->device]) found->second = &measured;
+      if (merit(measured) >= merit(*found->second)) found->second = &measured;
     }
     all_.doubled.assign(doubled.begin(), doubled.end());
-    if (latest.size() == all_.cases.size()) return;
+    if (best.size() == all_.cases.size()) return;
     std::vector<CaseResult> kept;
-    kept.reserve(latest.size());
-    for (const auto& [key, measured] : latest) kept.push_back(*measured);
+    kept.reserve(best.size());
+    for (const auto& [key, measured] : best) kept.push_back(*measured);
     all_.cases = std::move(kept);
   }
 
-  /// A case that one run left pending may have come from another.
+  /// A case that one run left pending may have come from another. A profile's launch settles only a
+  /// profile's.
   void settle_pending(const DeviceGroups& groups) {
-    std::set<std::pair<std::size_t, std::string>> known;
     const auto has_pending = [](const RunRecord& run) { return !run.pending.empty(); };
     if (std::none_of(all_.runs.begin(), all_.runs.end(), has_pending)) return;
-    for (const CaseResult& measured : all_.cases)
-      known.emplace(groups.counts_as[measured.device], measured.name);
+    std::set<std::pair<std::size_t, std::string>> known;
+    std::set<DeviceAndName> launched;
+    std::set<std::size_t> profiling;
+    for (const CaseResult& measured : all_.cases) {
+      if (is_profile_launch(measured)) {
+        launched.emplace(groups.counts_as[measured.device], measured.name);
+        profiling.insert(measured.device);
+      } else {
+        known.emplace(groups.counts_as[measured.device], measured.name);
+      }
+    }
     for (RunRecord& run : all_.runs) {
+      const bool is_profile = std::any_of(run.devices.begin(), run.devices.end(),
+                                          [&](std::size_t device) { return profiling.contains(device); });
       for (const std::string& name : std::exchange(run.pending, {})) {
         for (const std::size_t device : run.devices) {
+          if (is_profile && launched.contains({groups.counts_as[device], name})) continue;
           if (known.emplace(groups.counts_as[device], name).second) run.pending.push_back(name);
         }
       }

@@ -16,6 +16,7 @@ from conftest import SOURCE, Kapbench
 
 # Written by version 0.1.0. It is never made again: every later version must read it as it is.
 STORED = SOURCE / "test" / "results" / "format-1.json"
+H100 = SOURCE / "examples" / "results" / "h100.json"
 COMPARE_PY = Path("/usr/share/benchmark/compare.py")
 
 EXPERIMENT = """
@@ -197,6 +198,87 @@ def test_a_gate_does_not_pass_on_what_was_not_measured(kapbench: Kapbench, save:
     assert "partial" in kapbench("compare", base, save("stopped.json", stopped), check=3).stdout
     stopped["cases"] = []
     assert "no case in common" in kapbench("compare", base, save("none.json", stopped), check=2).stderr
+
+
+@pytest.mark.parametrize("stored", [STORED, H100, H100.with_name("cpu.json")])
+def test_a_result_passes_against_itself(kapbench: Kapbench, stored: Path) -> None:
+    assert "No regression" in kapbench("compare", stored, stored).stdout
+
+
+def test_slowdowns_of_every_size_are_not_taken_for_drift(kapbench: Kapbench, save: Save) -> None:
+    result = json.loads(H100.read_text(encoding="utf-8"))
+    del result["cases"][8:]
+    base = save("base.json", result)
+    for at, case in enumerate(result["cases"]):
+        case["median_seconds"] *= 10 ** (at / 7)
+        case["samples_seconds"] = [seconds * 10 ** (at / 7) for seconds in case["samples_seconds"]]
+    compared = json.loads(kapbench("compare", base, save("new.json", result), "--json", check=1).stdout)
+    assert [case["verdict"] for case in compared["cases"]] == ["same"] + ["slower"] * 7
+
+
+def test_lost_cases_are_exit_3_unless_a_filter_leaves_them_out(kapbench: Kapbench, save: Save) -> None:
+    result = json.loads(H100.read_text(encoding="utf-8"))
+    for case in result["cases"][1:]:
+        case.update(status="skipped", reason="no memory")
+    skipped = save("skipped.json", result)
+    del result["cases"][1:]
+    for new in (skipped, save("absent.json", result)):
+        text = words(kapbench("compare", H100, new, "--brief", check=3).stdout)
+        assert "127 cases of the base could not be judged" in text
+        assert "No regression" not in text
+        compared = json.loads(kapbench("compare", H100, new, "--json", check=3).stdout)
+        assert (compared["inconclusive"], compared["lost"]) == (True, 127)
+        kapbench("compare", H100, new, "--filter", f"^{result['cases'][0]['name']}$")
+    assert "selects no case" in kapbench("compare", H100, H100, "--filter", "nothing", check=2).stderr
+    assert "regular expression" in kapbench("compare", H100, H100, "--filter", "(", check=2).stderr
+
+
+@pytest.mark.parametrize("index", ["'{}'", "['thread + 1', '{}']"])
+def test_an_edited_index_is_matched_and_named(
+    kapbench: Kapbench, save: Save, tmp_path: Path, index: str
+) -> None:
+    for name, expression, seconds in (("base", "thread", 1), ("new", "thread * 32", 10)):
+        (tmp_path / "edit.yaml").write_text(
+            "measure: {max_time: 5 ms}\nexperiments:\n"
+            f"  - {{pattern: custom, params: {{teams: 1, steps: 4, index: {index.format(expression)}}}}}\n"
+        )
+        kapbench("run", "edit.yaml", "--out", f"{name}.json")
+        result = json.loads((tmp_path / f"{name}.json").read_text(encoding="utf-8"))
+        for case in result["cases"]:
+            time = seconds if case["params"]["index"] == expression else 1
+            case.update(median_seconds=time, seconds_interval=[time, time], samples_seconds=[time] * 15)
+        save(f"{name}.json", result)
+    text = words(kapbench("compare", "base.json", "new.json", check=1).stdout)
+    assert "10.0 times as slow as the base" in text
+    assert "index changed from thread to thread * 32" in text
+    compared = json.loads(kapbench("compare", "base.json", "new.json", "--json", check=1).stdout)
+    assert compared["cases"][-1]["edits"] == [{"what": "index", "base": "thread", "new": "thread * 32"}]
+    assert not compared["unmatched"]
+
+
+def test_a_folder_of_repeated_runs_is_a_side(kapbench: Kapbench, save: Save, tmp_path: Path) -> None:
+    (tmp_path / "runs").mkdir()
+    assert "has no .json file" in kapbench("compare", "runs", STORED, check=2).stderr
+    for at, slowness in enumerate((1, 0.8, 1.3)):
+        save(f"runs/{at}.json", steady(slowness))
+    (tmp_path / "runs" / "notes.txt").write_text("no result")
+    kapbench("compare", "runs/0.json", "runs/2.json", check=1)
+    assert "looks slower" in words(kapbench("compare", "runs", "runs/2.json", "--brief", check=3).stdout)
+    assert "3 runs" in words(kapbench("compare", "runs", save("slow.json", steady(4)), check=1).stdout)
+    kapbench("compare", "runs", "runs")
+
+
+def test_merge_keeps_plans_apart_and_samples_over_a_profile(kapbench: Kapbench, tmp_path: Path) -> None:
+    (tmp_path / "sweep.yaml").write_text(EXPERIMENT)
+    for shard, layout in enumerate(("coalesced", "chunked")):
+        kapbench("run", "sweep.yaml", "--shard", f"{shard}/2", "--filter", layout, "--out", f"{shard}.json")
+    assert "missing" in kapbench("merge", "0.json", "1.json", "--out", "mixed.json", check=3).stdout
+
+    kapbench("run", "sweep.yaml", "--out", "sampled.json")
+    kapbench("run", "sweep.yaml", "--profile", "--out", "profile.json")
+    kapbench("merge", "sampled.json", "profile.json", "--out", "all.json")
+    cases = json.loads((tmp_path / "all.json").read_text(encoding="utf-8"))["cases"]
+    assert [len(case["samples_seconds"]) > 1 for case in cases] == [True] * 6
 
 
 @pytest.mark.skipif(not COMPARE_PY.exists(), reason="needs Debian's libbenchmark-tools")

@@ -23,6 +23,8 @@ TEST(ResultFile, KeepsAllThatWasMeasured) {
   first.resolved.set("teams", 8448);
   first.traffic = {Index{1} << 60, 5, 6, access::Space::scratch, 7, true, 8, 9, 10, Curve::latency};
   first.marks = {"noisy"};
+  first.samples_per_round = {4, 5};
+  result.filter = "-copy";
   first.prediction = {"sm90", "sectors", 32, 4, true};
   first.notes["prefetch"] = "hints";
   first.ceiling_bytes_per_second = 3e12;
@@ -36,6 +38,8 @@ TEST(ResultFile, KeepsAllThatWasMeasured) {
   EXPECT_EQ(read.cases.at(0).samples_seconds, first.samples_seconds);
   EXPECT_EQ(read.cases[0].traffic.read_bytes, Index{1} << 60);
   EXPECT_EQ(read.cases[0].traffic.operations, 10);
+  EXPECT_EQ(read.cases[0].samples_per_round, first.samples_per_round);
+  EXPECT_EQ(read.filter, result.filter);
   const std::string again = folder.new_file();
   write_result(read, again);
   EXPECT_EQ(text_of(again), text_of(path));

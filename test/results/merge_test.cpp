@@ -1,5 +1,7 @@
 #include "results/merge.hpp"
 
+#include <utility>
+
 #include "core/diagnostic.hpp"
 #include "results/made_up.hpp"
 #include "results/result_file.hpp"
@@ -23,7 +25,32 @@ class Merge : public testing::Test {
     part.experiments[0].claims = {made_up::claim(Relation::faster, {{"n", {3}}}, {{"n", {0}}})};
     part.cases = {part.cases.at(static_cast<std::size_t>(index))};
     part.shard = {index, 4};
+    part.filter = "";
     return part;
+  }
+
+  /// A shard of two, from a plan of four of the experiment's eight cases.
+  static Result half(Index index, const std::vector<std::size_t>& cases, std::optional<std::string> filter) {
+    Result part = made_up::result(std::vector<double>(8, 1));
+    const std::vector<CaseResult> all = std::exchange(part.cases, {});
+    for (const std::size_t at : cases) part.cases.push_back(all.at(at));
+    part.shard = {index, 2};
+    part.planned_cases = 4;
+    part.filter = std::move(filter);
+    return part;
+  }
+
+  static Result profiled(Result part) {
+    for (CaseResult& measured : part.cases) {
+      measured.samples_seconds.resize(1);
+      measured.stopped_by = "single launch";
+    }
+    return part;
+  }
+
+  bool is_whole(const std::vector<Result>& parts) {
+    const Result all = merged({merged(parts)});
+    return !Analysis(all).is_partial();
   }
 
   /// Devices whose cases scatter by `noise`. `slowness` is of a device and a case.
@@ -95,7 +122,68 @@ TEST_F(Merge, ADoubledCaseIsNamedAndTheLatestCounts) {
   const Result all = merged({merged({later, shard(1, "a")})});
   ASSERT_EQ(all.cases.size(), 1U);
   EXPECT_EQ(all.cases[0].median_seconds.value, 7);
-  EXPECT_TRUE(has(made_up::summary(all), "came more than once, and the latest counts: x/n:1"));
+  EXPECT_TRUE(has(made_up::summary(all), "came more than once"));
+}
+
+TEST_F(Merge, ShardsOfDifferentFiltersDoNotAddUp) {
+  EXPECT_TRUE(is_whole({half(0, {0, 2}, "read"), half(1, {1, 3}, "read")}));
+  EXPECT_FALSE(is_whole({half(0, {0, 2}, "read"), half(1, {5, 7}, "copy")}));
+  EXPECT_TRUE(is_whole(
+      {half(0, {0, 2}, "read"), half(1, {5, 7}, "copy"), half(1, {1, 3}, "read"), half(0, {4, 6}, "copy")}));
+}
+
+TEST_F(Merge, ShardsThatDoNotTellTheirFilterMustFitTogether) {
+  EXPECT_TRUE(is_whole({half(0, {0, 2}, {}), half(1, {1, 3}, {})}));
+  EXPECT_FALSE(is_whole({half(0, {0, 2}, {}), half(1, {5, 7}, {})}));
+  EXPECT_FALSE(is_whole({half(0, {0, 2}, {}), half(1, {2, 3}, {})}));
+  std::vector<Result> linked{half(0, {0, 3}, {}), half(1, {1, 2}, {})};
+  EXPECT_FALSE(is_whole(linked));
+  for (Result& part : linked)
+    part.experiments[0].claims = {made_up::claim(Relation::faster, {{"n", {3}}}, {{"n", {0}}})};
+  EXPECT_TRUE(is_whole(linked));
+}
+
+TEST_F(Merge, AProfileCompletesOnlyAProfile) {
+  const Result first = half(0, {0, 2}, "");
+  const Result second = half(1, {1, 3}, "");
+  EXPECT_FALSE(is_whole({first, profiled(second)}));
+  EXPECT_TRUE(is_whole({profiled(first), profiled(second)}));
+  EXPECT_TRUE(is_whole({first, second, profiled(second)}));
+  const Result whole = made_up::result({1, 2});
+  Result stopped = whole;
+  stopped.cases.pop_back();
+  stopped.pending = {"x/n:1"};
+  EXPECT_FALSE(is_whole({stopped, profiled(whole)}));
+  EXPECT_TRUE(is_whole({profiled(stopped), profiled(whole)}));
+  EXPECT_TRUE(is_whole({profiled(stopped), whole}));
+}
+
+TEST_F(Merge, AWorseMeasurementNeverReplacesABetter) {
+  const Result good = made_up::result({1});
+  std::vector<Result> worse(4, made_up::result({7}));
+  worse[0] = profiled(worse[0]);
+  worse[1].cases[0].samples_seconds.resize(4);
+  made_up::fail(worse[2].cases[0]);
+  made_up::fail(worse[3].cases[0], Status::skipped);
+  for (Result& other : worse) {
+    for (const char* date : {"2025-01-01T00:00:00+00:00", "2027-01-01T00:00:00+00:00"}) {
+      other.date = date;
+      EXPECT_EQ(merged({good, other}).cases.at(0).samples_seconds, good.cases[0].samples_seconds);
+      EXPECT_EQ(merged({other, good}).cases.at(0).samples_seconds, good.cases[0].samples_seconds);
+    }
+  }
+  EXPECT_EQ(merged({worse[2], worse[3]}).cases.at(0).status, Status::failed);
+}
+
+TEST_F(Merge, AnUnfinishedCaseStaysPending) {
+  Result stopped = made_up::result({1, 2});
+  stopped.unfinished.cases = {stopped.cases.back()};
+  stopped.cases.pop_back();
+  stopped.pending = {"x/n:1"};
+  const Result all = merged({stopped});
+  EXPECT_EQ(all.cases.size(), 1U);
+  EXPECT_EQ(all.pending, stopped.pending);
+  EXPECT_TRUE(all.unfinished.cases.empty());
 }
 
 TEST_F(Merge, APendingCaseMayComeFromAnotherRun) {
