@@ -18,16 +18,21 @@ namespace {
 struct RankVariables {
   const char* rank;
   const char* local_rank;
+  const char* local_ranks = nullptr;
 };
 
+/// Of the step, since a batch script is alone on its node however many tasks its job has.
+constexpr const char* slurm_tasks_per_node = "SLURM_STEP_TASKS_PER_NODE";
+
 // Slurm's come after MPI's: under mpirun in a job, all ranks inherit the one value of the batch script.
-constexpr std::array<RankVariables, 7> rank_variables{{{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
-                                                       {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK"},
-                                                       {"PALS_RANKID", "PALS_LOCAL_RANKID"},
-                                                       {"FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"},
-                                                       {"PMI_RANK", "MPI_LOCALRANKID"},
-                                                       {"SLURM_PROCID", "SLURM_LOCALID"},
-                                                       {"PMIX_RANK", "PMIX_LOCAL_RANK"}}};
+constexpr std::array<RankVariables, 7> rank_variables{
+    {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+     {"PALS_RANKID", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+     {"FLUX_TASK_RANK", "FLUX_TASK_LOCAL_ID"},
+     {"PMI_RANK", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+     {"SLURM_PROCID", "SLURM_LOCALID", slurm_tasks_per_node},
+     {"PMIX_RANK", "PMIX_LOCAL_RANK"}}};
 
 constexpr std::array job_variables{"SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID",
                                    "FLUX_JOB_ID"};
@@ -49,6 +54,26 @@ std::optional<int> read_count(const Environment& environment, const char* name) 
   return number;
 }
 
+/// Slurm writes 2, 2, 2, 1 as "2(x3),1". 0 if the list does not tell.
+int tasks_on_node(std::string_view list, int node) {
+  for (const std::string_view entry : typed::split(list, ',')) {
+    const std::size_t open = entry.ends_with(')') ? entry.find("(x") : std::string_view::npos;
+    const std::optional<int> nodes =
+        open == std::string_view::npos ? 1 : parse_count(entry.substr(open + 2, entry.size() - open - 3));
+    if (!nodes) return 0;
+    if (node < *nodes) return parse_count(entry.substr(0, open)).value_or(0);
+    node -= *nodes;
+  }
+  return 0;
+}
+
+int count_local_ranks(const Environment& environment, const RankVariables& variables) {
+  if (variables.local_ranks == nullptr) return 0;
+  const std::string text = environment(variables.local_ranks);
+  if (std::string_view(variables.local_ranks) != slurm_tasks_per_node) return parse_count(text).value_or(0);
+  return tasks_on_node(text, parse_count(environment("SLURM_NODEID")).value_or(0));
+}
+
 [[noreturn]] void refuse(const char* option, std::string message) {
   throw InputError({Diagnostic{{option}, std::move(message)}});
 }
@@ -59,6 +84,13 @@ Shard shard_of_array(const Environment& environment) {
   if (!task || !count) {
     refuse("--shard",
            "auto needs a Slurm array, but SLURM_ARRAY_TASK_ID or SLURM_ARRAY_TASK_COUNT is not set");
+  }
+  if (*count == 1) {
+    // Slurm tells a task that is submitted again nothing of the array that it came from.
+    refuse("--shard",
+           fmt::format("auto cannot tell which shard task {} is, since its array has no other; give "
+                       "--shard I/N, or 0/1 for all cases",
+                       *task));
   }
   const Index first = read_count(environment, "SLURM_ARRAY_TASK_MIN").value_or(0);
   const Index step = std::max(1, read_count(environment, "SLURM_ARRAY_TASK_STEP").value_or(1));
@@ -90,7 +122,9 @@ Placement find_placement(const Environment& environment) {
   for (const RankVariables& variables : rank_variables) {
     if (!rank) rank = read_count(environment, variables.rank);
     // srun sets PMI_RANK too, but the local rank only under its own name.
-    if (rank && !local_rank) local_rank = read_count(environment, variables.local_rank);
+    if (!rank || local_rank) continue;
+    local_rank = read_count(environment, variables.local_rank);
+    if (local_rank) placement.local_ranks = count_local_ranks(environment, variables);
   }
   placement.rank = rank.value_or(0);
   placement.local_rank = local_rank.value_or(placement.rank);

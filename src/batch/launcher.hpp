@@ -19,13 +19,14 @@ struct Placement {
   std::string host;
   std::string job;  ///< empty outside a job; the same for all tasks of an array
   int rank = 0;
-  int local_rank = 0;  ///< among the ranks of this host
+  int local_rank = 0;   ///< among the ranks of this host
+  int local_ranks = 0;  ///< on this host; 0 if the launcher does not tell
 };
 
 /// Throws InputError for a rank that is not a number.
 Placement find_placement(const Environment& environment);
 
-/// "I/N", or "auto" for this task of a Slurm array. Throws InputError.
+/// "I/N", or "auto" for this task of a Slurm array of two tasks or more. Throws InputError.
 Shard parse_shard(std::string_view text, const Environment& environment);
 
 /// Fills in {host}, {rank}, {job} and {shard}. Throws InputError for any other name in braces.

@@ -45,6 +45,38 @@ TEST(Placement, MpirunInsideAJobOverridesTheBatchScriptsRank) {
             std::pair(7, 3));
 }
 
+int local_ranks(std::map<std::string, std::string> variables) {
+  return find_placement(with(std::move(variables))).local_ranks;
+}
+
+TEST(Placement, CountsTheRanksOfThisNodeInSlurmsList) {
+  const auto on_node = [](const char* list, int node) {
+    return local_ranks({{"SLURM_PROCID", "0"},
+                        {"SLURM_LOCALID", "0"},
+                        {"SLURM_NODEID", std::to_string(node)},
+                        {"SLURM_STEP_TASKS_PER_NODE", list}});
+  };
+  const std::vector expected{2, 2, 2, 1, 12, 12, 0};
+  for (std::size_t node = 0; node < expected.size(); ++node) {
+    EXPECT_EQ(on_node("2(x3),1,12(x2)", static_cast<int>(node)), expected[node]) << node;
+  }
+  for (const char* bad : {"", "(x)", "2(x", "2(xa)", "many"}) EXPECT_EQ(on_node(bad, 0), 0) << bad;
+}
+
+TEST(Placement, TakesTheCountOfLocalRanksFromTheLauncherOfTheRank) {
+  EXPECT_EQ(local_ranks({}), 0);
+  EXPECT_EQ(local_ranks({{"PMI_RANK", "6"}, {"MPI_LOCALRANKID", "2"}, {"MPI_LOCALNRANKS", "4"}}), 4);
+  EXPECT_EQ(local_ranks({{"SLURM_PROCID", "0"}, {"SLURM_LOCALID", "0"}, {"SLURM_TASKS_PER_NODE", "8"}}), 0);
+  std::map<std::string, std::string> nested{{"SLURM_PROCID", "0"},
+                                            {"SLURM_LOCALID", "0"},
+                                            {"SLURM_STEP_TASKS_PER_NODE", "1"},
+                                            {"OMPI_COMM_WORLD_RANK", "7"},
+                                            {"OMPI_COMM_WORLD_LOCAL_RANK", "3"}};
+  EXPECT_EQ(local_ranks(nested), 0);
+  nested["OMPI_COMM_WORLD_LOCAL_SIZE"] = "4";
+  EXPECT_EQ(local_ranks(nested), 4);
+}
+
 TEST(Placement, TheTasksOfAnArrayShareItsJob) {
   EXPECT_EQ(find_placement(with({{"SLURM_JOB_ID", "12"}, {"SLURM_ARRAY_JOB_ID", "10"}})).job, "10");
 }
@@ -60,6 +92,10 @@ TEST(ShardOption, AutoCountsAnArraysTasksFromZero) {
   EXPECT_EQ(array_shard(1, 1, 4, 4, 1), (Shard{0, 4}));
   EXPECT_EQ(array_shard(30, 10, 40, 4, 10), (Shard{2, 4}));
   EXPECT_THROW(array_shard(1, 1, 7, 3, 1), InputError);
+}
+
+TEST(ShardOption, AutoDoesNotTakeALoneTaskForTheWholeSweep) {
+  for (const int task : {0, 1, 3}) EXPECT_THROW(array_shard(task, task, task, 1, 1), InputError) << task;
 }
 
 TEST(Placeholders, AreFilledOnceAndCannotLeaveTheFolder) {
