@@ -87,6 +87,11 @@ def test_no_shell_or_option_parser_reads_a_value(kapbench, result, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_dash_is_standard_output(kapbench, result, tmp_path):
+    assert kapbench("report", result, "--out", "-").stdout.startswith("<!doctype html>")
+    assert os.listdir(tmp_path) == ["result.json"]
+
+
 def test_passes_on_a_refusal(kapbench, result):
     result.write_bytes(result.read_bytes()[:-9])
     message = kapbench("report", "result.json", status=2).stderr

@@ -109,15 +109,36 @@ def test_a_file_saved_by_an_editor_or_given_twice_gives_the_same_page(report, si
     assert (tmp_path / "clean.html").read_bytes() == (tmp_path / "edited.html").read_bytes()
 
 
-def test_replaces_a_page_but_another_file_only_by_force(report, simulation, result, tmp_path):
-    (tmp_path / "report.html").write_text("old")
-    report(result)
-    assert (tmp_path / "report.html").read_bytes().startswith(b"<!doctype html>")
-    other = simulation.write(tmp_path / "other.json")
-    assert "exists and is not an .html file" in report("--out", other, result, status=2)
-    assert other.read_bytes() == result.read_bytes()
-    report("--out", other, result, "--force")
-    assert other.read_bytes().startswith(b"<!doctype html>")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("index.html", ["--out", "index.html"]), ("report.html", []), ("page", ["--out", "page"])]
+    + [(f"stream-rate.{kind}", ["--charts", ".", "--format", kind]) for kind in ("svg", "png", "pdf")],
+)
+def test_replaces_its_own_file_but_another_only_by_force(report, result, tmp_path, name, options):
+    foreign = "<!doctype html><title>My notes on kapbench-report · kapbench</title>".encode()
+    (tmp_path / name).write_bytes(foreign)
+    assert f"'{name}' exists" in report(result, *options, status=2)
+    assert (tmp_path / name).read_bytes() == foreign
+    assert sorted(os.listdir(tmp_path)) == sorted([name, "result.json"])
+    report(result, *options, "--force")
+    drawn = (tmp_path / name).read_bytes()
+    assert drawn != foreign
+    (tmp_path / name).write_bytes(drawn + b"stale")
+    report(result, *options)
+    assert (tmp_path / name).read_bytes() == drawn
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_never_writes_over_an_input(report, result, tmp_path, link):
+    before = result.read_bytes()
+    link(result, tmp_path / "stream-rate.svg")
+    for options in (
+        ["--out", "./result.json"],
+        ["--out", "stream-rate.svg"],
+        ["--charts", ".", "--format=svg"],
+    ):
+        assert "would destroy the input" in report(result, *options, "--force", status=2)
+    assert result.read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -126,6 +147,7 @@ def test_replaces_a_page_but_another_file_only_by_force(report, simulation, resu
         (["--out", "absent/report.html"], "'absent' is not a folder"),
         (["--out", "."], "it is a folder"),
         (["--charts", "result.json/figures"], "'result.json' is not a folder"),
+        (["--charts", "-"], "is not a folder"),
         (["--format", "svg"], "--format is for the files of --charts"),
     ],
 )

@@ -20,6 +20,10 @@ EXAMPLES = """examples:
   kapbench-report survey.json --charts figures --format pdf"""
 
 
+def output_path(typed: str) -> Path:
+    return output.STANDARD_OUTPUT if typed == "-" else Path(typed)
+
+
 def parser_for(program: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=program,
@@ -30,16 +34,21 @@ def parser_for(program: str) -> argparse.ArgumentParser:
     )
     parser.add_argument("results", nargs="+", type=Path, metavar="RESULT.json", help="from run or merge")
     parser.add_argument(
-        "--out", type=Path, metavar="REPORT.html", help="the page; report.html unless there is --charts"
+        "--out",
+        type=output_path,
+        metavar="REPORT.html",
+        help="the page, or - for standard output; report.html unless there is --charts",
     )
-    parser.add_argument("--charts", type=Path, metavar="FOLDER", help="write each chart there as a file")
+    parser.add_argument(
+        "--charts", type=output_path, metavar="FOLDER", help="write each chart there as a file"
+    )
     parser.add_argument(
         "--format", action="append", type=str.lower, choices=FORMATS, help="of those files; all if not given"
     )
     parser.add_argument(
         "--title", default="Memory access, measured", metavar="TEXT", help="the page's heading"
     )
-    parser.add_argument("--force", action="store_true", help="let --out replace a file that is not .html")
+    parser.add_argument("--force", action="store_true", help="replace files that no report wrote")
     return parser
 
 
@@ -63,19 +72,23 @@ def report(given: argparse.Namespace) -> None:
         raise InputError("--format is for the files of --charts FOLDER, which was not given")
     formats = set(given.format or FORMATS) if folder else set()
     if page:
-        output.check_page(page, given.force)
+        output.check_page(page, given.results, given.force)
     if folder:
         output.check_chart_folder(folder)
     results = load_all(given.results)
     gallery = draw_gallery(results, formats | ({"svg"} if page else set()))
+    charts = [chart for exhibit in gallery.values() for chart in exhibit.charts]
+    files: dict[Path, bytes] = {}
+    if folder:
+        files = {folder / f"{chart.name}.{each}": chart.files[each] for chart in charts for each in formats}
+    for path in files:
+        output.check_chart(path, given.results, given.force)
     if page:
         output.replace_file(page, render_page(results, gallery, text.printable(given.title)).encode())
         print(f"Wrote {text.printable(str(page))}", file=sys.stderr)
     if folder:
-        charts = [chart for exhibit in gallery.values() for chart in exhibit.charts]
-        for chart in charts:
-            for each in formats:
-                output.replace_file(folder / f"{chart.name}.{each}", chart.files[each])
+        for path, content in files.items():
+            output.replace_file(path, content)
         print(f"Wrote {text.counted(len(charts), 'chart')} to {text.printable(str(folder))}", file=sys.stderr)
 
 

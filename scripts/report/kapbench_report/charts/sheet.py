@@ -22,11 +22,13 @@ MARGIN = 8.0
 LINE = 15.0
 
 FORMATS = ("svg", "png", "pdf")
+# By this, a later report knows the files that it may replace.
+CREATOR = "kapbench-report"
 # Without dates, the same results give the same bytes.
 METADATA: dict[str, dict[str, Any]] = {
-    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
-    "png": {},
-    "pdf": {"CreationDate": None},
+    "svg": {"Date": None, "Creator": CREATOR, "Format": None, "Type": None},
+    "png": {"Software": CREATOR},
+    "pdf": {"CreationDate": None, "Creator": CREATOR},
 }
 
 
