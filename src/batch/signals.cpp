@@ -1,5 +1,7 @@
 #include "batch/signals.hpp"
 
+#include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -48,6 +50,15 @@ void on_stop(int number) {
   }
 }
 
+/// Asked, since the tables come last and SIGPIPE would come only with them. A terminal that has hung up does
+/// not count: it sends SIGHUP to those whom it concerns.
+bool has_lost_reader(int descriptor) {
+  pollfd stream{descriptor, 0, 0};
+  struct stat file {};
+  return ::poll(&stream, 1, 0) > 0 && ::fstat(descriptor, &file) == 0 &&
+         (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode));
+}
+
 void say(int descriptor, const std::string& text) {
   if (descriptor >= 0 && ::write(descriptor, text.data(), text.size()) > 0) ::fsync(descriptor);
 }
@@ -68,13 +79,25 @@ void on_crash(int number) {
 
 void catch_stop_signals() {
   for (const int number : {SIGTERM, SIGINT, SIGUSR1}) install(number, on_stop);
-  install(SIGXFSZ, SIG_IGN);
+  struct sigaction hangup {};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) install(SIGHUP, on_stop);
+  for (const int number : {SIGXFSZ, SIGPIPE}) install(number, SIG_IGN);
 }
 
 std::string stop_signal() {
-  const int number = first_signal;
-  if (number == 0) return {};
-  return number == SIGTERM ? "SIGTERM" : number == SIGINT ? "SIGINT" : "SIGUSR1";
+  switch (first_signal) {
+    case SIGTERM:
+      return "SIGTERM";
+    case SIGINT:
+      return "SIGINT";
+    case SIGUSR1:
+      return "SIGUSR1";
+    case SIGHUP:
+      return "SIGHUP";
+    default:
+      return has_lost_reader(STDOUT_FILENO) || has_lost_reader(STDERR_FILENO) ? "a closed pipe" : "";
+  }
 }
 
 void catch_crashes() {

@@ -9,7 +9,7 @@ namespace kapbench::cli {
 
 enum ExitStatus : int {
   done = 0,
-  failed = 1,     ///< a case failed, or compare found a regression
+  failed = 1,     ///< a case or a required claim failed, or compare found a regression
   bad_input = 2,  ///< nothing ran
   partial = 3,    ///< stopped by a signal or the time limit; `--resume` goes on
   cannot_write = 4

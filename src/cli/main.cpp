@@ -3,6 +3,7 @@
 
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
+#include "core/streams.hpp"
 #include "core/text.hpp"
 #include "core/version.hpp"
 
@@ -69,6 +70,7 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace kapbench;
+  reserve_standard_descriptors();
   try {
     return cli::dispatch(argc, argv);
   } catch (const InputError& error) {

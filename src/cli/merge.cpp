@@ -14,17 +14,27 @@
 namespace kapbench::cli {
 namespace {
 
+/// All but an earlier merge that `out` names, which the new one only adds to.
+std::vector<std::string> inputs_to_protect(std::vector<std::string> inputs, const std::string& out) {
+  std::erase_if(inputs, [&](const std::string& input) {
+    std::error_code ignored;
+    return !is_stream(out) && std::filesystem::equivalent(input, out, ignored) &&
+           !read_result(input).runs.empty();
+  });
+  return inputs;
+}
+
 ExitStatus merge(const Arguments& arguments) {
   const std::string out = arguments.value("--out");
-  require_new_file(out, arguments.has("--force"));
+  require_output(out, inputs_to_protect(arguments.values("RESULT"), out), arguments.has("--force"));
   const Result result = merge_files(arguments.values("RESULT"));
   const Analysis analysis(result);
   const bool has_summary = !is_standard_output(out);
   write_result(analysis, out);
   if (has_summary) print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO));
   std::cout.flush();
-  std::cerr << "The " << (analysis.is_partial() ? "partial " : "") << "result is in " << printable(out)
-            << '\n';
+  std::cerr << "The " << (analysis.is_partial() ? "partial " : "") << "result is "
+            << (out == "-" ? "on standard output" : "in " + printable(out)) << '\n';
   if (analysis.is_partial()) return partial;
   return has_failed_case(result) ? failed : done;
 }
@@ -37,7 +47,7 @@ const CommandRegistration merge_registration({
     .options =
         {
             {"RESULT", "Files from run or merge", Arity::many, "RESULT.json", true},
-            {"--out", "The merged result", Arity::one, "ALL.json", true},
+            {"--out", "The merged result; - is standard output", Arity::one, "ALL.json", true},
             {"--force", "Replace an existing result", Arity::flag},
         },
     .run = merge,

@@ -17,11 +17,12 @@ namespace {
 std::vector<Option> options() {
   return {
       {"results", "Result files, from run or merge", Arity::many, "RESULT.json", true},
-      {"--out", "The page; report.html unless there is --charts", Arity::one, "REPORT.html"},
+      {"--out", "The page, or - for standard output; report.html unless there is --charts", Arity::one,
+       "REPORT.html"},
       {"--charts", "Write each chart as a file in this folder", Arity::one, "FOLDER"},
       {"--format", "Of those files; all if not given", Arity::many, "FORMAT", false, {"svg", "png", "pdf"}},
       {"--title", "The page's heading", Arity::one, "TEXT"},
-      {"--force", "Let --out replace a file that is not an .html file", Arity::flag}};
+      {"--force", "Replace files that an earlier report did not write", Arity::flag}};
 }
 
 std::string interpreter() {

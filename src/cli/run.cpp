@@ -4,18 +4,23 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstdlib>
 #include <iostream>
 
 #include "batch/signals.hpp"
 #include "cli/build_facts.hpp"
+#include "cli/claims_gate.hpp"
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
+#include "cli/run_output.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "device/runtime.hpp"
 #include "experiment/quantity.hpp"
+#include "results/analysis.hpp"
+#include "results/result_file.hpp"
 #include "results/summary.hpp"
 
 namespace kapbench::cli {
@@ -55,28 +60,20 @@ std::optional<double> time_limit(const Arguments& arguments) {
   }
 }
 
-RunOptions run_options(const Arguments& arguments, const Placement& placement) {
-  RunOptions options{.filter = arguments.value("--filter"), .profile = arguments.has("--profile")};
-  if (arguments.has("--shard")) options.shard = parse_shard(arguments.value("--shard"), process_environment);
-  if (arguments.has("--resume") && arguments.has("--force")) {
-    throw InputError("--resume keeps earlier results and --force replaces them; give one of the two");
-  }
-  for (const auto& [flag, earlier] :
-       {std::pair{"--resume", Earlier::resume}, {"--force", Earlier::replace}}) {
-    if (!arguments.has(flag)) continue;
-    if (!arguments.has("--out")) throw InputError(std::string(flag) + " needs --out");
-    options.destination.earlier = earlier;
-  }
-  options.destination.path = fill_placeholders(arguments.value("--out"), placement, options.shard);
-  if (arguments.has("--out") && options.destination.path.empty())
-    throw InputError({Diagnostic{{"--out"}, "the name is empty"}});
-  return options;
+std::optional<int> chosen_device(const Arguments& arguments) {
+  if (!arguments.has("--device")) return std::nullopt;
+  const std::string text = arguments.value("--device");
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && end == text.data() + text.size() && number >= 0) return number;
+  throw InputError(
+      {Diagnostic{{"--device"}, "'" + printable(text) + "' is not a GPU's number, counted from 0"}});
 }
 
-/// Nobody could have made it beforehand. If this fails, the check of --out gives the cause.
-void make_folder_with_placeholder(const fs::path& typed, const fs::path& filled) {
-  std::error_code ignored;
-  if (typed.parent_path() != filled.parent_path()) fs::create_directories(filled.parent_path(), ignored);
+RunOptions run_options(const Arguments& arguments) {
+  RunOptions options{.filter = arguments.value("--filter"), .profile = arguments.has("--profile")};
+  if (arguments.has("--shard")) options.shard = parse_shard(arguments.value("--shard"), process_environment);
+  return options;
 }
 
 void warn_of_unused_gpu(const std::string& warning) {
@@ -86,14 +83,44 @@ void warn_of_unused_gpu(const std::string& warning) {
                            colour ? "\x1b[0m" : "");
 }
 
+void warn_if_not_kept(const RunOutput& output) {
+  if (output.why_not_kept.empty()) return;
+  std::cerr << fmt::format(
+      "kapbench: warning: the result is not saved in a file: {}. Give --out, or set XDG_STATE_HOME.\n",
+      output.why_not_kept);
+}
+
+/// Sends the result to the stream of `--out`, and the tables to standard output. False if either is lost.
+bool send_to_streams(const Analysis& analysis, const RunOutput& output,
+                     const std::function<std::string()>& stop_cause) {
+  bool is_sent = false;
+  try {
+    if (!output.stream.empty()) write_result(analysis, output.stream);
+    is_sent = true;
+    if (is_standard_output(output.stream)) return true;
+    replace_file("-",
+                 [&](std::ostream& out) { print_summary(out, analysis, terminal_style(STDOUT_FILENO)); });
+    return true;
+  } catch (const OutputError& error) {
+    const bool is_stopped = !stop_cause().empty();
+    if (is_sent && is_stopped) return true;  // nobody wants the rest of the tables, as under `| head`
+    std::cerr << fmt::format("kapbench: error: {}\n", error.what());
+    // A run that was stopped ends as such, if what it has is safe.
+    return is_stopped && analysis.is_partial() && !output.file.path.empty();
+  }
+}
+
 /// The last lines of the run, and its exit status.
-ExitStatus conclude(const Outcome& outcome, const fs::path& out) {
+ExitStatus conclude(const Outcome& outcome, const RunOutput& output) {
   const Result& result = outcome.result;
+  const fs::path& out = output.file.path;
   const std::string left = fmt::format("{} of {} cases have not run", result.pending.size(),
                                        result.pending.size() + result.cases.size());
-  const char* const advice = out.empty() ? "with --out, a run can be resumed" : "--resume goes on from here";
+  const std::string advice = out.empty() ? "with --out FILE, a run can be resumed."
+                                         : "--resume goes on from here:\n  " + output.resume_command;
+  warn_if_not_kept(output);
   if (!outcome.write_error.empty()) {
-    std::cerr << fmt::format("kapbench: error: {}\nEarlier results are whole; once there is room, {}.\n",
+    std::cerr << fmt::format("kapbench: error: {}\nEarlier results are whole; once there is room, {}\n",
                              outcome.write_error, advice);
     return cannot_write;
   }
@@ -102,25 +129,24 @@ ExitStatus conclude(const Outcome& outcome, const fs::path& out) {
                              printable(out.string()));
   }
   if (!outcome.device_lost_in.empty()) {
-    std::cerr << fmt::format("kapbench: error: the device was lost in {}. {}; {}.\n",
+    std::cerr << fmt::format("kapbench: error: the device was lost in {}. {}; {}\n",
                              printable(outcome.device_lost_in), left, advice);
     return failed;
   }
   if (!result.pending.empty()) {
-    std::cerr << fmt::format("Stopped by {}. {}; {}.\n", outcome.stopped_by, left, advice);
+    std::cerr << fmt::format("Stopped by {}. {}; {}\n", outcome.stopped_by, left, advice);
     return partial;
   }
   return has_failed_case(result) ? failed : done;
 }
 
-LoadedExperiments load(const Arguments& arguments) {
-  std::vector<std::string> files = arguments.values("FILE");
-  for (std::string& file : files) file = find_experiment(file);
+LoadedExperiments load(const std::vector<std::string>& files, const Arguments& arguments) {
   LoadedExperiments loaded = load_experiments(files, arguments.values("--set"), pattern_catalog());
   for (const Diagnostic& warning : loaded.warnings) {
     std::cerr << to_string(Diagnostic{warning.position, "warning: " + warning.message}) + '\n';
   }
   if (loaded.experiments.empty() && !loaded.errors.empty()) throw InputError(std::move(loaded.errors));
+  if (arguments.has("--require-claims") && loaded.errors.empty()) require_some_claim(loaded.experiments);
   return loaded;
 }
 
@@ -128,15 +154,30 @@ ExitStatus run_command(const Arguments& arguments) {
   const auto clock = [start = std::chrono::steady_clock::now()] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  StopRule stop_rule(clock, stop_signal, time_limit(arguments));
+  const std::optional<double> limit = time_limit(arguments);
+  StopRule stop_rule(clock, stop_signal, limit);
+  const auto stop_cause = [clock, limit] {
+    const std::string signal = stop_signal();
+    return signal.empty() && limit && clock() >= *limit ? "the time limit" : signal;
+  };
   const bool dry = arguments.has("--dry-run");
-  if (!dry) catch_stop_signals();
-  Machine machine{&pattern_catalog(), {}, build_facts(), find_placement(process_environment)};
-  const RunOptions options = run_options(arguments, machine.placement);
+  if (!dry) {
+    catch_stop_signals();
+    stop_waiting_on(stop_cause);
+  }
+  const Placement placement = find_placement(process_environment);
+  Machine machine{&pattern_catalog(), {}, build_facts(), placement};
+  RunOptions options = run_options(arguments);
   const std::vector<std::string> backends = chosen_backends(arguments);
-  LoadedExperiments loaded = load(arguments);
+  const std::optional<int> device = chosen_device(arguments);
+  std::vector<std::string> files = arguments.values("FILE");
+  for (std::string& file : files) file = find_experiment(file);
+  LoadedExperiments loaded = load(files, arguments);
+  const RunOutput output = choose_output(arguments, files, placement, options.shard);
+  options.destination = output.file;
 
-  Runtime runtime({.local_rank = machine.placement.local_rank});
+  Runtime runtime(
+      {.device = device, .local_rank = placement.local_rank, .local_ranks = placement.local_ranks});
   for (const std::string& name : backends) machine.backends.push_back(&runtime.backend(name));
   const Run run(std::move(loaded), options, std::move(machine));
   const std::string unused_gpu = unused_gpu_warning();
@@ -146,15 +187,21 @@ ExitStatus run_command(const Arguments& arguments) {
     return done;
   }
 
-  const fs::path& out = options.destination.path;
-  make_folder_with_placeholder(arguments.value("--out"), out);
+  warn_if_not_kept(output);
+  if (output.is_in_state_folder && !output.file.path.empty()) {
+    // A run that is killed has no last lines.
+    std::cerr << fmt::format("Saving to {}\n", printable(output.file.path.string()));
+  }
   catch_crashes();
   Progress progress(std::cerr, terminal_style(STDERR_FILENO).columns);
   const auto tell = [&](const Outcome& outcome) {
-    if (!is_standard_output(out)) print_summary(std::cout, outcome.result, terminal_style(STDOUT_FILENO));
-    std::cout.flush();
+    const Analysis analysis(outcome.result);
+    const bool is_sent = send_to_streams(analysis, output, stop_cause);
     warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
-    return conclude(outcome, out);
+    const ExitStatus gate = arguments.has("--require-claims") ? gate_on_claims(std::cerr, analysis) : done;
+    const ExitStatus status = conclude(outcome, output);
+    if (!is_sent || status == cannot_write) return cannot_write;
+    return status == done || gate == failed ? gate : status;
   };
   // An ordinary exit would wait for the kernel.
   return tell(run.measure(progress, stop_rule, [&](const Outcome& outcome) { std::_Exit(tell(outcome)); }));
@@ -171,18 +218,23 @@ const CommandRegistration run_registration({
         {
             {"FILE", "Experiment files, Spatter suites, results to run again, or names of shipped configs",
              Arity::many, "FILE", true},
-            {"--out", "The result file; may hold {host}, {rank}, {job} and {shard}", Arity::one,
-             "RESULT.json"},
+            {"--out",
+             "The result file, or - for standard output; may hold {host}, {rank}, {job} and {shard}. By "
+             "default a new file in ~/.local/state/kapbench",
+             Arity::one, "RESULT.json"},
             {"--backend", "One of those that `info` lists, or all; by default the first", Arity::one, "NAME"},
+            {"--device", "Which of the visible GPUs, counted from 0", Arity::one, "N"},
             {"--filter", "Only the cases whose names match; with - before it, only the others", Arity::one,
              "REGEX"},
             {"--set", "Replace a parameter's values", Arity::many, "[EXPERIMENT.]KEY=VALUE"},
             {"--dry-run", "List the cases with their memory and an upper bound on time", Arity::flag},
             {"--shard", "Only part I of N, counted from 0; auto for a task of a Slurm array", Arity::one,
              "I/N"},
-            {"--resume", "Run only the cases that --out still lacks", Arity::flag},
+            {"--resume", "Run only the cases that --out, or else this command's last run, still lacks",
+             Arity::flag},
             {"--force", "Replace an existing result", Arity::flag},
             {"--time-limit", "Stop in time with a partial result: 90s, 20min, 1:30:00", Arity::one, "TIME"},
+            {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},
             {"--profile", "Launch each case once, for a profiler", Arity::flag},
         },
     .run = run_command,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "cli/claims_gate.hpp"
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
@@ -59,8 +60,12 @@ SummaryOptions summary_options(const Arguments& arguments, const Analysis& analy
 ExitStatus show(const Arguments& arguments) {
   const Result result = read_result(arguments.value("RESULT"));
   const Analysis analysis(result);
-  print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO), summary_options(arguments, analysis));
-  return done;
+  const SummaryOptions options = summary_options(arguments, analysis);
+  const bool is_gate = arguments.has("--require-claims");
+  if (is_gate) require_some_claim(result.experiments);
+  print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO), options);
+  std::cout.flush();
+  return is_gate ? gate_on_claims(std::cerr, analysis, options) : done;
 }
 
 const CommandRegistration show_registration({
@@ -74,6 +79,7 @@ const CommandRegistration show_registration({
             {"RESULT", "A file from run or merge", Arity::one, "RESULT.json", true},
             {"--brief", "The verdicts without the tables", Arity::flag},
             {"--settings", "Each claim's verdict at every setting", Arity::flag},
+            {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},
             {"--experiment", "Only this experiment", Arity::many, "NAME"},
             {"--device", "Only this device, even of a fleet: its number, host, backend or identifier",
              Arity::many, "DEVICE"},

@@ -22,6 +22,20 @@ def outside_any_job() -> None:
             del os.environ[name]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def away_from_home(tmp_path_factory: pytest.TempPathFactory) -> None:
+    """For the runs of fixtures that outlive a test."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True)
+def state(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """Where this test's runs without --out are kept. It does not exist until one has run."""
+    home = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(home))
+    return home / "kapbench"
+
+
 @pytest.fixture(scope="session")
 def source() -> Path:
     """The root of the checkout."""

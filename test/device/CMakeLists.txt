@@ -7,7 +7,8 @@ target_link_libraries(device_tests PRIVATE
   kapbench_patterns kapbench_device kapbench_kernel kapbench_run GTest::gtest_main)
 add_test(NAME device.workloads COMMAND device_tests)
 
-add_test(NAME device.conformance COMMAND kapbench run "${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml" --backend all)
+add_test(NAME device.conformance COMMAND kapbench run "${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml" --backend all
+         --out /dev/null)
 set_tests_properties(device.conformance PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
 set_tests_properties(device.workloads device.conformance PROPERTIES LABELS device RUN_SERIAL ON)
 

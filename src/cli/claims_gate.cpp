@@ -1,0 +1,84 @@
+#include "cli/claims_gate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+#include "results/analysis.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+bool is_one_shard(const Result& result) { return result.runs.empty() && result.shard.count > 1; }
+
+bool is_filtered(const Result& result) {
+  return std::ranges::any_of(runs_of(result),
+                             [](const RunRecord& run) { return run.filter && !run.filter->empty(); });
+}
+
+bool is_chosen(const Sheet& sheet, const SummaryOptions& chosen) {
+  return chosen.shows(*sheet.experiment) &&
+         (chosen.devices.empty() || std::ranges::count(chosen.devices, sheet.device) > 0);
+}
+
+bool has_failed_row(const Sheet& sheet) {
+  return std::ranges::any_of(sheet.rows,
+                             [](const Sheet::Row& row) { return row.result->status == Status::failed; });
+}
+
+ExitStatus status_of_claim(const Answer& answer, bool may_lack_settings) {
+  const auto anywhere = [&](Verdict verdict) {
+    return std::ranges::count(answer.judgements, verdict, &Judgement::verdict) > 0;
+  };
+  if (anywhere(Verdict::fails)) return failed;
+  if (anywhere(Verdict::undecided)) return partial;
+  return answer.verdict == Verdict::undecided && !may_lack_settings ? partial : done;
+}
+
+std::string name_claim(const Answer& answer, const Analysis& analysis) {
+  const std::string device =
+      analysis.devices.distinct().size() > 1 ? " on " + analysis.devices.labels[answer.sheet->device] : "";
+  return printable(fmt::format("'{}' of {}{}", answer.claim().says, answer.sheet->experiment->name, device));
+}
+
+}  // namespace
+
+void require_some_claim(const std::vector<Experiment>& experiments) {
+  if (std::ranges::all_of(experiments, [](const Experiment& each) { return each.claims.empty(); })) {
+    throw InputError({Diagnostic{{"--require-claims"}, "none of these experiments has a claim"}});
+  }
+}
+
+ExitStatus gate_on_claims(std::ostream& log, const Analysis& analysis, const SummaryOptions& chosen) {
+  const auto say = [&](const std::string& line) { log << "--require-claims: " + line + '\n'; };
+  const bool is_shard = is_one_shard(analysis.result);
+  const bool may_lack_settings = is_shard || is_filtered(analysis.result);
+  std::map<ExitStatus, Index> claims;
+  for (const Answer& answer : analysis.answers) {
+    if (!is_chosen(*answer.sheet, chosen)) continue;
+    const ExitStatus status = status_of_claim(answer, may_lack_settings);
+    if (status == done && answer.judgements.empty()) {
+      say(name_claim(answer, analysis) + " is not judged, since the cases that it compares are left out");
+      continue;
+    }
+    ++claims[status];
+    if (status != done) say(name_claim(answer, analysis) + ": " + printable(answer.words()));
+  }
+  const bool has_judged_none = claims.empty();
+  say(has_judged_none
+          ? "no claim was judged"
+          : fmt::format("{} passed, {} failed, {} undecided{}", claims[done], claims[failed], claims[partial],
+                        may_lack_settings ? ", at the settings that were selected" : ""));
+  const bool case_failed = std::ranges::any_of(
+      analysis.sheets, [&](const Sheet& sheet) { return is_chosen(sheet, chosen) && has_failed_row(sheet); });
+  if (case_failed) say("a case has failed");
+  if (analysis.is_partial()) say("the result is partial");
+  if (claims[failed] > 0 || case_failed) return failed;
+  // A shard cannot help it if all the claims went to the others.
+  return claims[partial] > 0 || analysis.is_partial() || (has_judged_none && !is_shard) ? partial : done;
+}
+
+}  // namespace kapbench::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <iosfwd>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "results/summary.hpp"
+
+namespace kapbench::cli {
+
+/// A gate without claims could never close. Throws InputError.
+void require_some_claim(const std::vector<Experiment>& experiments);
+
+/// `--require-claims`, for the devices and experiments of `chosen`. Names each claim that does not pass.
+/// `failed` if a claim or a case fails, else `partial` if a claim is undecided or cases are missing.
+ExitStatus gate_on_claims(std::ostream& log, const Analysis& analysis, const SummaryOptions& chosen = {});
+
+}  // namespace kapbench::cli
