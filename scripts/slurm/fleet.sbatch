@@ -24,15 +24,19 @@ if compgen -G "$(printf %q "$folder")/parts/*" >/dev/null; then
 fi
 mkdir -p -- "$folder/parts"
 
+# Slurm 23.02 sets SLURM_NTASKS only for --ntasks.
+ranks_per_node=${SLURM_NTASKS_PER_NODE:-${SLURM_TASKS_PER_NODE%%[(,]*}}
+ranks=${SLURM_NTASKS:-$((${SLURM_JOB_NUM_NODES:-${SLURM_NNODES:-1}} * ranks_per_node))}
+
 # One bad device must not end the others' ranks. Their tables would bury the merged one, and are in the files.
 status=0
-srun --kill-on-bad-exit=0 --wait=0 \
-  --cpus-per-task="${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / SLURM_NTASKS_PER_NODE))}" \
+srun --kill-on-bad-exit=0 --wait=0 --ntasks="$ranks" \
+  --cpus-per-task="${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / ranks_per_node))}" \
   "$kapbench" run "$@" --out "$folder/parts/{host}-{rank}.json" >/dev/null || status=$?
 
 # The merge cannot know of a device that left no file, and that may be the worst of all.
 shopt -s nullglob
-for ((rank = 0; rank < SLURM_NTASKS; rank++)); do
+for ((rank = 0; rank < ranks; rank++)); do
   files=("$folder"/parts/*-"$rank".json)
   ((${#files[@]} > 0)) || echo "Rank $rank left no result; srun's message above names its node." >&2
 done

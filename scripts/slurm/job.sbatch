@@ -23,29 +23,72 @@ partial=3 # kapbench's exit status when cases remain
 folder=$1
 shift
 
+refuse() {
+  echo "$*" >&2
+  exit 2
+}
+
+# Prints this task's I/N. Slurm tells tasks that are submitted again nothing of the array that they came from,
+# so the folder remembers it.
+find_shard() {
+  local task=$SLURM_ARRAY_TASK_ID count=$SLURM_ARRAY_TASK_COUNT
+  local first=${SLURM_ARRAY_TASK_MIN:-0} step=${SLURM_ARRAY_TASK_STEP:-1}
+  if [[ ! -e $folder/array ]]; then
+    if ((count == 1 || ${SLURM_ARRAY_TASK_MAX:-first + step * (count - 1)} != first + step * (count - 1))); then
+      refuse "Task $task looks like a part of an earlier array, but $folder has had none." \
+        "Submit the whole array, or give --shard I/N."
+    fi
+    echo "$first $step $count" >"$folder/.array-$job"
+    mv -- "$folder/.array-$job" "$folder/array"
+  fi
+  read -r first step count <"$folder/array"
+  if ((task < first || (task - first) % step != 0 || (task - first) / step >= count)); then
+    refuse "Task $task is not one of the $count in $folder's array. Choose a new folder."
+  fi
+  echo "$(((task - first) / step))/$count"
+}
+
 if [[ -n ${SLURM_ARRAY_TASK_ID:-} ]]; then
   job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
   result=$folder/parts/shard-$SLURM_ARRAY_TASK_ID.json
-  set -- "$@" --shard auto
+  mkdir -p -- "$folder/parts"
+  # For the merge: the part is this array's if it is written after this note, or is later marked as checked.
+  receipt=${result%.json}.job
+  grep -qsw -- "^$SLURM_ARRAY_JOB_ID" "$receipt" || echo "$SLURM_ARRAY_JOB_ID started" >"$receipt"
+  if [[ " $* " != *" --shard"[\ =]* ]]; then
+    shard=$(find_shard)
+    set -- "$@" --shard "$shard"
+  fi
 else
   job=$SLURM_JOB_ID
   result=$folder/result.json
+  mkdir -p -- "$folder"
 fi
-mkdir -p -- "${result%/*}"
 
 # Slurm sends its warning signal to what srun starts. Some versions of srun do not inherit the CPUs.
+run=(srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}" "$kapbench" run "$@" --resume --out "$result")
 status=0
-srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-$SLURM_CPUS_ON_NODE}" \
-  "$kapbench" run "$@" --resume --out "$result" || status=$?
+earlier_file=$(stat --format=%i -- "$result" 2>/dev/null) || true
+"${run[@]}" || status=$?
 
-if ((status == partial)); then
+# A run that was refused, or never started, leaves an earlier job's file as it was. 1 may mean that, or a failed case.
+[[ -e $result ]] || exit "$status"
+case $status in
+  0 | "$partial") ;;
+  1) [[ $(stat --format=%i -- "$result") != "$earlier_file" ]] || "${run[@]}" --dry-run >/dev/null || exit "$status" ;;
+  *) exit "$status" ;;
+esac
+[[ -z ${SLURM_ARRAY_TASK_ID:-} ]] || echo "$SLURM_ARRAY_JOB_ID checked" >"$receipt"
+
+# With --require-claims, an undecided claim has the same status, and no later job would decide it.
+if ((status == partial)) && ! grep -q '^"partial": false' -- "$result"; then
   # A cancelled job leaves a partial result too, and must stay cancelled.
   [[ $(squeue --noheader --jobs="$job" --format=%T) == RUNNING ]] || exit "$status"
   if ((${SLURM_RESTART_COUNT:-0} < max_requeues)) && scontrol requeue "$job"; then exit "$status"; fi
   echo "Cases remain, and the job is not requeued. Submit it again to go on." >&2
 fi
 
-if [[ -z ${SLURM_ARRAY_TASK_ID:-} && -e $result ]] && ((status != 2)); then
-  "$kapbench" report "$result" --out "$folder/report.html" --force
+if [[ -z ${SLURM_ARRAY_TASK_ID:-} ]]; then
+  "$kapbench" report "$result" --out "$folder/report.html"
 fi
 exit "$status"

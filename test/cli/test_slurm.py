@@ -50,9 +50,13 @@ class User:
     def write_sweep(self, cases: int) -> None:
         (self.home / "sweep.yaml").write_text(SWEEP.replace("STEPS", str(list(range(1, cases // 2 + 1)))))
 
-    def submit(self, script: str, *options: str, **variables: str) -> str:
-        command = ["sbatch", "--parsable", *options, self.scripts / script, FOLDER, "sweep.yaml"]
+    def submit(self, script: str, *options: str, words: tuple = (), **variables: str) -> str:
+        command = ["sbatch", "--parsable", *options, self.scripts / script, FOLDER, "sweep.yaml", *words]
         return self.cluster.call(*command, cwd=self.home, **variables).strip()
+
+    def merge(self) -> str:
+        command = ["sbatch", "--parsable", self.scripts / "merge.sbatch", FOLDER]
+        return self.cluster.call(*command, cwd=self.home).strip()
 
     def submit_array(self, shards: str) -> list[str]:
         command = [self.scripts / "submit-array", "--partition=test", shards, FOLDER, "sweep.yaml"]
@@ -137,6 +141,88 @@ def test_a_lost_shard_is_named_and_then_made_up(user: User) -> None:
     user.assert_whole(4)
     after = [case["samples_seconds"] for case in user.result()["cases"]]
     assert len(before) == 2 and all(samples in after for samples in before)
+
+
+def test_a_task_submitted_again_is_the_same_shard(user: User) -> None:
+    user.write_sweep(6)
+    user.submit("job.sbatch", "--array=1-3")
+    user.cluster.drain()
+    part = user.folder / "parts" / "shard-3.json"
+    before = json.loads(part.read_text())
+    part.unlink()
+    assert user.outcome(user.submit("job.sbatch", "--array=3")) == ("COMPLETED", "0:0")
+    after = json.loads(part.read_text())
+    assert after["shard"] == before["shard"]
+    assert [case["name"] for case in after["cases"]] == [case["name"] for case in before["cases"]]
+    assert len(after["cases"]) == 2
+    assert user.outcome(user.submit("job.sbatch", "--array=4")) == ("FAILED", "2:0")
+    assert user.outcome(user.merge()) == ("COMPLETED", "0:0")
+    user.assert_whole(6)
+
+
+def test_a_lone_task_in_a_new_folder_needs_its_shard(user: User) -> None:
+    user.write_sweep(4)
+    job = user.submit("job.sbatch", "--array=1")
+    assert user.outcome(job) == ("FAILED", "2:0")
+    assert "--shard I/N" in user.log(f"{job}_1")
+    assert not list(user.folder.glob("parts/*.json"))
+    job = user.submit("job.sbatch", "--array=1", words=("--shard", "1/2"))
+    assert user.outcome(job) == ("COMPLETED", "0:0")
+    assert len(json.loads((user.folder / "parts" / "shard-1.json").read_text())["cases"]) == 2
+
+
+def test_the_merge_does_not_republish_earlier_parts(user: User) -> None:
+    user.write_sweep(2)
+    assert user.outcome(user.submit_array("1")[1]) == ("COMPLETED", "0:0")
+    user.assert_whole(2)
+    with pytest.raises(AssertionError, match="another array"):
+        user.submit_array("2")
+    (user.folder / "result.json").unlink()
+
+    user.cluster.call("scontrol", "update", "PartitionName=test", "State=DOWN")
+    array, merge = user.submit_array("1")
+    user.cluster.call("scancel", array)
+    user.cluster.call("scontrol", "update", "PartitionName=test", "State=UP")
+    assert user.outcome(merge) == ("FAILED", "2:0")
+
+    user.submit("job.sbatch", "--array=0", KAPBENCH="/bin/false")
+    user.cluster.drain()
+    assert user.outcome(user.merge()) == ("FAILED", "2:0")
+
+    user.write_sweep(4)
+    _, merge = user.submit_array("1")
+    assert user.outcome(merge) == ("FAILED", "2:0")
+    assert "from an earlier job" in user.log(merge)
+    assert not (user.folder / "result.json").exists()
+
+    user.write_sweep(2)
+    assert user.outcome(user.submit_array("1")[1]) == ("COMPLETED", "0:0")
+    user.assert_whole(2)
+
+
+def test_the_merge_takes_what_a_cancelled_task_has_measured(user: User) -> None:
+    user.write_sweep(4000)
+    array, merge = user.submit_array("1")
+    user.wait_for_cases(2, "parts/shard-0.json")
+    user.cluster.call("scancel", array)
+    assert user.outcome(merge) == ("FAILED", "3:0")
+    assert len(user.result()["cases"]) >= 2
+
+
+def test_an_undecided_claim_does_not_requeue_the_job(user: User) -> None:
+    user.write_sweep(2)
+    job = user.submit("job.sbatch", words=("--profile", "--require-claims"))
+    assert user.outcome(job) == ("FAILED", "3:0")
+    assert user.cluster.job(job)["Restarts"] == "0"
+    user.assert_whole(2)
+
+
+def test_a_fleet_check_counts_its_ranks_without_slurm_ntasks(user: User) -> None:
+    user.write_sweep(2)
+    (user.home / "as-in-23.02").write_text("unset SLURM_NTASKS SLURM_NPROCS\n")
+    job = user.submit("fleet.sbatch", "--ntasks-per-node=2", BASH_ENV=str(user.home / "as-in-23.02"))
+    assert user.outcome(job) == ("COMPLETED", "0:0")
+    user.assert_whole(4)
 
 
 def test_a_fleet_check_has_a_file_for_each_rank(user: User) -> None:
