@@ -21,6 +21,15 @@ experiments:
   - {name: plain, pattern: empty}
 """
 
+BANKS = """\
+measure: {max_time: 10 ms}
+experiments:
+  - name: banks
+    pattern: bank_conflicts
+    params: {stride: [1, 32], teams: 1}
+    claims: [{says: Conflicts are ruinous, slower: {stride: 32}, than: {stride: 1}, by: 1000000}]
+"""
+
 
 @pytest.fixture(autouse=True)
 def experiment(tmp_path: Path) -> None:
@@ -81,6 +90,14 @@ def test_a_shard_answers_for_its_own_settings_and_a_merge_for_all(kapbench: Kapb
     kapbench("show", "some.json", "--require-claims", check=3)
     kapbench("merge", *parts, "--out", "all.json")
     kapbench("show", "all.json", "--require-claims")
+
+
+def test_a_claim_that_does_not_apply_passes(kapbench: Kapbench, tmp_path: Path) -> None:
+    if json.loads(kapbench("info", "--json").stdout)["backends"][0] not in ("openmp", "serial"):
+        pytest.skip("a GPU has banks")
+    (tmp_path / "claims.yaml").write_text(BANKS)
+    gate(kapbench, 0)
+    assert "not applicable" in kapbench("show", "r.json").stdout
 
 
 def test_a_gate_needs_a_claim(kapbench: Kapbench, tmp_path: Path) -> None:
