@@ -123,7 +123,9 @@ void judge_change(CaseChange& change, const DeviceChanges& pair, double errors, 
   const SideCase& now = *change.cases.now;
   change.change = Change::undecided;
   if (!change.is_judged) {
-    change.speedup = speedup(now.result(), base.result());
+    const Estimate times = ratio(base.result().median_seconds, now.result().median_seconds);
+    const double work = work_ratio(now.result(), base.result());
+    change.speedup = Estimate{times.value * work, times.low * work, times.high * work};
     return;
   }
   const Estimate faster =
@@ -154,7 +156,7 @@ std::vector<AnswerChange> compare_answers(const DeviceChanges& pair) {
     for (const Answer* answer : device.answers) {
       if (!same_claim(answer, like)) continue;
       if (first == nullptr) first = answer;
-      if (answer->verdict == Verdict::undecided || answer->verdict != first->verdict) return nullptr;
+      if (!is_decided(answer->verdict) || answer->verdict != first->verdict) return nullptr;
     }
     return first;
   };

@@ -45,7 +45,7 @@ struct Compared {
 };
 
 /// Each round is tight in itself.
-void set_rounds(CaseResult& result, const std::vector<double>& rounds) {
+void give_rounds(CaseResult& result, const std::vector<double>& rounds) {
   result.samples_seconds.clear();
   for (const double seconds : rounds)
     result.samples_seconds.insert(result.samples_seconds.end(), {seconds * 0.999, seconds, seconds * 1.001});
@@ -65,7 +65,7 @@ Result repeated_run(std::mt19937& random, double noise, double disturbed = 0) {
       seconds = whole_run * scatter(random);
       if (chance(random) < disturbed) seconds *= 1 + 2 * chance(random);
     }
-    set_rounds(measured, rounds);
+    give_rounds(measured, rounds);
   }
   return run;
 }
@@ -141,19 +141,19 @@ TEST(Compare, ACaseWhoseRoundsAgreeByChanceIsAsNoisyAsItsRun) {
   for (const double noise : {0.003, 0.1}) {
     Result base = repeated_run(random, noise);
     Result now = base;
-    set_rounds(base.cases[0], {1, 1, 1, 1, 1});
-    set_rounds(now.cases[0], {1.2, 1.2, 1.2, 1.2, 1.2});
+    give_rounds(base.cases[0], {1, 1, 1, 1, 1});
+    give_rounds(now.cases[0], {1.2, 1.2, 1.2, 1.2, 1.2});
     EXPECT_EQ(Compared(base, now, 0.05, "n:0$").status(), noise < 0.01 ? 1 : 3);
   }
 }
 
 TEST(Compare, ASideIsNotSlowerWhileARoundKeepsUp) {
   Result base = made_up::result(std::vector<double>(40, 1));
-  for (CaseResult& measured : base.cases) set_rounds(measured, {1, 1, 1, 1, 1});
+  for (CaseResult& measured : base.cases) give_rounds(measured, {1, 1, 1, 1, 1});
   Result now = base;
-  set_rounds(now.cases[0], {2, 2, 1, 2, 2});
+  give_rounds(now.cases[0], {2, 2, 1, 2, 2});
   EXPECT_EQ(Compared(base, now).status(), 3);
-  set_rounds(now.cases[0], {2, 2, 3, 2, 2});
+  give_rounds(now.cases[0], {2, 2, 3, 2, 2});
   EXPECT_EQ(Compared(base, now).status(), 1);
 }
 
