@@ -33,7 +33,8 @@ struct Side {
   Index wrap;  // 0 if the side never comes back to its start
 };
 
-/// A dense buffer of one slot would make all threads queue for a few lines, so it stays in registers.
+/// On a GPU. As in Spatter's CUDA kernels, a gather stores nothing. A thread loads its part of a lone slot
+/// once.
 enum Mode { move, move_wrapping, gather_to_register, scatter_from_register };
 
 template <int Chosen, int N>
@@ -84,13 +85,44 @@ struct Move {
     walk<N, Chosen == scatter_from_register>(team, rounds, load, use, width * abreast);
     walk_group<1>(team, width * (steps - rounds * abreast), rounds, load, use);
 
-    if constexpr (Chosen == gather_to_register) {
-      // The slot ends as the last step leaves it.
-      team.first(first_step + steps == division.count ? width : 0, [&](int t) {
-        to.data[entry(t)] = from.data[from.offsets[entry(t)] + (division.count - 1) * from.delta];
-      });
-      store_checksum(team, sums, checksums);
-    }
+    if constexpr (Chosen == gather_to_register) store_checksum(team, sums, checksums);
+  }
+};
+
+enum Direction { gather, scatter, sparse_to_sparse };
+
+/// On a CPU. As in Spatter's kernels there, the steps go in order through the whole pattern, and every
+/// element looks up its offsets and is loaded and stored.
+template <int Chosen, bool Nested>
+struct MoveInOrder {
+  Side from;
+  Side to;
+  const Index* inner;  // positions in the sparse side's offsets
+  Division division;
+  Word* checksums;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    team.only(0, [&] {
+      const Index first = division.first_step(team.rank());
+      const Index end = lesser<Index>(first + division.rounds, division.count);
+      const Index wrap = (Chosen == sparse_to_sparse) ? 1 : from.wrap + to.wrap;
+      Index slot = first % wrap;
+      Element sum = 0;
+      for (Index step = first; step < end; ++step) {
+        const Element* source = from.data + from.delta * ((Chosen == scatter) ? slot : step);
+        Element* target = to.data + to.delta * ((Chosen == gather) ? slot : step);
+        for (int entry = 0; entry < division.length; ++entry) {
+          const Index listed = Nested ? inner[entry] : entry;
+          const Element value = source[(Chosen == scatter) ? entry : from.offsets[listed]];
+          target[(Chosen == gather) ? entry : to.offsets[listed]] = value;
+          sum += value;
+        }
+        slot = (slot + 1 == wrap) ? 0 : slot + 1;
+      }
+      // Later steps overwrite the dense buffer, so it cannot prove the earlier loads.
+      if (Chosen == gather) checksums[team.rank()] = fold(sum);
+    });
   }
 };
 
@@ -102,22 +134,46 @@ class Spatter final : public TeamWorkload {
     const Index bytes = checked_product({sizeof(Element), access_.length(), access_.count});
     return {.read_bytes = access_.from.wrap == 0 ? bytes : 0,
             .written_bytes = access_.to.wrap == 0 ? bytes : 0,
-            .footprint_bytes = checked_sum({footprint_bytes(access_.from), footprint_bytes(access_.to)}),
+            .footprint_bytes =
+                checked_sum({footprint_bytes(access_.from), stores_ ? footprint_bytes(access_.to) : 0}),
             .teams = shape_.teams};
   }
 
   std::optional<access::Request> first_request() const override {
     const bool gathers = access_.from.wrap == 0;
     const SpatterSide& sparse = gathers ? access_.from : access_.to;
+    const Index width = std::min(access_.length(), number("team_size"));
     return request(access::Space::global, gathers ? access::Operation::read : access::Operation::write,
                    sizeof(Element),
-                   division_.width * static_cast<int>(std::min<Index>(division_.abreast, access_.count)),
-                   [&](Index t) { return sparse.position(t % division_.width, t / division_.width); });
+                   static_cast<int>(width * std::min(number("team_size") / width, access_.count)),
+                   [&](Index t) { return sparse.position(t % width, t / width); });
   }
 
   void launch() override {
     const Side from{source_.data(), source_offsets_.data(), access_.from.delta, access_.from.wrap};
     const Side to{target_.data(), target_offsets_.data(), access_.to.delta, access_.to.wrap};
+    if (facts().is_gpu) return launch_abreast(from, to);
+    Constants<gather, scatter, sparse_to_sparse>::choose(direction_, [&](auto direction) {
+      Switch::choose(nested_, [&](auto nested) {
+        run(shape_, MoveInOrder<decltype(direction)::value, decltype(nested)::value>{
+                        from, to, inner_.data(), division_, checksums_.data()});
+      });
+    });
+  }
+
+  Verification verify() override {
+    if (!stores_) return verify_sums_abreast();
+    const SpatterWriters writers(access_, facts().is_gpu ? 1 : division_.rounds);
+    Verification moved =
+        verify_legal(target_, {.length = 1024, .work = writers.work()}, [&](Index at, Element value) {
+          return writers.could_leave(at, value == unwritten<Element>(at),
+                                     [&](Index source) { return value == values_(source); });
+        });
+    return (direction_ == gather && moved.error.empty()) ? verify_sums_in_order() : moved;
+  }
+
+ private:
+  void launch_abreast(const Side& from, const Side& to) {
     Constants<move, move_wrapping, gather_to_register, scatter_from_register>::choose(mode_, [&](auto mode) {
       constexpr int Chosen = decltype(mode)::value;
       // Overlapping gathers fetch few new bytes each, so it takes many in flight to keep the memory busy.
@@ -128,14 +184,17 @@ class Spatter final : public TeamWorkload {
     });
   }
 
-  Verification verify() override {
-    const SpatterWriters writers(access_);
-    Verification moved =
-        verify_legal(target_, {.length = 1024, .work = writers.work()}, [&](Index at, Element value) {
-          return writers.could_leave(at, value == unwritten<Element>(at),
-                                     [&](Index source) { return value == values_(source); });
-        });
-    if (mode_ != gather_to_register || !moved.error.empty()) return moved;
+  Verification verify_sums_in_order() const {
+    return verify_equal(checksums_, {"teams", 1, 2 * access_.length() * division_.rounds}, [&](Index team) {
+      const Index first = team * division_.rounds;
+      return fold(sum_of(std::min<Index>(division_.rounds, access_.count - first), [&](Index round) {
+        return sum_of(access_.length(),
+                      [&](Index entry) { return values_(access_.from.position(entry, first + round)); });
+      }));
+    });
+  }
+
+  Verification verify_sums_abreast() const {
     return verify_checksums(checksums_, shape_, 2 * division_.rounds, [&](Index rank, Index t) {
       const auto team = static_cast<int>(rank);
       const int width = std::min(division_.width, division_.length - division_.first_entry(team));
@@ -147,7 +206,6 @@ class Spatter final : public TeamWorkload {
     });
   }
 
- private:
   Index footprint_bytes(const SpatterSide& side) const {
     const Index line = std::max<Index>(1, facts().line_bytes / Index{sizeof(Element)});
     const Index touched = checked_product({side.distinct_lines(access_.count, line), line});
@@ -155,9 +213,9 @@ class Spatter final : public TeamWorkload {
   }
 
   Mode choose_mode() const {
-    if (access_.to.wrap == 1) return gather_to_register;
+    if (direction_ == gather) return gather_to_register;
     if (access_.from.wrap == 1) return scatter_from_register;
-    return access_.from.wrap + access_.to.wrap > 0 ? move_wrapping : move;
+    return direction_ == scatter ? move_wrapping : move;
   }
 
   /// The most steps of a team that suit a GPU's memory.
@@ -176,13 +234,33 @@ class Spatter final : public TeamWorkload {
   int choose_rounds(int abreast, int parts) const {
     if (number("walk") > 0) return small("walk");
     const Index filling = 4 * (access_.count / abreast) * parts / facts().full_teams(number("team_size"));
-    const Index rounds = std::min(filling, facts().is_gpu ? steps_for_gpu() : 1024);
+    const Index rounds = std::min(filling, steps_for_gpu());
     return rounds < few_steps / 2
                ? 1
                : static_cast<int>(std::bit_floor<std::uint64_t>(std::max<Index>(rounds, few_steps)));
   }
 
-  Division divide() const {
+  /// Each host thread gets an equal run of the steps, in teams that are small enough to verify.
+  Division divide_in_order() const {
+    constexpr Index elements_a_team = Index{1} << 18;
+    const Index threads = facts().compute_units;
+    const Index teams_each =
+        divide_up(checked_product({access_.length(), access_.count}), threads * elements_a_team);
+    const Index steps = number("walk") > 0 ? number("walk") : divide_up(access_.count, threads * teams_each);
+    const auto length = static_cast<int>(access_.length());
+    return {length, access_.count, length, 1, 1, static_cast<int>(steps)};
+  }
+
+  /// A GPU's thread keeps its offset, so there the host has made the lookup.
+  const std::vector<Index>& offsets_for_kernel(const SpatterSide& side) const {
+    return (nested_ && side.wrap == 0) ? access_.outer : side.offsets;
+  }
+
+  Array<Index> copy_of(const std::vector<Index>& numbers) {
+    return table(std::ssize(numbers), [&numbers] { return numbers; });
+  }
+
+  Division divide_abreast() const {
     const int team_size = small("team_size");
     const int width = static_cast<int>(std::min<Index>(access_.length(), team_size));
     const int parts = static_cast<int>(divide_up(access_.length(), width));
@@ -192,17 +270,23 @@ class Spatter final : public TeamWorkload {
   }
 
   const SpatterAccess access_ = spatter_access(params());
+  const Direction direction_ = access_.to.wrap > 0     ? gather
+                               : access_.from.wrap > 0 ? scatter
+                                                       : sparse_to_sparse;
+  const bool stores_ = !facts().is_gpu || direction_ != gather;
+  const bool nested_ = !facts().is_gpu && !access_.inner.empty();
   const Mode mode_ = choose_mode();
-  const Division division_ = divide();
+  const Division division_ = facts().is_gpu ? divide_abreast() : divide_in_order();
   const Shape shape_ =
       shape(checked_product({divide_up(access_.count, division_.abreast* division_.rounds), division_.parts}),
             small("team_size"));
   const Hashed<Element> values_{};
-  const Array<Index> source_offsets_ = table(access_.length(), [this] { return access_.from.offsets; });
-  const Array<Index> target_offsets_ = table(access_.length(), [this] { return access_.to.offsets; });
+  const Array<Index> source_offsets_ = copy_of(offsets_for_kernel(access_.from));
+  const Array<Index> target_offsets_ = copy_of(offsets_for_kernel(access_.to));
+  const Array<Index> inner_ = nested_ ? copy_of(access_.inner) : output<Index>(0);
   const Array<Element> source_ = array(access_.from.extent(access_.count), values_);
-  const Array<Element> target_ = output<Element>(access_.to.extent(access_.count));
-  const Array<Word> checksums_ = output<Word>(mode_ == gather_to_register ? shape_.teams : 0);
+  const Array<Element> target_ = output<Element>(stores_ ? access_.to.extent(access_.count) : 0);
+  const Array<Word> checksums_ = output<Word>(direction_ == gather ? shape_.teams : 0);
 };
 
 const std::vector<std::string> with_dense_side{"gather", "scatter", "multigather", "multiscatter"};
@@ -213,9 +297,9 @@ const Registration registration(
     {.name = "spatter",
      .summary = "Spatter's gathers and scatters, as its suites describe them",
      .description =
-         "A pattern of offsets moves on by `delta` elements of 8 bytes a step. A thread keeps one offset and "
-         "walks the steps. With `wrap: 1` the dense slot stays in registers, and a "
-         "checksum proves every load. Bytes count as in Spatter: 8 for each entry and step, and 16 for gs.",
+         "A pattern of offsets moves on by `delta` elements of 8 bytes a step. As in Spatter, a gather "
+         "stores into the dense buffer on a CPU and not on a GPU; a checksum proves every load. "
+         "Bytes count as in Spatter: 8 for each entry and step, and 16 for gs.",
      .parameters = {
          free_text("entry", "a label, such as the entry's place in its suite", "0"),
          choice("kernel", "what is moved", {"gather", "scatter", "gs", "multigather", "multiscatter"}),

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
+#include <limits>
 #include <set>
 
 #include "core/text.hpp"
@@ -56,9 +58,43 @@ std::string canonical(std::string_view text, const SpatterPattern& pattern) {
   return fmt::format("{}", fmt::join(pattern.offsets, ","));
 }
 
+/// Spatter gives each entry an equal share of 65 GB, for two arrays of doubles.
+Index default_boundary(Index entries) { return (65'000'000'000 - 1) / 8 / std::max<Index>(entries, 1) / 2; }
+
+/// Spatter's offsets are unsigned, so a list may have some that fit an Index only once they are folded.
+std::string fold_unsigned(const std::string& text, Index boundary) {
+  if (text.find(':') != std::string::npos) return text;
+  std::string folded;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t comma = std::min(text.find(',', start), text.size());
+    const std::string_view field = typed::trim(std::string_view(text).substr(start, comma - start));
+    std::uint64_t offset = 0;
+    const char* const end = std::from_chars(field.data(), field.data() + field.size(), offset).ptr;
+    if (start > 0) folded += ',';
+    if (end == field.data() + field.size() && offset > std::uint64_t{std::numeric_limits<Index>::max()}) {
+      folded += std::to_string(offset % static_cast<std::uint64_t>(boundary));
+    } else {
+      folded += field;
+    }
+    start = comma + 1;
+  }
+  return folded;
+}
+
+/// 0 if there is none. Negative for a bad one, which the check of the parameter reports.
+Index stated_boundary(const Node& entry) {
+  const Node* given = entry.find("boundary");
+  try {
+    return given == nullptr ? 0 : parse_integer(given->text);
+  } catch (const std::invalid_argument&) {
+    return -1;
+  }
+}
+
 class Translator {
  public:
-  Translator(Document& target, Reading& reading) : target_(target), reading_(reading) {}
+  Translator(Document& target, Reading& reading, Index entries)
+      : target_(target), reading_(reading), default_boundary_(default_boundary(entries)) {}
 
   void put(const std::string& key, Place place, std::string value) {
     std::string parameter = key;
@@ -76,14 +112,23 @@ class Translator {
     warn_of_idle_keys(entry, kernel);
     target_.open(entry.place, Node::Kind::mapping);
     put("entry", entry.place, label(entry, number));
+    const Index stated = stated_boundary(entry);
+    const Index boundary = stated > 0 ? stated : default_boundary_;
+    Index largest = 0;
     if (kernel) {
       put("kernel", entry.place, *kernel);
-      for (const char* suffix : {"", "-gather", "-scatter"}) add_pattern(entry, *kernel, suffix);
+      for (const char* suffix : {"", "-gather", "-scatter"})
+        largest = std::max(largest, add_pattern(entry, *kernel, suffix, boundary));
       if (has(keys_of(*kernel), "wrap")) copy(entry, "wrap", "1");
     }
     copy(entry, "count", "1024");
     copy(entry, "pattern-size", "0");
-    copy(entry, "boundary", "0");
+    // Only where it folds anything, or each case would change with the number of entries.
+    if (stated == 0 && largest >= boundary) {
+      put("boundary", entry.place, std::to_string(boundary));
+    } else {
+      copy(entry, "boundary", "0");
+    }
     target_.close();
   }
 
@@ -107,23 +152,30 @@ class Translator {
     return text;
   }
 
-  void add_pattern(const Node& entry, const std::string& kernel, const std::string& suffix) {
+  /// Gives its largest offset.
+  Index add_pattern(const Node& entry, const std::string& kernel, const std::string& suffix, Index boundary) {
     const std::string key = "pattern" + suffix;
-    const std::string delta_key = "delta" + suffix;
     const SuiteKeys keys = keys_of(kernel);
-    if (!has(keys, key)) return;
+    if (!has(keys, key)) return 0;
     if (entry.find(key) == nullptr) {
-      return reading_.error(entry.position(), fmt::format("a {} entry needs '{}'", kernel, key));
+      reading_.error(entry.position(), fmt::format("a {} entry needs '{}'", kernel, key));
+      return 0;
     }
     const Node* text = scalar(entry, key);
-    if (text == nullptr) return;
-    const auto pattern =
-        reading_.attempt(text->position(), key, [&] { return parse_spatter_pattern(text->text); });
+    if (text == nullptr) return 0;
+    const auto pattern = reading_.attempt(
+        text->position(), key, [&] { return parse_spatter_pattern(fold_unsigned(text->text, boundary)); });
     if (pattern) put(key, text->place, canonical(text->text, *pattern));
-    if (!has(keys, delta_key)) return;
-    if (!pattern || !pattern->delta) return copy(entry, delta_key, "8");
-    const std::string forced = std::to_string(*pattern->delta);
-    put(delta_key, text->place, forced);
+    if (has(keys, "delta" + suffix))
+      add_delta(entry, "delta" + suffix, text->place, pattern ? pattern->delta : std::nullopt);
+    return pattern ? *std::max_element(pattern->offsets.begin(), pattern->offsets.end()) : 0;
+  }
+
+  void add_delta(const Node& entry, const std::string& delta_key, Place generator,
+                 std::optional<Index> generated) {
+    if (!generated) return copy(entry, delta_key, "8");
+    const std::string forced = std::to_string(*generated);
+    put(delta_key, generator, forced);
     if (const Node* given = entry.find(delta_key); given != nullptr && given->text != forced) {
       reading_.warn(given->position(),
                     fmt::format("'{}' is ignored: the generator sets it to {}", delta_key, forced));
@@ -150,6 +202,7 @@ class Translator {
 
   Document& target_;
   Reading& reading_;
+  Index default_boundary_;
   std::set<std::string> labels_;
   std::set<std::string> warned_;
 };
@@ -160,7 +213,7 @@ const Node& translate_spatter_suite(const Node& suite, const std::string& name, 
                                     Reading& reading) {
   if (suite.entries.empty()) reading.error(suite.position(), "the Spatter suite has no entries");
   reading.grids.require(std::ssize(suite.entries), suite.position());
-  Translator translator(target, reading);
+  Translator translator(target, reading, std::ssize(suite.entries));
   target.open(suite.place, Node::Kind::mapping);
   translator.put("name", suite.place, typed::abbreviate(name, limits::name_bytes - 3));
   translator.put("pattern", suite.place, "spatter");

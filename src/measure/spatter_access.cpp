@@ -41,16 +41,20 @@ SpatterSide sparse_side(const Params& params, const std::string& suffix) {
   return {read_offsets(params, "pattern" + suffix, "delta" + suffix), params.number("delta" + suffix), 0};
 }
 
-void look_up_through(const Params& params, const std::string& name, SpatterSide& side) {
-  std::vector<Index> inner = read_offsets(params, name, {});
-  for (Index& position : inner) {
+/// Gives the positions, and leaves in `side` the offsets that they pick.
+std::vector<Index> look_up_through(const Params& params, const std::string& name, SpatterSide& side) {
+  std::vector<Index> positions = read_offsets(params, name, {});
+  std::vector<Index> picked;
+  picked.reserve(positions.size());
+  for (const Index position : positions) {
     if (position >= std::ssize(side.offsets)) {
       throw BadParameter(name, "position " + std::to_string(position) + " is outside 'pattern', which has " +
                                    std::to_string(side.offsets.size()) + " entries");
     }
-    position = side.offsets[position];
+    picked.push_back(side.offsets[position]);
   }
-  side.offsets = std::move(inner);
+  side.offsets = std::move(picked);
+  return positions;
 }
 
 }  // namespace
@@ -110,16 +114,22 @@ SpatterAccess spatter_access(const Params& params) {
     return access;
   }
   SpatterSide sparse = sparse_side(params, "");
-  if (kernel == "multigather") look_up_through(params, "pattern_gather", sparse);
-  if (kernel == "multiscatter") look_up_through(params, "pattern_scatter", sparse);
+  const bool gathers = kernel.ends_with("gather");
+  std::vector<Index> outer;
+  std::vector<Index> inner;
+  if (kernel.starts_with("multi")) {
+    outer = sparse.offsets;
+    inner = look_up_through(params, gathers ? "pattern_gather" : "pattern_scatter", sparse);
+  }
   SpatterSide dense{std::vector<Index>(sparse.offsets.size()), std::ssize(sparse.offsets),
                     params.number("wrap")};
   std::iota(dense.offsets.begin(), dense.offsets.end(), 0);
-  if (kernel.ends_with("gather")) return {std::move(sparse), std::move(dense), count};
-  return {std::move(dense), std::move(sparse), count};
+  if (gathers) return {std::move(sparse), std::move(dense), count, std::move(outer), std::move(inner)};
+  return {std::move(dense), std::move(sparse), count, std::move(outer), std::move(inner)};
 }
 
-SpatterWriters::SpatterWriters(const SpatterAccess& access) : access_(access) {
+SpatterWriters::SpatterWriters(const SpatterAccess& access, Index run)
+    : access_(access), run_(access.to.wrap > 0 ? run : 1) {
   for (Index entry = 0; entry < access.length(); ++entry)
     entries_.emplace_back(residue(access.to.offsets[entry]), entry);
   std::sort(entries_.begin(), entries_.end());
@@ -140,8 +150,10 @@ bool SpatterWriters::could_leave(Index element, bool unchanged,
     Index writes = divide_up(access_.count - first, period);
     const Index last = first + (writes - 1) * period;
     if (access_.from.wrap > 0) writes = std::min(writes, access_.from.wrap);
-    for (Index earlier = 0; earlier < writes; ++earlier) {
-      if (holds(access_.from.position(entry, last - earlier * period))) return true;
+    for (Index earlier = 0; earlier < writes;) {
+      const Index step = last - earlier * period;
+      if (holds(access_.from.position(entry, step))) return true;
+      earlier += step % run_ / period + 1;
     }
   }
   return !written && unchanged;

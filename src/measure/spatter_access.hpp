@@ -33,6 +33,9 @@ struct SpatterAccess {
   SpatterSide from;
   SpatterSide to;
   Index count = 0;
+  /// For multigather and multiscatter, the sparse side's offset j is `outer[inner[j]]`.
+  std::vector<Index> outer{};
+  std::vector<Index> inner{};
 
   Index length() const { return static_cast<Index>(from.offsets.size()); }
 };
@@ -43,7 +46,8 @@ SpatterAccess spatter_access(const Params& params);
 /// Finds the moves that write a given element of the target, without going through all steps.
 class SpatterWriters {
  public:
-  explicit SpatterWriters(const SpatterAccess& access);
+  /// Each `run` of steps is known to go in order, so only its last write to a dense element can stay.
+  explicit SpatterWriters(const SpatterAccess& access, Index run = 1);
 
   /// If anything writes the element, `holds(source element)` must be true for one of its writers. If nothing
   /// does, the element must be `unchanged`.
@@ -55,6 +59,7 @@ class SpatterWriters {
   Index residue(Index element) const { return access_.to.delta > 0 ? element % access_.to.delta : element; }
 
   const SpatterAccess& access_;
+  Index run_;
   std::vector<std::pair<Index, Index>> entries_;  ///< each entry's residue and number, sorted
 };
 

@@ -99,13 +99,28 @@ TEST_P(OnEachBackend, SpatterBytesCountAsInSpatter) {
     const Traffic traffic = workload("spatter", {{"kernel", kernel}, {"count", 100}})->traffic();
     EXPECT_EQ(traffic.read_bytes + traffic.written_bytes, bytes_an_entry * 8 * 100) << kernel;
   }
-  // Offsets 0 to 7, moving by 2: elements 0 to 205, and the dense slot of 8.
-  EXPECT_EQ(workload("spatter", {{"count", 100}, {"delta", 2}})->traffic().footprint_bytes, 8 * (206 + 8));
+  // Offsets 0 to 7, moving by 2: elements 0 to 205, and on a CPU the dense slot of 8.
+  const Index dense = backend().facts().is_gpu ? 0 : 8;
+  EXPECT_EQ(workload("spatter", {{"count", 100}, {"delta", 2}})->traffic().footprint_bytes,
+            8 * (206 + dense));
   // Each element of a wide stride takes a line of the cache.
   EXPECT_EQ(workload("spatter", {{"pattern", "UNIFORM:8:64"}, {"count", 100}, {"delta", 512}})
                 ->traffic()
                 .footprint_bytes,
-            800 * backend().facts().line_bytes + 8 * 8);
+            800 * backend().facts().line_bytes + 8 * dense);
+}
+
+TEST_P(OnEachBackend, ASpatterGatherStoresEverySlotOnACpuAndNoneOnAGpu) {
+  for (const std::string kernel : {"gather", "multigather"}) {
+    const auto with_wrap = [&](Index wrap) {
+      return workload("spatter", {{"kernel", kernel}, {"wrap", wrap}});
+    };
+    const Index further_slots = backend().facts().is_gpu ? 0 : 99 * 8 * 8;
+    EXPECT_EQ(with_wrap(100)->memory_bytes() - with_wrap(1)->memory_bytes(), further_slots);
+    EXPECT_EQ(with_wrap(100)->traffic().footprint_bytes - with_wrap(1)->traffic().footprint_bytes,
+              further_slots);
+    EXPECT_EQ(run_once(*with_wrap(100)).error, "");
+  }
 }
 
 }  // namespace

@@ -63,6 +63,20 @@ TEST_F(Suite, GivesTheSameCasesHoweverItIsSavedOrTyped) {
   }
 }
 
+TEST_F(Suite, FoldsOffsetsByTheDefaultBoundaryOfItsNumberOfEntries) {
+  EXPECT_EQ(cases(R"([{"pattern": [0, 4062499998]}])"), Lines{"suite 0 gather 0,4062499998 8 1024 1 0 0"});
+  EXPECT_EQ(cases(R"([{"pattern": [0, 4062499999]}])"),
+            Lines{"suite 0 gather 0,4062499999 8 1024 1 0 4062499999"});
+  EXPECT_EQ(cases(R"([
+    {"pattern": "UNIFORM:2:8796093022208", "boundary": 0},
+    {"pattern": [8796093022208], "boundary": 100},
+    {"kernel": "gs", "pattern-gather": [0], "pattern-scatter": [2000000000]},
+    {"pattern": [18446744073709551615, 1], "boundary": 1000}])"),
+            (Lines{"suite 0 gather UNIFORM:2:8796093022208 8 1024 1 0 1015624999",
+                   "suite 1 gather 8796093022208 8 1024 1 0 100",
+                   "suite 2 gs 0 2000000000 8 8 1024 0 1015624999", "suite 3 gather 615,1 8 1024 1 0 1000"}));
+}
+
 TEST_F(Suite, IsOverriddenLikeAnyExperiment) {
   EXPECT_EQ(cases(R"([{"pattern": "UNIFORM:2:1:NR", "count": 1e9}, {"pattern": [7]}])",
                   {"count=3", "suite.delta=5"}),

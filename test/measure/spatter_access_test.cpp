@@ -25,5 +25,21 @@ TEST(SpatterSide, CountsTheLinesThatItsStepsTouch) {
   }
 }
 
+TEST(SpatterWriters, OnlyTheLastWriteOfARunOfStepsCanStayInADenseSlot) {
+  for (const Index wrap : {1, 2, 3, 7}) {
+    for (const Index run : {1, 2, 5, 30}) {
+      // Step i reads element i, and writes slot i % wrap.
+      const SpatterAccess access{{{0}, 1, 0}, {{0}, 1, wrap}, 23};
+      const SpatterWriters writers(access, run);
+      for (Index step = 0; step < access.count; ++step) {
+        const bool overwritten = step + wrap < access.count && (step + wrap) / run == step / run;
+        EXPECT_EQ(writers.could_leave(step % wrap, false, [&](Index source) { return source == step; }),
+                  !overwritten)
+            << wrap << " " << run << " " << step;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace kapbench
