@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "kapbench/pattern.hpp"
+#include "measure/level.hpp"
 
 namespace kapbench::patterns::pointer_chase {
 namespace {
@@ -90,11 +91,21 @@ class PointerChase final : public TeamWorkload {
   }
 
  private:
-  /// A GPU's first cache is empty at each launch, so a chain that fits it needs many laps.
+  /// A GPU's first cache is empty at each launch, and on some the second, so a chain that fits needs many
+  /// laps.
   Index choose_steps() const {
-    const bool relearns =
-        facts().is_gpu && !facts().caches.empty() && next_.bytes() <= facts().caches.front().bytes;
-    return facts().is_gpu ? std::max<Index>(16384, relearns ? 256 * nodes_ : 0) : 131072;
+    if (!facts().is_gpu) return 131072;
+    Index laps = 0;
+    for (const CacheLevel& cache : facts().caches) {
+      if (next_.bytes() > cache.bytes) continue;
+      if (&cache == &facts().caches.front()) {
+        laps = 256;
+      } else if (starts_cold_on_each_die(cache, facts())) {
+        laps = 32;
+      }
+      break;
+    }
+    return std::max<Index>(16384, laps * nodes_);
   }
 
   const Index spacing_ = number("spacing") / word_bytes;

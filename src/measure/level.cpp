@@ -24,13 +24,20 @@ Index usable_bytes(const CacheLevel& cache, const Traffic& traffic) {
          (traffic.teams > 0 ? std::min<Index>(traffic.teams, cache.instances) : cache.instances);
 }
 
+bool starts_cold_on_each_die(const CacheLevel& cache, const DeviceFacts& facts) {
+  return facts.is_gpu && cache.name == "L2" && cache.instances > 1;
+}
+
 std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
   if (traffic.read_bytes == 0 && traffic.written_bytes == 0) return {};
   if (traffic.space == access::Space::scratch) return scratch_level;
   // From a cold start every byte comes from memory once, which matters less the more it is reused.
   constexpr double reuse_that_hides_a_cold_start = 16;
-  if (cold && reuse(traffic) < reuse_that_hides_a_cold_start) return memory_level;
+  const bool start_shows = reuse(traffic) < reuse_that_hides_a_cold_start;
+  if (cold && start_shows) return memory_level;
   for (const CacheLevel& cache : facts.caches) {
+    // A point of a curve takes as many laps as such a cache needs.
+    if (start_shows && traffic.curve == Curve::none && starts_cold_on_each_die(cache, facts)) continue;
     if (can_serve(cache, traffic, facts) && traffic.footprint_bytes <= usable_bytes(cache, traffic)) {
       return cache.name;
     }

@@ -17,6 +17,11 @@ double reuse(const Traffic& traffic);
 /// How much of a cache level a launch can use.
 Index usable_bytes(const CacheLevel& cache, const Traffic& traffic);
 
+/// Whether each launch starts without what the last left in this cache. So it is with the L2 of a GPU that
+/// has one on each die, as MI300 does: the dies are kept coherent by writing back and dropping lines between
+/// launches.
+bool starts_cold_on_each_die(const CacheLevel& cache, const DeviceFacts& facts);
+
 /// The level that holds the bytes which the case touches; empty if it requests none.
 std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool cold);
 

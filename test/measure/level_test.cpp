@@ -41,6 +41,24 @@ TEST(Level, AColdCaseRunsInMemoryUnlessItReusesItsDataOften) {
   EXPECT_EQ(holding_level({.read_bytes = mib, .footprint_bytes = kib}, cpu(), true), "L1");
 }
 
+TEST(Level, AnL2OnEachDieHoldsNothingFromOneLaunchToTheNext) {
+  using Names = std::vector<std::string>;
+  DeviceFacts mi300 = gpu();
+  mi300.caches = {{"L1", 32 * kib, 304}, {"L2", 4 * mib, 8}, {"L3", 256 * mib, 1}};
+  const auto read = [](Index times) {
+    return Traffic{.read_bytes = times * 16 * mib, .footprint_bytes = 16 * mib};
+  };
+  EXPECT_EQ(serving_levels(read(1), mi300, false), Names{"L3"});
+  EXPECT_EQ(serving_levels(read(4), mi300, false), (Names{"L3", "L2", "L1"}));
+  EXPECT_EQ(holding_level(read(16), mi300, false), "L2");
+  EXPECT_EQ(holding_level({.written_bytes = mib, .footprint_bytes = mib}, mi300, false), "L3");
+  EXPECT_EQ(holding_level({.read_bytes = mib, .footprint_bytes = mib, .curve = Curve::latency}, mi300, false),
+            "L2");
+  // A partition of one die has nothing to keep coherent.
+  mi300.caches[1].instances = 1;
+  EXPECT_EQ(holding_level({.read_bytes = mib, .footprint_bytes = mib}, mi300, false), "L2");
+}
+
 TEST(Level, ScratchAndNoTrafficAreNoCache) {
   EXPECT_EQ(holding_level({.read_bytes = 1, .space = access::Space::scratch}, gpu(), false), "scratch");
   EXPECT_EQ(holding_level({}, gpu(), false), "");
