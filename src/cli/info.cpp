@@ -60,7 +60,9 @@ void print_build(const BuildFacts& build) {
 ExitStatus info_command(const Arguments& arguments) {
   const Placement place = find_placement(process_environment);
   const std::vector<std::string> backends = compiled_backends();
-  Runtime runtime({.local_rank = place.local_rank});
+  DeviceRequest request{.local_rank = place.local_rank, .measures = false};
+  if (arguments.has("--device")) request.device = parse_device_number(arguments.value("--device"));
+  Runtime runtime(request);
   Json devices = Json::array();
   for (const std::string& name : backends) {
     Backend& backend = runtime.backend(name);
@@ -92,7 +94,8 @@ const CommandRegistration info_registration({
     .name = "info",
     .summary = "Show the backends, their devices and caches, and the versions",
     .examples = {"kapbench info", "kapbench info --json"},
-    .options = {{"--json", "Print JSON, with each device as in a result file", Arity::flag}},
+    .options = {{"--json", "Print JSON, with each device as in a result file", Arity::flag},
+                {"--device", "Which of the visible GPUs, counted from 0", Arity::one, "N"}},
     .run = info_command,
 });
 

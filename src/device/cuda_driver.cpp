@@ -2,6 +2,7 @@
 
 #ifdef KOKKOS_ENABLE_CUDA
 
+#include <cuda.h>
 #include <nvml.h>
 
 #include <array>
@@ -15,13 +16,28 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
-/// The management library tells what the runtime does not. Without it, that goes unreported.
+// The names with "throttle" are all that CUDA has before 12.2, and are gone from CUDA 14.
+#ifdef nvmlClocksEventReasonSwPowerCap
+constexpr auto capped_by_driver = nvmlClocksEventReasonSwPowerCap | nvmlClocksEventReasonSwThermalSlowdown;
+constexpr auto read_clock_reasons = nvmlDeviceGetCurrentClocksEventReasons;
+#else
+constexpr auto capped_by_driver =
+    nvmlClocksThrottleReasonSwPowerCap | nvmlClocksThrottleReasonSwThermalSlowdown;
+constexpr auto read_clock_reasons = nvmlDeviceGetCurrentClocksThrottleReasons;
+#endif
+
+/// The management library tells what the runtime does not.
 class CudaDriver final : public StreamDriver {
  public:
   CudaDriver() : StreamDriver(gpu_space().cuda_stream(), attribute(cudaDevAttrClockRate)) {
     std::array<char, NVML_DEVICE_PCI_BUS_ID_BUFFER_SIZE> bus{};
     check(cudaDeviceGetPCIBusId(bus.data(), bus.size(), gpu_space().cuda_device()));
-    if (nvmlInit() == NVML_SUCCESS) nvmlDeviceGetHandleByPciBusId(bus.data(), &card_);
+    if (nvmlInit() != NVML_SUCCESS) return;
+    if (nvmlDeviceGetHandleByPciBusId(bus.data(), &card_) != NVML_SUCCESS) card_ = nullptr;
+    if (nvmlDeviceGetHandleByUUID(("MIG" + uuid()).c_str(), &partition_) != NVML_SUCCESS ||
+        partition_ == card_) {
+      partition_ = nullptr;
+    }
   }
 
   ~CudaDriver() override { nvmlShutdown(); }
@@ -31,7 +47,7 @@ class CudaDriver final : public StreamDriver {
     DeviceFacts facts;
     facts.name = device.name;
     facts.architecture = "sm" + std::to_string(10 * device.major + device.minor);
-    facts.identifier = uuid(device);
+    facts.identifier = (partition_ != nullptr ? "MIG" : "GPU") + uuid();
     facts.driver = driver_version();
     facts.timer = "device events";
     facts.compute_units = device.multiProcessorCount;
@@ -48,29 +64,35 @@ class CudaDriver final : public StreamDriver {
     return facts;
   }
 
-  bool throttled() override {
-    constexpr auto heat_or_power = nvmlClocksThrottleReasonSwPowerCap | nvmlClocksThrottleReasonHwSlowdown |
-                                   nvmlClocksThrottleReasonSwThermalSlowdown;
+  std::optional<bool> throttled() override {
     unsigned long long reasons = 0;
-    return card_ != nullptr && nvmlDeviceGetCurrentClocksThrottleReasons(card_, &reasons) == NVML_SUCCESS &&
-           (reasons & heat_or_power) != 0;
+    if (card_ == nullptr || read_clock_reasons(card_, &reasons) != NVML_SUCCESS) return std::nullopt;
+    return (reasons & (capped_by_driver | nvmlClocksThrottleReasonHwSlowdown)) != 0;
   }
 
-  std::vector<std::string> warnings() override {
+  std::optional<int> processes() override {
+    if (card_ == nullptr) return std::nullopt;
     // Given no room for the list, the call counts its entries.
-    unsigned processes = 0;
-    if (card_ != nullptr) nvmlDeviceGetComputeRunningProcesses(card_, &processes, nullptr);
-    if (processes <= 1) return {};
-    return {"another process is using the GPU (" + std::to_string(processes) +
-            " in all), which disturbs the timings"};
+    unsigned count = 0;
+    const nvmlReturn_t status =
+        nvmlDeviceGetComputeRunningProcesses(partition_ != nullptr ? partition_ : card_, &count, nullptr);
+    if (status != NVML_SUCCESS && status != NVML_ERROR_INSUFFICIENT_SIZE) return std::nullopt;
+    return static_cast<int>(count);
   }
 
  private:
-  static std::string uuid(const cudaDeviceProp& device) {
-    std::string text = "GPU";
+  /// With a dash before it. Only this call is sure to give a MIG partition's own, and not its card's.
+  static std::string uuid() {
+    CUdevice device = 0;
+    CUuuid id{};
+    if (cuDeviceGet(&device, gpu_space().cuda_device()) != CUDA_SUCCESS ||
+        cuDeviceGetUuid_v2(&id, device) != CUDA_SUCCESS) {
+      throw std::runtime_error("the driver does not tell the GPU's UUID");
+    }
+    std::string text;
     for (int position = 0; position < 16; ++position) {
       if (position == 0 || (position >= 4 && position <= 10 && position % 2 == 0)) text += '-';
-      const auto byte = static_cast<unsigned char>(device.uuid.bytes[position]);
+      const auto byte = static_cast<unsigned char>(id.bytes[position]);
       text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
     }
     return text;
@@ -86,6 +108,7 @@ class CudaDriver final : public StreamDriver {
   }
 
   nvmlDevice_t card_ = nullptr;
+  nvmlDevice_t partition_ = nullptr;  ///< with MIG
 };
 
 }  // namespace

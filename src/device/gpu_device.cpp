@@ -1,6 +1,10 @@
+#include "device/gpu_device.hpp"
+
+#include "core/diagnostic.hpp"
 #include "core/text.hpp"
-#include "device/device.hpp"
+#include "device/device_claim.hpp"
 #include "device/gpu_driver.hpp"
+#include "device/gpu_watch.hpp"
 
 #ifdef KAPBENCH_GPU
 
@@ -12,10 +16,18 @@ class GpuDevice final : public Device {
   static constexpr Index alignment = 512;
 
  public:
-  GpuDevice() {
+  GpuDevice(const DeviceRequest& request, const GpuChoice& choice) {
     facts_.backend = gpu_backend_name();
     facts_.is_gpu = true;
     facts_.scratch_bytes = GpuPolicy::scratch_size_max(0) - GpuTeam::scratch_alignment;
+    if (!request.measures) return;
+    const bool taken = claim_.emplace(facts_.identifier).contested().value_or(false);
+    if (choice.none_left || (choice.needs_own && taken)) {
+      throw InputError("local rank " + std::to_string(request.local_rank) + " would share GPU " +
+                       std::to_string(choice.gpu) +
+                       " with another kapbench, which spoils the times of both. Start at most one rank for "
+                       "each GPU, or name the GPU with --device");
+    }
   }
 
   ~GpuDevice() override { release_kept_memory(); }
@@ -36,9 +48,17 @@ class GpuDevice final : public Device {
   }
 
   void wait() override { driver_->wait(); }
-  bool throttled() override { return driver_->throttled(); }
+  bool throttled() override {
+    return watch_.note({driver_->throttled(), claim_ ? claim_->contested() : std::optional(false)});
+  }
   bool healthy() override { return driver_->healthy(); }
-  std::vector<std::string> warnings() override { return driver_->warnings(); }
+
+  std::vector<std::string> warnings() override {
+    throttled();
+    std::vector<std::string> found = driver_->warnings();
+    for (std::string& warning : watch_.warnings(driver_->processes())) found.push_back(std::move(warning));
+    return found;
+  }
 
  private:
   template <class To, class From>
@@ -76,12 +96,16 @@ class GpuDevice final : public Device {
 
   std::unique_ptr<GpuDriver> driver_ = make_gpu_driver();
   DeviceFacts facts_ = driver_->facts();
+  std::optional<DeviceClaim> claim_;
+  GpuWatch watch_;
   std::map<void*, void*> allocations_;  ///< by their aligned start
 };
 
 }  // namespace
 
-std::unique_ptr<Device> make_gpu_device() { return std::make_unique<GpuDevice>(); }
+std::unique_ptr<Device> make_gpu_device(const DeviceRequest& request, const GpuChoice& choice) {
+  return std::make_unique<GpuDevice>(request, choice);
+}
 
 }  // namespace kapbench
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,12 @@ class GpuDriver {
   /// Unlike a Kokkos fence, it survives a kernel's fault.
   virtual void wait() = 0;
   virtual bool healthy() noexcept = 0;
-  virtual bool throttled() = 0;
-  virtual std::vector<std::string> warnings() = 0;
+  /// By heat or power. Empty if the driver does not tell.
+  virtual std::optional<bool> throttled() = 0;
+  /// Those on the GPU, with this one. Empty if the driver does not tell.
+  virtual std::optional<int> processes() = 0;
+  /// Any that only this vendor has.
+  virtual std::vector<std::string> warnings() { return {}; }
 };
 
 /// "cuda", "hip" or "sycl".

@@ -2,9 +2,12 @@
 
 #ifdef KOKKOS_ENABLE_HIP
 
+#include <unistd.h>
+
 #include <array>
 
 #include "device/amd_memory.hpp"
+#include "device/amd_partition.hpp"
 
 namespace kapbench {
 namespace {
@@ -29,7 +32,7 @@ class HipDriver final : public StreamDriver {
     facts.architecture = target.substr(0, target.find(':'));
     // The name comes from a list of PCI identifiers, which may lack a new card.
     facts.name = device.name[0] != '\0' ? device.name : "AMD " + facts.architecture;
-    facts.identifier = pci_address();
+    facts.identifier = amd_identifier(facts.architecture, pci_address(), node_);
     facts.driver = runtime_version();
     facts.timer = "device events";
     facts.compute_units = device.multiProcessorCount;
@@ -40,15 +43,26 @@ class HipDriver final : public StreamDriver {
     return facts;
   }
 
-  // HIP tells neither about throttling nor about other processes.
-  bool throttled() override { return false; }
-  std::vector<std::string> warnings() override { return {}; }
+  // HIP does not tell.
+  std::optional<bool> throttled() override { return std::nullopt; }
+
+  std::optional<int> processes() override {
+    if (!node_) return std::nullopt;
+    return count_amd_processes(amd_driver_folder, *node_);
+  }
 
  private:
+  /// Kokkos has used the GPU by now, so this process has a queue there.
+  static std::optional<AmdNode> find_node() {
+    const hipDeviceProp_t& device = GpuSpace::hip_device_prop();
+    return find_amd_node(amd_driver_folder, {device.pciDomainID, device.pciBusID, device.pciDeviceID},
+                         getpid());
+  }
+
   static std::string pci_address() {
     std::array<char, 32> address{};
     check(hipDeviceGetPCIBusId(address.data(), address.size(), gpu_space().hip_device()));
-    return std::string("PCI ") + address.data();
+    return address.data();
   }
 
   static std::string runtime_version() {
@@ -57,6 +71,8 @@ class HipDriver final : public StreamDriver {
     return "HIP " + std::to_string(version / 10'000'000) + "." + std::to_string(version / 100'000 % 100) +
            "." + std::to_string(version % 100'000);
   }
+
+  std::optional<AmdNode> node_ = find_node();
 };
 
 }  // namespace

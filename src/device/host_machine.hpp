@@ -25,6 +25,9 @@ HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread)
 /// The caches that so many threads can use, which some other runtime starts and places.
 std::vector<CacheLevel> host_caches(int threads);
 
+/// What the tightest limit of the control group in this folder leaves, if it has one.
+std::optional<Index> room_in_control_group(const std::string& folder);
+
 /// Within the limits of the process's control groups, which is how a batch system sets them.
 Index available_host_bytes();
 

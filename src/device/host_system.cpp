@@ -4,22 +4,15 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <map>
 
 #include "device/host_machine.hpp"
+#include "device/system_files.hpp"
 
 namespace kapbench {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The number that starts the file, or that follows `key` in it. Nothing for "max" or a missing file.
-std::optional<Index> read_number(const fs::path& path, const std::string& key = {}) {
-  std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
-  Index number = 0;
-  return file >> number ? std::optional(number) : std::nullopt;
-}
 
 /// The folders of this process's control group and its ancestors, in version 1 or 2.
 std::vector<fs::path> control_groups(const std::string& controller) {
@@ -36,20 +29,43 @@ std::vector<fs::path> control_groups(const std::string& controller) {
   return folders;
 }
 
+/// One for each package. Only Intel's processors have them.
+std::vector<fs::path> heat_counters() {
+  std::map<Index, fs::path> by_package;
+  for (const fs::path& cpu : folder_entries("/sys/devices/system/cpu")) {
+    if (const auto package = read_number(cpu / "topology/physical_package_id"))
+      by_package.emplace(*package, cpu / "thermal_throttle/package_throttle_count");
+  }
+  std::vector<fs::path> counters;
+  counters.reserve(by_package.size());
+  for (const auto& [package, counter] : by_package) counters.push_back(counter);
+  return counters;
+}
+
 }  // namespace
+
+std::optional<Index> room_in_control_group(const std::string& folder) {
+  const fs::path group = folder;
+  const auto stated = [&](const char* key) { return read_number(group / "memory.stat", key); };
+  // Cached files count towards a limit too, but give way, unless they are in a tmpfs.
+  const Index used = stated("total_rss") ? stated("total_rss").value_or(0) + stated("total_shmem").value_or(0)
+                                         : stated("anon").value_or(0) + stated("shmem").value_or(0);
+  std::optional<Index> room;
+  // Past memory.high a process lives on, but is swapped out or slowed to a crawl.
+  for (const std::optional<Index> limit :
+       {read_number(group / "memory.max"), read_number(group / "memory.high"),
+        read_number(group / "memory.limit_in_bytes"), stated("hierarchical_memory_limit")}) {
+    if (limit) room = std::min(room.value_or(*limit - used), *limit - used);
+  }
+  return room;
+}
 
 Index available_host_bytes() {
   const Index page = sysconf(_SC_PAGESIZE);
   const std::optional<Index> available_kib = read_number("/proc/meminfo", "MemAvailable:");
   Index bytes = available_kib ? *available_kib * kib : sysconf(_SC_AVPHYS_PAGES) * page;
   for (const fs::path& group : control_groups("memory")) {
-    // Cached files count towards the limit too, but give way.
-    for (const auto& [limit_file, used_key] :
-         {std::pair{"memory.max", "anon"}, {"memory.limit_in_bytes", "total_rss"}}) {
-      if (const auto limit = read_number(group / limit_file)) {
-        bytes = std::min(bytes, *limit - read_number(group / "memory.stat", used_key).value_or(0));
-      }
-    }
+    bytes = std::min(bytes, room_in_control_group(group).value_or(bytes));
   }
   return std::max<Index>(bytes, 0);
 }
@@ -69,8 +85,9 @@ std::optional<double> cpu_quota() {
 
 Index throttle_events() {
   static const std::vector<fs::path> groups = control_groups("cpu");
-  Index events =
-      read_number("/sys/devices/system/cpu/cpu0/thermal_throttle/package_throttle_count").value_or(0);
+  static const std::vector<fs::path> counters = heat_counters();
+  Index events = 0;
+  for (const fs::path& counter : counters) events += read_number(counter).value_or(0);
   for (const fs::path& group : groups) events += read_number(group / "cpu.stat", "nr_throttled").value_or(0);
   return events;
 }

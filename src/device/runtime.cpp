@@ -1,9 +1,13 @@
 #include "device/runtime.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/text.hpp"
 #include "device/device.hpp"
+#include "device/gpu_device.hpp"
 #include "device/gpu_driver.hpp"
 #include "device/host_machine.hpp"
 
@@ -26,6 +30,19 @@ std::string compiler() {
          " with " + name;
 #endif
   return name;
+}
+
+std::string read_variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+int gpus_of_build() {
+#ifdef KAPBENCH_GPU
+  return count_gpus();
+#else
+  return 0;
+#endif
 }
 
 }  // namespace
@@ -58,12 +75,13 @@ std::string unused_gpu_warning() {
   return {};
 }
 
-Runtime::Runtime([[maybe_unused]] const DeviceRequest& request) {
-#ifdef KAPBENCH_GPU
-  start_kokkos(request.device.value_or(request.local_rank % count_gpus()));
-#else
-  start_kokkos(0);
-#endif
+Runtime::Runtime(const DeviceRequest& request)
+    : request_(request),
+      choice_(choose_gpu(request, gpus_of_build(), read_variable, static_cast<unsigned>(getpid()))) {
+  check_thread_variable(read_variable);
+  if (read_variable("KOKKOS_NUM_THREADS").empty()) unsetenv("KOKKOS_NUM_THREADS");
+  for (const char* name : settled_kokkos_variables) unsetenv(name);
+  start_kokkos(choice_.gpu);
 }
 
 Runtime::~Runtime() {
@@ -79,7 +97,7 @@ Backend& Runtime::backend(const std::string& name) {
     if (backend->facts().backend == name) return *backend;
   }
 #ifdef KAPBENCH_GPU
-  if (name == gpu_backend_name()) return *backends_.emplace_back(make_gpu_device());
+  if (name == gpu_backend_name()) return *backends_.emplace_back(make_gpu_device(request_, choice_));
 #endif
   return *backends_.emplace_back(make_host_device(name));
 }

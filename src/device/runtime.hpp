@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "device/gpu_choice.hpp"
 #include "experiment/declaration.hpp"
 #include "measure/backend.hpp"
 
@@ -27,26 +27,22 @@ Toolchain toolchain();
 /// A warning if this machine has a GPU that this build cannot use, else empty.
 std::string unused_gpu_warning();
 
-/// Which GPU a process asks for.
-struct DeviceRequest {
-  std::optional<int> device{};  ///< --device, among the visible GPUs
-  int local_rank = 0;
-  int local_ranks = 0;  ///< on this host; 0 if unknown
-};
-
 /// Kokkos, from its start to its end. One in a process; it must outlive all workloads.
 class Runtime {
  public:
-  /// Ranks on one node take its GPUs in turn. Throws InputError if the build needs a GPU and finds none.
+  /// Ranks on one node take its GPUs in turn, unless the request or Kokkos's variables name one. Throws
+  /// InputError if the build needs a GPU and finds none, or not that one.
   explicit Runtime(const DeviceRequest& request = {});
   ~Runtime();
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
-  /// `name` is one of `compiled_backends`.
+  /// `name` is one of `compiled_backends`. Throws InputError if this rank would share a GPU with another.
   Backend& backend(const std::string& name);
 
  private:
+  DeviceRequest request_;
+  GpuChoice choice_;
   std::vector<std::unique_ptr<Backend>> backends_;
 };
 

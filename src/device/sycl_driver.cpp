@@ -9,6 +9,7 @@
 
 #include "core/diagnostic.hpp"
 #include "device/host_machine.hpp"
+#include "device/intel_memory.hpp"
 
 namespace kapbench {
 namespace {
@@ -108,7 +109,7 @@ class SyclDriver final : public GpuDriver {
     }
   }
 
-  bool throttled() override {
+  std::optional<bool> throttled() override {
 #if SYCL_EXT_INTEL_DEVICE_INFO >= 7
     if (device_.has(sycl::aspect::ext_intel_current_clock_throttle_reasons)) {
       using Reason = sycl::ext::intel::throttle_reason;
@@ -119,11 +120,17 @@ class SyclDriver final : public GpuDriver {
                                  });
     }
 #endif
-    return false;
+    return std::nullopt;
   }
 
+  // SYCL does not tell.
+  std::optional<int> processes() override { return std::nullopt; }
+
   std::vector<std::string> warnings() override {
-    if (!device_.is_cpu()) return {};
+    if (!device_.is_cpu()) {
+      if (device_.has(sycl::aspect::ext_intel_free_memory)) return {};
+      return {"cannot tell how much of the GPU's memory is free; on Intel's GPUs, set ZES_ENABLE_SYSMAN=1"};
+    }
     return {
         "the SYCL device is the CPU, which checks the kernels but does not show its own speed. To take a "
         "GPU, set ONEAPI_DEVICE_SELECTOR='*:gpu'"};
@@ -138,7 +145,8 @@ class SyclDriver final : public GpuDriver {
     if (device_.has(sycl::aspect::ext_intel_device_info_uuid)) {
       return fmt::format("{:02x}", fmt::join(device_.get_info<intel::uuid>(), ""));
     }
-    return "device " + std::to_string(Kokkos::device_id());
+    // Its number would not do: ranks that each see one GPU all call it 0.
+    return {};
   }
 
   /// The compiler chooses the width for each kernel. This is its choice for a small one.
@@ -178,9 +186,7 @@ class SyclDriver final : public GpuDriver {
     if (const auto bytes = static_cast<Index>(device_.get_info<standard::global_mem_cache_size>())) {
       facts.caches.push_back({"L2", bytes, 1});
     }
-    if (device_.has(sycl::aspect::ext_intel_max_mem_bandwidth)) {
-      facts.peak_bytes_per_second = static_cast<double>(device_.get_info<intel::max_mem_bandwidth>());
-    }
+    facts.peak_bytes_per_second = intel_peak_bytes_per_second(facts);
   }
 
   sycl::queue queue_ = gpu_space().sycl_queue();

@@ -2,6 +2,7 @@
 
 #include "device/googletest.hpp"
 #include "device/host_machine.hpp"
+#include "device/system_folder.hpp"
 
 namespace kapbench {
 namespace {
@@ -21,6 +22,28 @@ TEST(CpuTicks, OnlyALargeShareOfStolenTimeCounts) {
   EXPECT_TRUE((CpuTicks{1090, 510}).much_stolen_since(before));
   EXPECT_FALSE((CpuTicks{1091, 510}).much_stolen_since(before));
   EXPECT_FALSE((CpuTicks{1000, 501}).much_stolen_since(before));
+}
+
+TEST(ControlGroup, TheTightestLimitLessWhatCannotGiveWayIsLeft) {
+  const SystemFolder group;
+  EXPECT_EQ(room_in_control_group(group.path()), std::nullopt);
+  group.write("memory.stat", "anon 100\nfile 5000\nshmem 20\n");
+  group.write("memory.max", "max\n");
+  group.write("memory.high", "max\n");
+  EXPECT_EQ(room_in_control_group(group.path()), std::nullopt);
+  group.write("memory.high", "1000\n");
+  EXPECT_EQ(room_in_control_group(group.path()), 880);
+  group.write("memory.max", "2000\n");
+  EXPECT_EQ(room_in_control_group(group.path()), 880);
+  group.write("memory.max", "500\n");
+  EXPECT_EQ(room_in_control_group(group.path()), 380);
+}
+
+TEST(ControlGroup, InVersion1TheLimitMayBeThatOfAHiddenParent) {
+  const SystemFolder group;
+  group.write("memory.limit_in_bytes", "9223372036854771712\n");
+  group.write("memory.stat", "shmem 1\nhierarchical_memory_limit 1000\ntotal_rss 100\ntotal_shmem 20\n");
+  EXPECT_EQ(room_in_control_group(group.path()), 880);
 }
 
 }  // namespace
