@@ -18,27 +18,33 @@ PatternDeclaration declaration() {
           "and "
           "`when` are C expressions of `thread`, `team`, `step`, CUDA's names for them, and your `vars`. The "
           "bytes of threads that are not idle count; an update counts as a read and a write.",
-      .parameters = {free_text("index", "the element that a thread accesses",
-                               "(team * steps + step) * team_size + thread"),
-                     free_text("when", "threads are idle where this is 0", "1"),
-                     choice("space", "where the array is; each team has its own scratch",
-                            {"global", "scratch"}),
-                     choice("access", "an update adds 1", {"read", "write", "update"}),
-                     one_of("element_bytes", "the width of an access", 4, {1, 2, 4, 8, 16}),
-                     one_of("in_flight", "accesses that a thread issues together", 8, InFlight::values()),
-                     integer("steps", "accesses that each thread makes", access::default_steps, 1, 1 << 30),
-                     team_size_parameter(), teams_parameter(),
-                     integer("team_width", "blockDim.x of a two-dimensional team; 0 for one row", 0, 0,
-                             max_team_size),
-                     integer("grid_width", "gridDim.x of a two-dimensional grid; 0 for one row", 0, 0, most),
-                     integer("seed", "of hash() in the expressions", 0, 0, most)},
+      .parameters =
+          {free_text("index", "the element that a thread accesses",
+                     "(team * steps + step) * team_size + thread"),
+           free_text("when", "threads are idle where this is 0", "1"),
+           choice("space", "where the array is; each team has its own scratch", {"global", "scratch"}),
+           choice("access", "an update adds 1", {"read", "write", "update"}),
+           one_of("element_bytes", "the width of an access", 4, {1, 2, 4, 8, 16}),
+           one_of("in_flight", "accesses that a thread issues together", 8, InFlight::values()),
+           integer("steps", "accesses that each thread makes", access::default_steps, 1, 1 << 30),
+           team_size_parameter(), teams_parameter(),
+           integer("team_width", "blockDim.x of a two-dimensional team; 0 for one row", 0, 0, max_team_size),
+           integer("team_height", "blockDim.y of a three-dimensional team; 0 for one plane", 0, 0,
+                   max_team_size),
+           integer("grid_width", "gridDim.x of a two-dimensional grid; 0 for one row", 0, 0, most),
+           integer("grid_height", "gridDim.y of a three-dimensional grid; 0 for one plane", 0, 0, most),
+           integer("seed", "of hash() in the expressions", 0, 0, most)},
       .takes_vars = true};
 }
 
-access::Indexing indexing_of(const Params& params) {
+access::Indexing indexing_of(const Params& params, const DeviceFacts& facts) {
   static const PatternDeclaration declared = declaration();
   access::Scope scope{params.number("team_size"),  params.number("teams"),      params.number("steps"),
                       params.number("team_width"), params.number("grid_width"), params.number("seed")};
+  scope.team_height = params.number("team_height");
+  scope.grid_height = params.number("grid_height");
+  // A CPU keeps the width that its predictions use.
+  if (facts.architecture != "cpu" && facts.warp_size > 0) scope.warp_size = facts.warp_size;
   for (const auto& [name, value] : params) {
     if (declared.find(name) == nullptr && name != cache_parameter().name)
       scope.vars[name] = params.number(name);
@@ -211,7 +217,7 @@ class Custom final : public TeamWorkload {
   const int bytes_ = small("element_bytes");
   const int in_flight_ = small("in_flight");
   const int steps_ = small("steps");
-  const access::Indexing indexing_ = indexing_of(params());
+  const access::Indexing indexing_ = indexing_of(params(), facts());
   const access::Plan plan_{indexing_, in_flight_};
   const Index array_bytes_ = round_up(plan_.array_elements * bytes_, word_bytes);
   const Shape shape_ = shape(number("teams"), small("team_size"), scratch_ ? array_bytes_ : 0);

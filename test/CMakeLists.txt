@@ -19,6 +19,7 @@ endfunction()
 foreach(folder core access experiment measure results batch run)
   kapbench_unit_tests(${folder} kapbench_${folder})
 endforeach()
+target_compile_definitions(access_tests PRIVATE KAPBENCH_CXX_COMPILER="${CMAKE_CXX_COMPILER}")
 
 if(TARGET kapbench AND KAPBENCH_PATTERNS STREQUAL "*")
   add_subdirectory(device)

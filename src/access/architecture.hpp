@@ -26,7 +26,7 @@ struct Geometry {
 
 /// How an architecture serves a warp's request.
 struct Architecture {
-  std::string name;
+  std::string name = {};
   std::string source;  ///< where the rules come from
   Geometry geometry;
   /// Wide scratch reads are served in phases of twice the width when neighbours read the same element.
@@ -34,7 +34,12 @@ struct Architecture {
   /// The phases of a 16-byte scratch read, where they are not runs of consecutive threads.
   std::vector<Lanes> wide_read_phases = {};
   bool has_counters = false;  ///< the rules were compared with this very architecture's counters
+  /// If not 0, only so many banks serve writes, and reads of one word or less.
+  int narrow_banks = 0;
+  bool warp_varies = false;  ///< a compiler chooses its width
 
+  /// The banks over which this request's words are spread.
+  int banks_for(const Request& request) const;
   /// The same rules on other dimensions. What was known only for the old ones is dropped.
   Architecture with(const Geometry& changed) const;
 };

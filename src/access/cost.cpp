@@ -19,6 +19,7 @@ Lanes active_threads(const Request& request, int warp_size) {
 /// The distinct aligned pieces of memory that these threads touch.
 std::vector<Index> pieces(const Request& request, Lanes threads, int piece_bytes) {
   std::vector<Index> touched;
+  touched.reserve(widest_warp);
   for (; threads != 0; threads &= threads - 1) {
     const Index first = *request.elements[std::countr_zero(threads)] * request.element_bytes;
     const Index last = first + request.element_bytes - 1;
@@ -47,8 +48,8 @@ std::vector<Lanes> phases_of(const Request& request, Lanes active, const Archite
     return architecture.wide_read_phases;
   }
   // A phase has as many threads as could be served at once without a conflict.
-  int width = std::max(
-      1, geometry.banks * geometry.bank_bytes / std::max(request.element_bytes, geometry.bank_bytes));
+  int width = std::max(1, architecture.banks_for(request) * geometry.bank_bytes /
+                              std::max(request.element_bytes, geometry.bank_bytes));
   if (reads && architecture.pairs_reads && request.element_bytes > geometry.bank_bytes &&
       (agrees_with_partner(request, active, 1) || agrees_with_partner(request, active, 2))) {
     width *= 2;
@@ -60,15 +61,16 @@ std::vector<Lanes> phases_of(const Request& request, Lanes active, const Archite
 
 void count_wavefronts(const Request& request, Lanes active, const Architecture& architecture, Cost& cost) {
   const Geometry& geometry = architecture.geometry;
+  const int banks = architecture.banks_for(request);
   cost.prediction.unit = "wavefronts";
   for (const Lanes phase : phases_of(request, active, architecture)) {
     if ((phase & active) == 0) continue;
     const std::vector<Index> words = pieces(request, phase & active, geometry.bank_bytes);
-    std::vector<Index> words_in_bank(geometry.banks);
-    for (const Index word : words) ++words_in_bank[word % geometry.banks];
+    std::vector<Index> words_in_bank(banks);
+    for (const Index word : words) ++words_in_bank[word % banks];
     cost.phases.push_back({phase & active, *std::max_element(words_in_bank.begin(), words_in_bank.end())});
     cost.prediction.transactions += cost.phases.back().wavefronts;
-    cost.prediction.ideal_transactions += divide_up(std::ssize(words), geometry.banks);
+    cost.prediction.ideal_transactions += divide_up(std::ssize(words), banks);
   }
 }
 
@@ -82,8 +84,8 @@ void count_fetches(const Request& request, Lanes active, const Geometry& geometr
 
 }  // namespace
 
-bool is_banked(const Request& request, const Architecture& architecture) {
-  return request.space == Space::scratch && architecture.geometry.banks != 0;
+bool is_banked(Space space, const Architecture& architecture) {
+  return space == Space::scratch && architecture.geometry.banks != 0;
 }
 
 Cost cost_of(const Request& request, const Architecture& architecture) {
@@ -92,7 +94,7 @@ Cost cost_of(const Request& request, const Architecture& architecture) {
   cost.prediction.architecture = architecture.name;
   cost.prediction.checked_against_counters = architecture.has_counters;
   cost.used_bytes = std::ssize(pieces(request, active, request.element_bytes)) * request.element_bytes;
-  if (is_banked(request, architecture)) {
+  if (is_banked(request.space, architecture)) {
     count_wavefronts(request, active, architecture, cost);
   } else {
     count_fetches(request, active, architecture.geometry, cost);
@@ -100,9 +102,11 @@ Cost cost_of(const Request& request, const Architecture& architecture) {
   return cost;
 }
 
-std::optional<Prediction> predict(const Request& request, const std::string& architecture, int line_bytes) {
-  const std::optional<Architecture> rules = find_architecture(architecture, line_bytes);
+std::optional<Prediction> predict(const Request& request, const std::string& architecture, int line_bytes,
+                                  int warp_size) {
+  std::optional<Architecture> rules = find_architecture(architecture, line_bytes);
   if (!rules || rules->geometry.line_bytes <= 0) return std::nullopt;
+  if (rules->warp_varies && warp_size > 0) rules->geometry.warp_size = std::min(warp_size, widest_warp);
   const Prediction prediction = cost_of(request, *rules).prediction;
   if (prediction.transactions == 0) return std::nullopt;
   return prediction;

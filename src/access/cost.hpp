@@ -23,8 +23,8 @@ struct Cost {
   std::vector<Phase> phases = {};  ///< only for banked scratch
 };
 
-/// Whether banks serve the request. A CPU's scratch is cached memory like any other.
-bool is_banked(const Request& request, const Architecture& architecture);
+/// Whether banks serve this space. A CPU's scratch is cached memory like any other.
+bool is_banked(Space space, const Architecture& architecture);
 
 /// Elements must be at most `max_element`.
 Cost cost_of(const Request& request, const Architecture& architecture);

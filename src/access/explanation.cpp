@@ -1,91 +1,78 @@
 #include "access/explanation.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace kapbench::access {
 namespace {
 
-/// The overview stops at about this many accesses, so that the answer is immediate.
-constexpr Index overview_accesses = Index{1} << 16;
+/// One team's summary stops at about this many accesses.
+constexpr Index team_accesses = Index{1} << 16;
 
-struct Placed {
-  Point first;
-  Request request;
-};
-
-Request request_at(const Question& question, const Indexing& indexing, Operation operation,
-                   const Point& first) {
-  return {question.space, operation, question.element_bytes,
-          indexing.elements(first, question.architecture.geometry.warp_size)};
+Finding finding_at(const Question& question, std::size_t access, const Point& first) {
+  const Request request = question.accesses[access].request_at(first, question.space, question.architecture);
+  return {access, first, request, cost_of(request, question.architecture)};
 }
 
-/// Without requests in which every thread is idle.
-std::vector<Placed> team_requests(const Question& question, const Indexing& indexing, Operation operation,
-                                  Overview& overview) {
-  std::vector<Placed> found;
-  for (Point first{0, question.first.team, 0}; first.step < overview.steps; ++first.step) {
-    for (first.thread = 0; first.thread < indexing.scope.team_size;
+void sum_up_team(const Question& question, Explanation& explanation) {
+  const Scope& scope = question.scope();
+  explanation.team_steps = std::min(scope.steps, divide_up(team_accesses, scope.team_size));
+  for (Point first{0, question.first.team, 0}; first.step < explanation.team_steps; ++first.step) {
+    for (first.thread = 0; first.thread < scope.team_size;
          first.thread += question.architecture.geometry.warp_size) {
       try {
-        Request request = request_at(question, indexing, operation, first);
-        const std::optional<Index> greatest =
-            *std::max_element(request.elements.begin(), request.elements.end());
-        if (!greatest) continue;
-        overview.array_elements = std::max(overview.array_elements, *greatest + 1);
-        found.push_back({first, std::move(request)});
+        const Prediction prediction = finding_at(question, 0, first).cost.prediction;
+        if (prediction.transactions != 0) explanation.team.add(prediction, 1);
       } catch (const ExpressionError& error) {
-        if (overview.fault.empty()) overview.fault = error.what();
+        if (explanation.fault.empty()) explanation.fault = error.what();
       }
     }
   }
-  return found;
 }
 
-void count(const Placed& placed, const Architecture& architecture, Overview& overview) {
-  const Prediction prediction = cost_of(placed.request, architecture).prediction;
-  if (overview.requests++ == 0 || prediction.transactions < overview.least)
-    overview.least = prediction.transactions;
-  if (prediction.transactions > overview.most) {
-    overview.most = prediction.transactions;
-    overview.worst = placed.first;
+void note_if_worse(const Finding& finding, Explanation& explanation) {
+  if (severity(finding.cost.prediction) > severity(explanation.worst.cost.prediction))
+    explanation.worst = finding;
+}
+
+void add_access(const Survey& survey, const Architecture& architecture, Explanation& explanation) {
+  const std::size_t access = explanation.by_access.size();
+  Tally& own = explanation.by_access.emplace_back();
+  for (const Sighting& sighting : survey.sightings) {
+    const Finding finding{access, sighting.first, sighting.request, cost_of(sighting.request, architecture)};
+    own.add(finding.cost.prediction, sighting.repeats);
+    explanation.launch.add(finding.cost.prediction, sighting.repeats);
+    note_if_worse(finding, explanation);
   }
-  overview.transactions += prediction.transactions;
-  if (prediction.transactions > prediction.ideal_transactions) ++overview.wasteful;
+  explanation.is_complete = explanation.is_complete && survey.is_complete;
+  if (explanation.fault.empty()) explanation.fault = survey.fault;
+}
+
+Index bytes_reached(const std::vector<Survey>& surveys) {
+  Index bytes = 0;
+  for (const Survey& survey : surveys) {
+    for (const Sighting& sighting : survey.sightings) {
+      for (const std::optional<Index>& element : sighting.request.elements)
+        bytes = std::max(bytes, (element.value_or(0) + 1) * sighting.request.element_bytes);
+    }
+  }
+  return bytes;
 }
 
 }  // namespace
 
 Explanation explain(const Question& question) {
-  const Scope& scope = question.indexing.scope;
-  const Request request = request_at(question, question.indexing, question.operation, question.first);
-  Explanation explanation{request, cost_of(request, question.architecture)};
-  Overview& overview = explanation.overview;
-  overview.steps = std::min(scope.steps, divide_up(overview_accesses, scope.team_size));
-  for (const std::optional<Index>& element : request.elements) {
-    if (element) overview.array_elements = std::max(overview.array_elements, *element + 1);
+  const Finding asked = finding_at(question, 0, question.first);
+  Explanation explanation{asked, asked};
+  sum_up_team(question, explanation);
+  std::vector<Survey> surveys;
+  for (std::size_t access = 0; access < question.accesses.size(); ++access) {
+    note_if_worse(finding_at(question, access, question.first), explanation);
+    surveys.push_back(survey_of(question.accesses[access], question.space, question.architecture));
+    add_access(surveys.back(), question.architecture, explanation);
   }
-
-  std::vector<Request> requests{request};
-  for (Placed& placed : team_requests(question, question.indexing, question.operation, overview)) {
-    count(placed, question.architecture, overview);
-    if (placed.first.thread != question.first.thread || placed.first.step != question.first.step) {
-      requests.push_back(std::move(placed.request));
-    }
-  }
-  if (question.other) {
-    const Operation opposite = question.operation == Operation::read ? Operation::write : Operation::read;
-    // A fault in the same warp's other request is an error too, not a warning.
-    request_at(question, *question.other, opposite, question.first);
-    for (Placed& placed : team_requests(question, *question.other, opposite, overview)) {
-      requests.push_back(std::move(placed.request));
-    }
-  }
-
-  const Prediction& prediction = explanation.cost.prediction;
-  if (is_banked(request, question.architecture) && prediction.transactions > prediction.ideal_transactions) {
-    explanation.remedies = find_remedies(requests, question.architecture);
-    explanation.remedied_requests = std::ssize(requests);
+  if (is_banked(question.space, question.architecture) && explanation.launch.wasteful > 0) {
+    explanation.remedies = find_remedies(surveys, question.architecture);
+    explanation.array_bytes = bytes_reached(surveys);
   }
   return explanation;
 }

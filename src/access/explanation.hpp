@@ -1,49 +1,48 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "access/cost.hpp"
-#include "access/expression.hpp"
-#include "access/relayout.hpp"
+#include "access/remedy.hpp"
+#include "access/survey.hpp"
+#include "access/tally.hpp"
 
 namespace kapbench::access {
 
-/// Which request of which launch is to be explained.
+/// The accesses of one launch to one array.
 struct Question {
-  Indexing indexing;
+  std::vector<ArrayAccess> accesses;  ///< at least one, all with the same scope
   Architecture architecture;
   Space space = Space::global;
-  Operation operation = Operation::read;
-  int element_bytes = 4;
-  Point first = {};  ///< the warp's first thread
-  /// How the same array is written if this is a read, and read if this is a write.
-  std::optional<Indexing> other = {};
+  Point first = {};        ///< the first thread of the request asked about, which is of the first access
+  bool is_chosen = false;  ///< that request is to be shown, though another may be worse
+
+  const Scope& scope() const { return accesses.front().indexing.scope; }
 };
 
-/// The requests of all warps of the team, over its first steps.
-struct Overview {
-  Index steps = 0;
-  Index requests = 0;
-  Index wasteful = 0;  ///< those that take more than their ideal
-  Index transactions = 0;
-  Index least = 0;
-  Index most = 0;
-  Point worst = {};          ///< the first request that takes `most`
-  Index array_elements = 0;  ///< one more than the greatest index, the other index included
-  std::string fault = {};    ///< the first error among the requests, which are left out if they have one
+/// One request, and its cost.
+struct Finding {
+  std::size_t access = 0;
+  Point first;
+  Request request;
+  Cost cost;
 };
 
 struct Explanation {
-  Request request;
-  Cost cost;
-  Overview overview = {};
+  Finding asked;
+  Finding worst;  ///< of all accesses, teams, steps and warps; the one asked about if none is worse
+  Tally launch = {};
+  std::vector<Tally> by_access = {};
+  bool is_complete = true;  ///< false if those come from a sample of the teams or steps
+  Tally team = {};          ///< the first access, in the team asked about, over `team_steps`
+  Index team_steps = 0;
+  std::string fault = {};             ///< the first error among the requests, which are left out
   std::vector<Remedy> remedies = {};  ///< only for a bank conflict
-  Index remedied_requests = 0;        ///< those that the remedies were tried on
+  Index array_bytes = 0;              ///< up to the last one accessed; only with remedies
 };
 
-/// Throws ExpressionError for a fault in the request asked about.
+/// Throws ExpressionError for a fault in the warp asked about, in any access.
 Explanation explain(const Question& question);
 
 }  // namespace kapbench::access

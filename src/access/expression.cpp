@@ -21,7 +21,35 @@ std::string on_one_line(std::string text) {
   return printable(text);
 }
 
+/// Nothing where the sign makes no difference to the operator.
+std::optional<std::uint64_t> combine_unsigned(Op op, std::uint64_t left, std::uint64_t right) {
+  // clang-format off
+  switch (op) {
+    case Op::add: return left + right;
+    case Op::negate: case Op::subtract: return left - right;
+    case Op::multiply: return left * right;
+    case Op::divide: return left / right;
+    case Op::remainder: return left % right;
+    case Op::shift_left: return left << right;
+    case Op::shift_right: return left >> right;
+    case Op::less: return left < right;
+    case Op::less_equal: return left <= right;
+    case Op::greater: return left > right;
+    case Op::greater_equal: return left >= right;
+    case Op::min: return std::min(left, right);
+    case Op::max: return std::max(left, right);
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
 }  // namespace
+
+IntegerType Expression::type_of(int index) const {
+  const Node& node = nodes_[index];
+  const bool compares = node.op >= Op::less && node.op <= Op::not_equal;
+  return compares || node.type.bits < int_type.bits ? int_type : node.type;
+}
 
 std::string Expression::shown() const {
   const std::string line = on_one_line(text_);
@@ -58,7 +86,9 @@ Index Expression::evaluate(int index, const Point& point) const {
     case Op::team: return point.team;
     case Op::step: return point.step;
     case Op::negate: return combine(node, 0, operand(0), point);
-    case Op::complement: return ~operand(0);
+    case Op::complement: return node.type.is_signed ? ~operand(0) : node.type.wrap(~operand(0));
+    case Op::cast: return node.type.wrap(operand(0));
+    case Op::to_unsigned: return to_unsigned(node, operand(0), point);
     case Op::logical_not: return operand(0) == 0;
     case Op::logical_and: return operand(0) != 0 && operand(1) != 0;
     case Op::logical_or: return operand(0) != 0 || operand(1) != 0;
@@ -70,7 +100,28 @@ Index Expression::evaluate(int index, const Point& point) const {
   return combine(node, left, operand(1), point);
 }
 
+// Up to 2^32, as in `1 << 31`, the bits of an int that overflowed are those that a GPU would have.
+Index Expression::to_unsigned(const Node& node, Index value, const Point& point) const {
+  if (value != int_type.wrap(value) && value != unsigned_type.wrap(value)) {
+    fail(node, point,
+         fmt::format("overflow of int: {} meets a 32-bit unsigned value (make it long, as in 1L)", value));
+  }
+  return unsigned_type.wrap(value);
+}
+
 Index Expression::combine(const Node& node, Index left, Index right, const Point& point) const {
+  if ((node.op == Op::divide || node.op == Op::remainder) && right == 0)
+    fail(node, point, "division by zero");
+  if ((node.op == Op::shift_left || node.op == Op::shift_right) && (right < 0 || right > longest_shift(node)))
+    fail(node, point, fmt::format("shift by {} is out of range (0 to {})", right, longest_shift(node)));
+  if (!node.type.is_signed) {
+    if (const auto result = combine_unsigned(node.op, left, right))
+      return node.type.wrap(static_cast<Index>(*result));
+  }
+  return combine_signed(node, left, right, point);
+}
+
+Index Expression::combine_signed(const Node& node, Index left, Index right, const Point& point) const {
   Index result = 0;
   switch (node.op) {
     case Op::add:
@@ -85,13 +136,10 @@ Index Expression::combine(const Node& node, Index left, Index right, const Point
       break;
     case Op::divide:
     case Op::remainder:
-      if (right == 0) fail(node, point, "division by zero");
       if (right == -1 && left == std::numeric_limits<Index>::min()) break;
       return node.op == Op::divide ? left / right : left % right;
     case Op::shift_left:
     case Op::shift_right:
-      if (right < 0 || right > 63)
-        fail(node, point, fmt::format("shift by {} is out of range (0 to 63)", right));
       if (node.op == Op::shift_right) return left >> right;
       if (!__builtin_mul_overflow(left, std::uint64_t{1} << right, &result)) return result;
       break;
@@ -123,10 +171,12 @@ Indexing::Indexing(const std::string& element, const std::string& condition, Sco
 std::optional<Index> Indexing::element(const Point& point) const {
   if (when && when->evaluate(point) == 0) return std::nullopt;
   const Index element = index.evaluate(point);
-  if (element < 0) index.fail(index.node(index.root()), point, fmt::format("negative index {}", element));
-  if (element > max_element) {
-    index.fail(index.node(index.root()), point,
-               fmt::format("index {} overflows the limit of 2^52 elements", element));
+  if (element < 0 && index.type_of(index.root()).is_signed)
+    index.fail(index.node(index.root()), point, fmt::format("negative index {}", element));
+  if (element < 0 || element > max_element) {
+    index.fail(
+        index.node(index.root()), point,
+        fmt::format("index {} overflows the limit of 2^52 elements", static_cast<std::uint64_t>(element)));
   }
   return element;
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "access/integer_type.hpp"
 #include "core/arithmetic.hpp"
 
 namespace kapbench::access {
@@ -42,12 +43,15 @@ struct Scope {
   Index team_width = 0;  ///< blockDim.x of a two-dimensional team, else 0
   Index grid_width = 0;  ///< gridDim.x of a two-dimensional grid, else 0
   Index seed = 0;
+  Index team_height = 0;  ///< blockDim.y of a three-dimensional team, else 0
+  Index grid_height = 0;  ///< gridDim.y of a three-dimensional grid, else 0
+  Index warp_size = 32;
   std::map<std::string, Index> vars = {};
 
   Point extents() const { return {team_size, teams, steps}; }
 };
 
-/// `source` is the parameter at fault: "index", "when", "team_width" or a variable's name.
+/// `source` is the parameter at fault: "index", "when", "team_width" or the like, or a variable's name.
 class ExpressionError : public std::runtime_error {
  public:
   ExpressionError(std::string source, const std::string& message)
@@ -65,7 +69,7 @@ inline constexpr int max_expression_nesting = 128;
 // clang-format off
 enum class Op {
   constant, thread, team, step,
-  negate, complement, logical_not,
+  negate, complement, logical_not, cast, to_unsigned,
   add, subtract, multiply, divide, remainder, shift_left, shift_right,
   less, less_equal, greater, greater_equal, equal, not_equal,
   bit_and, bit_xor, bit_or, min, max, hash,
@@ -78,10 +82,15 @@ struct Node {
   std::size_t position = 0;  ///< of its operator in the text
   Index value = 0;           ///< of a constant
   std::array<int, 3> operands = {-1, -1, -1};
-  Axes axes = 0;  ///< those that it depends on
+  Axes axes = 0;                 ///< those that it depends on
+  IntegerType type = long_type;  ///< in which its operator works
 };
 
-/// An integer expression in C's syntax, in signed 64-bit arithmetic that refuses to overflow.
+/// The greatest count that a node's shift takes.
+constexpr int longest_shift(const Node& node) { return node.type == unsigned_type ? 31 : 63; }
+
+/// An integer expression with C's syntax, types and conversions. Where C leaves a signed overflow undefined,
+/// this goes on exactly in 64 bits, and refuses to pass those.
 class Expression {
  public:
   /// `source` names it in errors. Throws ExpressionError, as do the evaluations.
@@ -89,6 +98,9 @@ class Expression {
 
   Index evaluate(const Point& point) const { return evaluate(root_, point); }
   Index evaluate(int index, const Point& point) const;
+
+  /// The type of a node's value, after C's promotion to int.
+  IntegerType type_of(int index) const;
 
   const std::string& text() const { return text_; }
   /// The text on one line and safe to print.
@@ -104,6 +116,8 @@ class Expression {
   class Parser;
 
   Index combine(const Node& node, Index left, Index right, const Point& point) const;
+  Index combine_signed(const Node& node, Index left, Index right, const Point& point) const;
+  Index to_unsigned(const Node& node, Index value, const Point& point) const;
 
   std::string source_;
   std::string text_;

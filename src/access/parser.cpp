@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "access/expression.hpp"
+#include "access/names.hpp"
 #include "access/tokens.hpp"
 #include "core/text.hpp"
 
@@ -25,47 +26,6 @@ constexpr std::array<Binary, 18> binaries{{
     {"+", Op::add, 9}, {"-", Op::subtract, 9},
     {"*", Op::multiply, 10}, {"/", Op::divide, 10}, {"%", Op::remainder, 10}}};
 // clang-format on
-
-/// What a name stands for: a constant, a coordinate, or a coordinate's column or row.
-struct Meaning {
-  Op op = Op::constant;
-  Index value = 0;  ///< the constant, or the width
-  std::optional<Op> by_width = {};
-};
-
-std::map<std::string, Meaning> names_in(const Scope& scope) {
-  if (scope.team_width != 0 && scope.team_size % scope.team_width != 0) {
-    throw ExpressionError(
-        "team_width", fmt::format("a team of {} threads is not a whole number of rows of {}", scope.team_size,
-                                  scope.team_width));
-  }
-  std::map<std::string, Meaning> names{{"thread", {Op::thread}},
-                                       {"team", {Op::team}},
-                                       {"step", {Op::step}},
-                                       {"team_size", {Op::constant, scope.team_size}},
-                                       {"teams", {Op::constant, scope.teams}},
-                                       {"steps", {Op::constant, scope.steps}}};
-  const auto add_cuda = [&](const std::string& index, const std::string& size, Op op, Index count,
-                            Index width) {
-    const bool one_row = width == 0 || width >= count;
-    names[index + ".x"] = one_row ? Meaning{op} : Meaning{op, width, Op::remainder};
-    names[size + ".x"] = {Op::constant, width == 0 ? count : width};
-    if (width == 0 && count > 1) return;
-    names[index + ".y"] = one_row ? Meaning{} : Meaning{op, width, Op::divide};
-    names[size + ".y"] = {Op::constant, one_row ? 1 : divide_up(count, width)};
-  };
-  add_cuda("threadIdx", "blockDim", Op::thread, scope.team_size, scope.team_width);
-  add_cuda("blockIdx", "gridDim", Op::team, scope.teams, scope.grid_width);
-  for (const auto& [name, value] : scope.vars) {
-    if (!is_identifier(name)) {
-      throw ExpressionError(name, fmt::format("'{}' cannot name a variable", printable(name)));
-    }
-    if (!names.emplace(name, Meaning{Op::constant, value}).second) {
-      throw ExpressionError(name, fmt::format("'{}' is a built-in name and cannot be a variable", name));
-    }
-  }
-  return names;
-}
 
 }  // namespace
 
@@ -110,8 +70,40 @@ class Expression::Parser {
     return static_cast<int>(expression_.nodes_.size()) - 1;
   }
 
-  int add(Op op, std::size_t position, int first, int second = -1, int third = -1) {
-    return add({op, position, 0, {first, second, third}});
+  int add(Op op, IntegerType type, std::size_t position, int first, int second = -1, int third = -1) {
+    return add({op, position, 0, {first, second, third}, 0, type});
+  }
+
+  int constant(Index value, IntegerType type, std::size_t position) {
+    return add({.position = position, .value = value, .type = type});
+  }
+
+  IntegerType type_of(int node) const { return expression_.type_of(node); }
+
+  /// Of C's implicit conversions, only that of an int to unsigned changes how a value is held.
+  int converted(int operand, IntegerType type, std::size_t position) {
+    if (type != unsigned_type || type_of(operand) == unsigned_type) return operand;
+    const Node& node = expression_.node(operand);
+    if (node.op == Op::constant && node.value >= 0) return operand;
+    return add(Op::to_unsigned, type, position, operand);
+  }
+
+  int add_binary(Op op, std::size_t position, int left, int right) {
+    if (op == Op::logical_and || op == Op::logical_or) return add(op, int_type, position, left, right);
+    if (op == Op::shift_left || op == Op::shift_right) return add(op, type_of(left), position, left, right);
+    const IntegerType type = common_type(type_of(left), type_of(right));
+    left = converted(left, type, position);
+    return add(op, type, position, left, converted(right, type, position));
+  }
+
+  int add_unary(Op op, std::size_t position) {
+    const int operand = nested(&Parser::unary);
+    return add(op, op == Op::logical_not ? int_type : type_of(operand), position, operand);
+  }
+
+  int add_cast(IntegerType type, std::size_t position, int operand) {
+    if (type.bits > 1) return add(Op::cast, type, position, operand);
+    return add_binary(Op::not_equal, position, operand, constant(0, int_type, position));
   }
 
   int nested(int (Parser::*part)()) {
@@ -130,7 +122,10 @@ class Expression::Parser {
     if (!accept("?")) return condition;
     const int if_true = nested(&Parser::conditional);
     require(":");
-    return add(Op::choose, position, condition, if_true, nested(&Parser::conditional));
+    const int if_false = nested(&Parser::conditional);
+    const IntegerType type = common_type(type_of(if_true), type_of(if_false));
+    const int first = converted(if_true, type, position);
+    return add(Op::choose, type, position, condition, first, converted(if_false, type, position));
   }
 
   int binary(int least_precedence) {
@@ -142,7 +137,7 @@ class Expression::Parser {
       if (found == binaries.end() || found->precedence < least_precedence) return left;
       if (found->op == Op::bit_xor) refuse_power();
       ++next_;
-      left = add(found->op, token.position, left, binary(found->precedence + 1));
+      left = add_binary(found->op, token.position, left, binary(found->precedence + 1));
     }
   }
 
@@ -160,27 +155,61 @@ class Expression::Parser {
   int unary() {
     const Token token = peek();
     if (accept("+")) return nested(&Parser::unary);
-    if (accept("-")) return add(Op::negate, token.position, nested(&Parser::unary));
-    if (accept("~")) return add(Op::complement, token.position, nested(&Parser::unary));
-    if (accept("!")) return add(Op::logical_not, token.position, nested(&Parser::unary));
+    if (accept("-")) return add_unary(Op::negate, token.position);
+    if (accept("~")) return add_unary(Op::complement, token.position);
+    if (accept("!")) return add_unary(Op::logical_not, token.position);
     if (accept("(")) {
-      const int inner = nested(&Parser::conditional);
+      if (!is_type(peek())) return rest_of_parentheses();
+      // In `(int(x) + 1)` the type starts an expression, not a cast.
+      if (tokens_[next_ + 1].text == "(") return rest_of_parentheses();
+      const IntegerType type = type_name();
       require(")");
-      return inner;
+      return add_cast(type, token.position, nested(&Parser::unary));
     }
+    if (is_type(token) || token.text == "static_cast") return functional_cast();
     if (token.kind != Token::Kind::number && token.kind != Token::Kind::name)
       expected("a number, a name or '('");
     ++next_;
-    if (token.kind == Token::Kind::number) return add({Op::constant, token.position, token.value});
+    if (token.kind == Token::Kind::number) return constant(token.value, token.type, token.position);
     return accept("(") ? call(token) : name(token);
+  }
+
+  int rest_of_parentheses() {
+    const int inner = nested(&Parser::conditional);
+    require(")");
+    return inner;
+  }
+
+  bool is_type(const Token& token) const {
+    return type_spelled({token.text}) && !names_.contains(std::string(token.text));
+  }
+
+  IntegerType type_name() {
+    const std::size_t position = peek().position;
+    std::vector<std::string_view> words;
+    while (is_type(peek())) words.push_back(tokens_[next_++].text);
+    const std::optional<IntegerType> type = type_spelled(words);
+    if (!type) expression_.fail(position, "expected an integer type, such as int, unsigned or size_t");
+    return *type;
+  }
+
+  /// `int(x)` or `static_cast<int>(x)`.
+  int functional_cast() {
+    const std::size_t position = peek().position;
+    const bool in_angles = accept("static_cast");
+    if (in_angles) require("<");
+    const IntegerType type = type_name();
+    if (in_angles) require(">");
+    require("(");
+    return add_cast(type, position, rest_of_parentheses());
   }
 
   int call(const Token& function) {
     const std::size_t position = function.position;
     if (function.text == "hash") {
-      int hashed = add({Op::constant, position, seed_});
+      int hashed = constant(seed_, long_type, position);
       do {
-        hashed = add(Op::hash, position, nested(&Parser::conditional), hashed);
+        hashed = add(Op::hash, long_type, position, nested(&Parser::conditional), hashed);
       } while (accept(","));
       require(")");
       return hashed;
@@ -193,16 +222,21 @@ class Expression::Parser {
     require(",");
     const int second = nested(&Parser::conditional);
     require(")");
-    return add(function.text == "min" ? Op::min : Op::max, position, first, second);
+    return add_binary(function.text == "min" ? Op::min : Op::max, position, first, second);
   }
 
   int name(const Token& token) {
     const auto found = names_.find(std::string(token.text));
     if (found == names_.end()) expression_.fail(token.position, why_unknown(token.text));
     const Meaning& meaning = found->second;
-    const int plain = add({meaning.op, token.position, meaning.value});
-    if (!meaning.by_width) return plain;
-    return add(*meaning.by_width, token.position, plain, add({Op::constant, token.position, meaning.value}));
+    int node =
+        add({.op = meaning.op, .position = token.position, .value = meaning.value, .type = meaning.type});
+    const auto apply = [&](Op op, Index value) {
+      node = add_binary(op, token.position, node, constant(value, meaning.type, token.position));
+    };
+    if (meaning.divisor > 1) apply(Op::divide, meaning.divisor);
+    if (meaning.modulus != 0) apply(Op::remainder, meaning.modulus);
+    return node;
   }
 
   std::string why_unknown(std::string_view name) const {
@@ -214,9 +248,7 @@ class Expression::Parser {
       return fmt::format("'{}' needs a two-dimensional grid: give gridDim.x as grid_width (--grid-width)",
                          name);
     }
-    for (const std::string_view type : {"int", "unsigned", "long", "size_t", "int64_t", "static_cast"}) {
-      if (name == type) return "leave out the cast: all arithmetic is signed and has 64 bits";
-    }
+    if (name == "float" || name == "double") return "an index takes only integer types";
     std::vector<std::string> known;
     known.reserve(names_.size());
     for (const auto& entry : names_) known.push_back(entry.first);

@@ -80,7 +80,8 @@ Queues queues_of(const Request& request, const Phase& phase, const Geometry& geo
 std::string without_trailing_spaces(std::string line) { return line.erase(line.find_last_not_of(' ') + 1); }
 
 std::string banks_picture(const Request& request, const Architecture& architecture, Index first_thread) {
-  const Geometry& geometry = architecture.geometry;
+  Geometry geometry = architecture.geometry;
+  geometry.banks = architecture.banks_for(request);
   const std::vector<Phase> phases = cost_of(request, architecture).phases;
   if (phases.empty()) return {};
   const Index wide = std::max(1, request.element_bytes / geometry.bank_bytes);
@@ -121,8 +122,9 @@ std::string banks_picture(const Request& request, const Architecture& architectu
 }  // namespace
 
 std::string picture_of(const Request& request, const Architecture& architecture, Index first_thread) {
-  return is_banked(request, architecture) ? banks_picture(request, architecture, first_thread)
-                                          : fetches_picture(request, architecture.geometry, first_thread);
+  return is_banked(request.space, architecture)
+             ? banks_picture(request, architecture, first_thread)
+             : fetches_picture(request, architecture.geometry, first_thread);
 }
 
 }  // namespace kapbench::access

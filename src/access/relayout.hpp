@@ -3,8 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "access/architecture.hpp"
-#include "access/request.hpp"
+#include "core/arithmetic.hpp"
 
 namespace kapbench::access {
 
@@ -25,16 +24,11 @@ struct Relayout {
   std::string applied_to(const std::string& index) const;
   /// The elements that an array of `elements` needs afterwards.
   Index size_for(Index elements) const;
-};
 
-struct Remedy {
-  Relayout relayout;
-  Index transactions = 0;  ///< of the first request
-  Index conflicts = 0;     ///< requests that still have one
+  /// Whether every aligned run of `elements`, a power of two, stays aligned, contiguous and in order.
+  bool keeps_whole(Index elements) const;
+  /// The same places, for an index that counts such runs. They must be kept whole.
+  Relayout in_runs_of(Index elements) const;
 };
-
-/// The best padding and the best swizzle, where there is one, that free the first request of bank conflicts.
-/// The best leaves the fewest conflicts in the other requests, and then takes the least room.
-std::vector<Remedy> find_remedies(const std::vector<Request>& requests, const Architecture& architecture);
 
 }  // namespace kapbench::access

@@ -35,7 +35,9 @@ struct Prediction {
   bool checked_against_counters = false;
 };
 
-/// `architecture` and `line_bytes` are a device's, as in DeviceFacts. Nothing if no rules cover the request.
-std::optional<Prediction> predict(const Request& request, const std::string& architecture, int line_bytes);
+/// The arguments are a device's, as in DeviceFacts. `warp_size` counts only where the architecture leaves it
+/// open, as Intel's does. Nothing if no rules cover the request.
+std::optional<Prediction> predict(const Request& request, const std::string& architecture, int line_bytes,
+                                  int warp_size = 0);
 
 }  // namespace kapbench::access

@@ -1,6 +1,7 @@
 #include "access/split.hpp"
 
 #include <bit>
+#include <limits>
 #include <utility>
 
 #include "access/magnitude.hpp"
@@ -17,12 +18,14 @@ class Splitter {
     }
   }
 
-  Sum sum_of(int index) const {
+  /// If `congruent`, an unsigned sum may be off by multiples of 2^32, which a later wrap-around takes away.
+  Sum sum_of(int index, bool congruent = false) const {
     try {
+      std::optional<Sum> sum = by_rules(index);
+      if (sum && wraps(index) && !congruent) sum = wrapped(index, *sum);
       // A known sum has exact bounds. Parts stay beside an unknown only where the two cannot overflow
       // together.
-      std::optional<Sum> sum = by_rules(index);
-      if (sum && (sum->is_known() || magnitudes_[index] < 0x1p62)) return std::move(*sum);
+      if (sum && (sum->is_known() || magnitudes_[index].bound < 0x1p62)) return std::move(*sum);
     } catch (const ExpressionError&) {
       // The point at fault may be idle, or behind a condition. Direct evaluation will tell.
       return tangled(index);
@@ -43,10 +46,38 @@ class Splitter {
     return sum;
   }
 
+  /// In 64 bits a sum that does not overflow is already the bit pattern.
+  bool wraps(int index) const {
+    return magnitudes_[index].may_wrap && expression_.node(index).type.bits < 64;
+  }
+
+  /// The parts survive a wrap-around only if it moves the whole launch by the same amount.
+  std::optional<Sum> wrapped(int index, const Sum& sum) const {
+    const IntegerType type = expression_.node(index).type;
+    if (sum.is_known()) {
+      const Sum moved = sum.plus(constant(sum.least()), -1).plus(constant(type.wrap(sum.least())));
+      if (moved.greatest() <= static_cast<Index>(type.greatest())) return moved;
+    }
+    if (!std::has_single_bit(axes_of(index))) return std::nullopt;
+    const int axis = std::countr_zero(axes_of(index));
+    if (extents_[axis] > max_series_values) return std::nullopt;
+    return tabulated(index, axis);
+  }
+
+  /// An operand of a linear operator that wraps need not wrap first, as in `threadIdx.x - 1 + offset`.
+  Sum operand_of(int index, int which) const {
+    const Node& node = expression_.node(index);
+    const int operand = node.operands[which];
+    const bool is_count = node.op == Op::shift_left && which == 1;
+    return sum_of(operand, wraps(index) && node.type == unsigned_type && is_linear(node) && !is_count &&
+                               expression_.node(operand).type == unsigned_type);
+  }
+
   bool is_linear(const Node& node) const {
     // clang-format off
     switch (node.op) {
       case Op::add: case Op::subtract: case Op::negate: case Op::complement: return true;
+      case Op::cast: case Op::to_unsigned: return true;
       case Op::multiply: return axes_of(node.operands[0]) == 0 || axes_of(node.operands[1]) == 0;
       case Op::shift_left: return axes_of(node.operands[1]) == 0;
       default: return false;
@@ -63,7 +94,9 @@ class Splitter {
       if (node.operands[0] < 0) return coordinate(axis);
       if (extents_[axis] <= max_series_values) return tabulated(index, axis);
     }
-    const Sum left = sum_of(node.operands[0]);
+    Sum left = operand_of(index, 0);
+    if (node.op == Op::cast) return left;
+    if (node.op == Op::to_unsigned) return may_be_refused(index, left) ? std::nullopt : std::optional(left);
     if (node.op == Op::negate) return left.times(-1);
     if (node.op == Op::complement) return constant(-1).plus(left, -1);
     if (node.op == Op::choose || node.op == Op::logical_not) {
@@ -71,9 +104,26 @@ class Splitter {
       if (node.op == Op::logical_not) return constant(left.constant == 0);
       return sum_of(node.operands[left.constant != 0 ? 1 : 2]);
     }
-    const Sum right = sum_of(node.operands[1]);
+    const Sum right = operand_of(index, 1);
     if (left.is_constant() && right.is_constant()) return constant(expression_.evaluate(index, {}));
+    if (!follows_signed_rules(node, left, right)) return std::nullopt;
     return combined(node.op, left, right);
+  }
+
+  /// Whether evaluation could refuse to make this int unsigned.
+  bool may_be_refused(int index, const Sum& value) const {
+    if (!value.is_known()) return wraps(index);
+    return value.least() < std::numeric_limits<std::int32_t>::min() ||
+           value.greatest() > std::numeric_limits<std::uint32_t>::max();
+  }
+
+  /// The rules below know neither a narrow type's limit on shifts, nor the order of values from 2^63 up.
+  bool follows_signed_rules(const Node& node, const Sum& left, const Sum& right) const {
+    const bool shifts = node.op == Op::shift_left || node.op == Op::shift_right;
+    if (shifts && right.is_constant() && right.constant > longest_shift(node)) return false;
+    const bool bitwise = node.op == Op::bit_and || node.op == Op::bit_or || node.op == Op::bit_xor;
+    if (node.type != unsigned_long_type || bitwise || is_linear(node)) return true;
+    return left.is_known() && right.is_known() && left.least() >= 0 && right.least() >= 0;
   }
 
   Sum coordinate(int axis) const {
@@ -147,7 +197,7 @@ class Splitter {
 
   const Expression& expression_;
   Point extents_;
-  std::vector<double> magnitudes_;
+  std::vector<Magnitude> magnitudes_;
   Axes varying_ = 0;
 };
 

@@ -13,7 +13,8 @@ struct Token {
   Kind kind = Kind::end;
   std::string_view text;
   std::size_t position = 0;
-  Index value = 0;  ///< of a number
+  Index value = 0;  ///< of a number, as is the type
+  IntegerType type = int_type;
 };
 
 /// The tokens of the expression's text, and a last one of the kind `end`. Throws ExpressionError.

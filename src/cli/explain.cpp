@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <iostream>
 
+#include "access/access_text.hpp"
 #include "access/explanation_json.hpp"
 #include "access/explanation_text.hpp"
 #include "cli/command.hpp"
@@ -68,14 +70,39 @@ access::Architecture architecture_in(const Arguments& arguments) {
   return known->with(geometry);
 }
 
-access::Scope scope_in(const Arguments& arguments) {
+bool any_expression_has(const Arguments& arguments, std::initializer_list<std::string_view> words) {
+  std::vector<std::string> texts = arguments.values("--other-index");
+  texts.insert(texts.end(), {arguments.value("--index"), arguments.value("--when")});
+  const std::string all = join(texts);
+  return std::any_of(words.begin(), words.end(),
+                     [&](auto word) { return all.find(word) != std::string::npos; });
+}
+
+/// One team says nothing of the others' alignment. More are assumed only where their number changes no index.
+void assume_more_teams(const Arguments& arguments, access::Scope& scope) {
+  constexpr Index assumed_teams = 64;
+  if (!any_expression_has(arguments, {"team", "blockIdx"}) ||
+      any_expression_has(arguments, {"teams", "gridDim"}))
+    return;
+  if (scope.teams == 1 && scope.grid_width == 0 && scope.grid_height == 0) scope.grid_width = assumed_teams;
+  // Enough for a second row and a second plane.
+  const Index plane = scope.grid_width * std::max<Index>(1, scope.grid_height);
+  const Index grid = arguments.has("--grid-width") ? 2 * std::min(plane, max_count / 2) : 0;
+  scope.teams = std::max({scope.teams, assumed_teams, grid});
+}
+
+access::Scope scope_in(const Arguments& arguments, int warp_size) {
   access::Scope scope;
+  scope.warp_size = warp_size;
   scope.team_size = number(arguments, "--team-size", scope.team_size, 1, max_team_size);
   scope.teams = number(arguments, "--teams", number(arguments, "--team", 0, 0, max_count) + 1, 1, max_count);
   const Index step = number(arguments, "--step", 0, 0, max_count);
   scope.steps = number(arguments, "--steps", std::max(access::default_steps, step + 1), 1, max_count);
   scope.team_width = number(arguments, "--team-width", 0, 0, max_team_size);
   scope.grid_width = number(arguments, "--grid-width", 0, 0, max_count);
+  scope.team_height = number(arguments, "--team-height", 0, 0, max_team_size);
+  scope.grid_height = number(arguments, "--grid-height", 0, 0, max_count);
+  if (!arguments.has("--teams")) assume_more_teams(arguments, scope);
   scope.seed = number(arguments, "--seed", 0, 0, std::numeric_limits<Index>::max());
   for (const std::string& assignment : arguments.values("--var")) {
     const std::size_t equals = assignment.find('=');
@@ -91,26 +118,31 @@ access::Scope scope_in(const Arguments& arguments) {
 }
 
 access::Question question_in(const Arguments& arguments) {
-  const access::Scope scope = scope_in(arguments);
-  access::Question question{{arguments.value("--index"), arguments.value("--when"), scope},
-                            architecture_in(arguments)};
-  if (arguments.value("--space") == "scratch") question.space = access::Space::scratch;
-  if (arguments.value("--access") == "write") question.operation = access::Operation::write;
-  question.element_bytes = power_of_two(arguments, "--element-bytes", 4, 16);
+  access::Question question{{}, architecture_in(arguments)};
   const int warp_size = question.architecture.geometry.warp_size;
+  const access::Scope scope = scope_in(arguments, warp_size);
+  if (arguments.value("--space", "global") != "global") question.space = access::Space::scratch;
+  const access::ArrayAccess first{
+      {arguments.value("--index"), arguments.value("--when"), scope},
+      arguments.value("--access") == "write" ? access::Operation::write : access::Operation::read,
+      power_of_two(arguments, "--element-bytes", 4, 16)};
+  question.accesses.push_back(first);
+  for (const std::string& text : arguments.values("--other-index"))
+    question.accesses.push_back(access::other_access(text, first, "other-index"));
   question.first = {number(arguments, "--warp", 0, 0, (scope.team_size - 1) / warp_size) * warp_size,
                     number(arguments, "--team", 0, 0, scope.teams - 1),
                     number(arguments, "--step", 0, 0, scope.steps - 1)};
-  if (arguments.has("--other-index")) {
-    if (question.space != access::Space::scratch) throw InputError("--other-index needs --space scratch");
-    question.other.emplace(arguments.value("--other-index"), "", scope, "other-index");
-  }
+  question.is_chosen = arguments.has("--warp") || arguments.has("--team") || arguments.has("--step");
   return question;
 }
 
-std::string option_for(const std::string& source) {
-  if (source == "index" || source == "when" || source == "other-index") return "--" + source;
-  return source == "team_width" ? "--team-width" : "--var";
+std::string option_for(std::string source) {
+  for (const char* option : {"index", "when", "other-index", "team_width", "team_height", "grid_height"}) {
+    if (source != option) continue;
+    std::replace(source.begin(), source.end(), '_', '-');
+    return "--" + source;
+  }
+  return "--var";
 }
 
 ExitStatus explain(const Arguments& arguments) {
@@ -122,10 +154,9 @@ ExitStatus explain(const Arguments& arguments) {
     } else {
       std::cout << to_text(question, explanation);
     }
-    if (!explanation.overview.fault.empty()) {
-      std::cerr << "kapbench: warning: some of the team's other requests are left out; check --team-size and "
-                   "--steps: "
-                << explanation.overview.fault << '\n';
+    if (!explanation.fault.empty()) {
+      std::cerr << "kapbench: warning: some requests are left out; check --team-size, --teams and --steps: "
+                << explanation.fault << '\n';
     }
   } catch (const access::ExpressionError& error) {
     throw InputError(option_for(error.source()) + ": " + error.what());
@@ -138,32 +169,37 @@ const CommandRegistration explain_registration(
      "Predict an index's sectors or bank conflicts, and suggest a fix; needs no GPU",
      {"kapbench explain --index 'thread * 8'",
       "kapbench explain --index 'thread % 32 * 32 + step % 32' --space scratch --arch gfx942",
+      "kapbench explain --index 'thread % 32 * 32 + thread / 32' --space shared --other-index 'write 16: "
+      "thread'",
       "kapbench explain --index 'threadIdx.x * n + threadIdx.y' --team-width 32 --var n=4096 --json"},
      {{"--index", "The element that a thread accesses: a C expression of thread, team and step", Arity::one,
        "EXPR", true},
       {"--when", "Threads are idle where this is 0", Arity::one, "EXPR"},
       {"--var", "A name of your own", Arity::many, "NAME=VALUE"},
       {"--space",
-       "Default global; scratch is CUDA's shared memory",
+       "Default global; scratch and shared both mean CUDA's shared memory",
        Arity::one,
        "",
        false,
-       {"global", "scratch"}},
+       {"global", "scratch", "shared"}},
       {"--access", "Default read", Arity::one, "", false, {"read", "write"}},
       {"--element-bytes", "1, 2, 4, 8 or 16; default 4", Arity::one, "N"},
       {"--arch", access::known_architectures() + "; default sm90", Arity::one, "NAME"},
-      {"--other-index", "How the same scratch array is written (or read), which a fix must suit too",
-       Arity::one, "EXPR"},
+      {"--other-index", "Another access to the array, such as 'write 16: thread when thread < 64'",
+       Arity::many, "[ACCESS BYTES:]EXPR"},
       {"--json", "Print JSON", Arity::flag},
       {"--team-size", "Threads in a team; default 256", Arity::one, "N"},
-      {"--teams", "Teams in the launch; default 1", Arity::one, "N"},
+      {"--teams", "Teams in the launch; default 64 if an index has the team but not their number, else 1",
+       Arity::one, "N"},
       {"--steps", "Steps of each thread; default 256", Arity::one, "N"},
       {"--team-width", "blockDim.x of a two-dimensional team", Arity::one, "N"},
+      {"--team-height", "blockDim.y of a three-dimensional team", Arity::one, "N"},
       {"--grid-width", "gridDim.x of a two-dimensional grid", Arity::one, "N"},
+      {"--grid-height", "gridDim.y of a three-dimensional grid", Arity::one, "N"},
       {"--seed", "The seed of hash(); default 0", Arity::one, "N"},
-      {"--warp", "The warp to explain; default 0", Arity::one, "N"},
-      {"--team", "The team to explain; default 0", Arity::one, "N"},
-      {"--step", "The step to explain; default 0", Arity::one, "N"},
+      {"--warp", "The warp to show instead of the worst", Arity::one, "N"},
+      {"--team", "The team to show instead of the worst", Arity::one, "N"},
+      {"--step", "The step to show instead of the worst", Arity::one, "N"},
       {"--warp-size", "Geometry: threads in a request", Arity::one, "N"},
       {"--sector-bytes", "Geometry: the least that is fetched", Arity::one, "N"},
       {"--line-bytes", "Geometry: a cache line", Arity::one, "N"},

@@ -83,7 +83,7 @@ TEST(Cost, ScratchFollowsEachVendorsPhases) {
   EXPECT_EQ(scratch_read("gfx942", 4, "thread"), 2);
   EXPECT_EQ(scratch_read("gfx942", 8, "thread"), 4);
   EXPECT_EQ(scratch_read("gfx942", 16, "thread"), 8);
-  EXPECT_EQ(scratch_read("gfx950", 4, "thread"), 1);
+  EXPECT_EQ(scratch_read("gfx950", 4, "thread"), 2);
   EXPECT_EQ(scratch_read("gfx950", 16, "thread"), 4);
   // Threads 0 and 20 share a phase, and threads 0 and 4 do not.
   EXPECT_EQ(scratch_read("gfx942", 16, "thread == 20 ? 800 : thread"), 9);
@@ -94,6 +94,64 @@ TEST(Cost, ScratchFollowsEachVendorsPhases) {
       8);
   EXPECT_EQ(scratch_read("xe", 4, "thread * 16"), 16);
   EXPECT_EQ(scratch_read("cpu", 4, "thread * 16"), 32);
+}
+
+/// Whether thread 0 and one other conflict, alone, at this distance.
+bool conflict(const std::string& architecture, Operation operation, int bytes, int thread, int distance) {
+  Request request{Space::scratch, operation, bytes, std::vector<std::optional<Index>>(widest_warp)};
+  request.elements[0] = 0;
+  request.elements[thread] = distance / bytes;
+  const Prediction prediction = predict(request, architecture, 0).value();
+  return prediction.transactions > prediction.ideal_transactions;
+}
+
+// As the published measurements were made: which threads share thread 0's phase, and after how many bytes the
+// banks repeat.
+TEST(Cost, AmdHasThePublishedPhasesAndBanks) {
+  struct Row {
+    std::vector<std::string> architectures;
+    Operation operation;
+    std::vector<int> widths;
+    Lanes with_thread_0;
+    int period;
+  };
+  constexpr Operation read = Operation::read;
+  constexpr Operation write = Operation::write;
+  const std::vector<std::string> all{"gfx90a",  "gfx942",  "gfx950", "gfx1030",
+                                     "gfx1100", "gfx1151", "gfx1201"};
+  const std::vector<Row> rows{
+      {all, read, {1, 2, 4}, 0xffffffff, 128},
+      {all, write, {1, 2, 4}, 0xffffffff, 128},
+      {all, write, {8}, 0xffff, 128},
+      {all, write, {16}, 0xff, 128},
+      {{"gfx90a", "gfx942", "gfx1100", "gfx1201"}, read, {8}, 0xffff, 128},
+      {{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1151"}, read, {16}, 0xf0000f, 128},
+      {{"gfx1010", "gfx1201"}, read, {16}, 0xff, 128},
+      {{"gfx950"}, read, {8}, 0xffffffff, 256},
+      {{"gfx950"}, read, {16}, 0xff0f00f, 256},
+      {{"gfx1250", "gfx1251"}, read, {1, 2, 4, 8}, 0xffffffff, 256},
+      {{"gfx1250"}, write, {16}, 0xffff, 256}};
+  for (const Row& row : rows) {
+    for (const std::string& architecture : row.architectures) {
+      for (const int bytes : row.widths) {
+        SCOPED_TRACE(testing::Message()
+                     << architecture << (row.operation == read ? " read " : " write ") << bytes);
+        Lanes phase = 1;
+        for (int thread = 1; thread < widest_warp; ++thread)
+          phase |= Lanes{conflict(architecture, row.operation, bytes, thread, row.period)} << thread;
+        EXPECT_EQ(phase, row.with_thread_0);
+        EXPECT_FALSE(conflict(architecture, row.operation, bytes, 1, row.period / 2));
+      }
+    }
+  }
+}
+
+TEST(Cost, IntelTakesTheMeasuredSubGroup) {
+  const Request request = request_of(Space::global, Operation::read, 4, "thread * 16");
+  for (const int width : {8, 16, 32})
+    EXPECT_EQ(predict(request, "xe", 64, width).value().transactions, width);
+  EXPECT_EQ(predict(request, "xe", 64).value().transactions, 16);
+  EXPECT_EQ(predict(request, "cpu", 64, 8).value().transactions, 32);
 }
 
 TEST(Cost, AChangedGeometryIsNoLongerChecked) {

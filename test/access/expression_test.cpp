@@ -123,6 +123,19 @@ TEST(Expression, TakesCudaSpellings) {
   EXPECT_EQ(value_of("min(thread, 5) + max(team, 20u)", point), 25);
 }
 
+TEST(Expression, CudaNamesAreUnsignedAndOursAreSigned) {
+  EXPECT_EQ(value_of("threadIdx.x - 16 < 8"), 0);
+  EXPECT_EQ(value_of("thread - 16 < 8"), 1);
+  EXPECT_EQ(value_of("(int)threadIdx.x - 16 < 8"), 1);
+  EXPECT_EQ(value_of("threadIdx.x - n < 8", {}, {.vars = {{"n", 16}}}), 1);
+  EXPECT_EQ(value_of("threadIdx.x - (int)n < 8", {}, {.vars = {{"n", 16}}}), 0);
+  EXPECT_EQ(value_of("threadIdx.x - 1"), 0xffffffff);
+  EXPECT_EQ(value_of("65536 * 65536 + (1 << 40)"), (Index{1} << 32) + (Index{1} << 40));
+  EXPECT_EQ(value_of("threadIdx.z + blockIdx.z + blockDim.z * 10 + gridDim.z", {200, 3, 0}, {.teams = 4}),
+            11);
+  EXPECT_EQ(value_of("warpSize + uint", {}, {.vars = {{"warpSize", 8}, {"uint", 1}}}), 9);
+}
+
 TEST(Expression, HashesDependOnEveryArgumentAndTheSeed) {
   std::set<Index> values;
   for (const Index seed : {0, 1}) {
@@ -161,7 +174,13 @@ TEST(Expression, NamesTheCauseOfEachRefusal) {
       {"99999999999999999999", "overflows 64 bits"},
       {"0x7fffffffffffffff + 1", "overflow of 64 bits"},
       {"1 << 52", "limit of 2^52"},
-      {"(int) thread", "leave out the cast"},
+      {"(float) thread", "only integer types"},
+      {"(long short) thread", "expected an integer type"},
+      {"static_cast<>(thread)", "expected an integer type"},
+      {"9223372036854775808", "overflows 64 bits"},
+      {"threadIdx.x << 32", "out of range (0 to 31)"},
+      {"threadIdx.x + (1 << 32)", "overflow of int"},
+      {"(size_t)threadIdx.x - 1", "index 18446744073709551615 overflows"},
       {"threadIdx.y", "team_width"},
       {"mim(1, 2)", "did you mean 'min'"},
       {"thread \x1b", "\\x1b"},

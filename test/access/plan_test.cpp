@@ -87,6 +87,44 @@ TEST(Plan, AgreesWithDirectEvaluationEverywhere) {
   EXPECT_GT(std::min({refused, without_table, with_table}), 200);
 }
 
+TEST(Plan, AgreesWithDirectEvaluationWhereValuesWrapAround) {
+  Dice dice(6);
+  const Scope scope{
+      .team_size = 8, .teams = 4, .steps = 3, .team_width = 4, .grid_width = 2, .vars = {{"n", -7}}};
+  int without_table = 0;
+  for (int round = 0; round < 6000 && !HasFailure(); ++round) {
+    std::string index = random_typed(dice, 1 + round % 4);
+    if (round % 3 == 0) index.insert(0, "(unsigned)(").append(") % 1000 + step");
+    SCOPED_TRACE(index);
+    const Indexing indexing(index, round % 7 == 0 ? "threadIdx.x - blockIdx.x < 2" : "", scope);
+    const std::vector<std::optional<Index>> expected = evaluated(indexing);
+    try {
+      const Plan plan(indexing, 1);
+      std::vector<std::optional<Index>> planned;
+      for_each_point(scope, [&](const Point& point) { planned.push_back(plan.element(point)); });
+      EXPECT_EQ(planned, expected);
+      if (plan.table_bytes() == 0) ++without_table;
+    } catch (const ExpressionError&) {
+      EXPECT_TRUE(expected.empty());
+    } catch (const TooIrregular&) {
+      continue;
+    }
+  }
+  EXPECT_GT(without_table, 2000);
+}
+
+TEST(Plan, AWrapAroundThatCancelsOutNeedsNoTable) {
+  const Scope scope{256, 1 << 20, 4};
+  const Plan plan = plan_of("threadIdx.x - 16 + blockIdx.x * blockDim.x + 20", scope);
+  EXPECT_EQ(plan.table.axes, 0);
+  EXPECT_EQ(plan.element({0, 0, 0}), 4);
+  EXPECT_EQ(plan_of("(size_t)blockIdx.x * 65536 + threadIdx.x", scope).array_elements,
+            (Index{1} << 36) - 65536 + 256);
+  EXPECT_EQ(plan_of("blockIdx.x * 65536 + step", scope).array_elements, (Index{1} << 32) - 65536 + 4);
+  EXPECT_EQ(plan_of("blockIdx.x * 1024 + (threadIdx.x ^ (unsigned)step)", scope).table.axes,
+            thread_axis | step_axis);
+}
+
 TEST(Plan, CommonIndicesNeedNoTable) {
   const Scope scope{.team_size = 256, .teams = 64, .steps = 256, .team_width = 32, .grid_width = 8};
   for (const char* index :

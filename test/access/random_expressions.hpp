@@ -79,4 +79,60 @@ inline std::string random_index(Dice& dice, int depth) {
   }
 }
 
+/// Mixes every type, with values at which they differ. Some parentheses are left to precedence.
+inline std::string random_typed(Dice& dice, int depth) {
+  if (depth == 0) {
+    switch (dice.below(5)) {
+      case 0:
+      case 1: {
+        const auto name =
+            dice.pick<std::string>({"threadIdx", "threadIdx", "blockIdx", "blockDim", "gridDim"});
+        return name + dice.pick<std::string>({".x", ".x", ".y", ".z"});
+      }
+      case 2:
+        return dice.pick<std::string>({"thread", "team", "step", "n", "warpSize"});
+      case 3:
+        return dice.pick<std::string>({"1", "2", "3", "4", "8", "16", "31", "200"});
+      default: {
+        const auto digits = dice.pick<std::string>({"0", "5", "0b110", "0x10", "40'000", "2147483647",
+                                                    "2147483648", "0x7fffffff", "0x80000000", "0xFFFFFFFF",
+                                                    "4294967295", "0x100000000", "0xfffffffffffffff0"});
+        return digits + dice.pick<std::string>({"", "", "", "u", "U", "l", "LL", "ul", "ULL", "llu"});
+      }
+    }
+  }
+  const std::string left = random_typed(dice, depth - 1);
+  const std::string right = random_typed(dice, static_cast<int>(dice.below(depth)));
+  const auto type = dice.pick<std::string>({"int", "unsigned", "long", "short", "bool", "size_t",
+                                            "std::size_t", "uint8_t", "int8_t", "uint16_t", "int32_t",
+                                            "uint32_t", "int64_t", "uint64_t", "std::ptrdiff_t"});
+  switch (dice.below(12)) {
+    case 0:
+      return dice.pick<std::string>({"(" + type + ")", type, "static_cast<" + type + ">"}) + "(" + left + ")";
+    case 1:
+      return dice.pick<std::string>({"(int)", "(unsigned int)", "(long long)", "(unsigned long long int)",
+                                     "(signed char)", "(unsigned char)", "(short unsigned)"}) +
+             left;
+    case 2:
+      return dice.pick<std::string>({"-(", "~(", "!(", "+("}) + left + ")";
+    case 3:
+      return dice.pick<std::string>({"min(", "max("}) + left + ", " + right + ")";
+    case 4:
+      return "(" + random_typed(dice, 1) + " ? " + left + " : " + right + ")";
+    case 5: {
+      const auto count = dice.pick<std::string>({"1", "4u", "3L", "28", "31", "33", "threadIdx.x", "step"});
+      return "(" + left + dice.pick<std::string>({" << ", " >> "}) + count + ")";
+    }
+    case 6:
+      return left + dice.pick<std::string>({" < ", " <= ", " > ", " >= ", " == ", " != ", " && ", " || "}) +
+             right;
+    case 7:
+      return left + dice.pick<std::string>({" + ", " - ", " * "}) + right;
+    default:
+      return "(" + left +
+             dice.pick<std::string>({" + ", " - ", " - ", " * ", " / ", " % ", " & ", " | ", " ^ "}) + right +
+             ")";
+  }
+}
+
 }  // namespace kapbench::access

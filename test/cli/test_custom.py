@@ -28,6 +28,7 @@ def run(kapbench, tmp_path):
         ("(thread ^ step) + team * 2", "thread + step < 90"),
         ("hash(team, thread) % 500 + 2 * step", "1"),
         ("team % 2 * 100 + thread % 8 * 9 + thread / 8 + step % 8 * 3 + step / 8 * 50", "1"),
+        ("(threadIdx.x - 16 + blockIdx.x) % 97 + (uint8_t)(step * 9)", "threadIdx.x - 8 < 50"),
         ("team * team + hash(thread) % 200 + 36 - step", "1"),
     ],
 )
@@ -60,6 +61,19 @@ def test_racing_teams_verify_from_a_sample(run):
 def test_only_active_threads_count_and_an_update_counts_twice(run):
     (case,) = run({"index": "thread", "when": "thread < 10", "access": "update", "element_bytes": 8})
     assert case["read_bytes"] == case["written_bytes"] == 10 * 3 * 37 * 8
+
+
+def test_cuda_names_have_cuda_types_in_three_axes(run):
+    shape = {
+        "team_size": 64,
+        "team_width": 4,
+        "team_height": 2,
+        "teams": 8,
+        "grid_width": 2,
+        "grid_height": 2,
+    }
+    (case,) = run(shape | {"index": "thread % warpSize", "when": "threadIdx.z - 2 < 3 && blockIdx.z"})
+    assert (case["status"], case["read_bytes"]) == ("ok", 3 * 8 * 4 * 37 * 4)
 
 
 def test_the_footprint_is_what_is_touched(run):

@@ -48,6 +48,90 @@ def test_a_fix_suits_the_other_index_too(kapbench):
         assert explain(kapbench, fix["other_index"], *tile, "--access", "write")["transactions"] == 1
 
 
+def test_cuda_names_have_cuda_types(kapbench):
+    def active(when):
+        return [
+            element
+            for element in explain(kapbench, "threadIdx.x", "--when", when)["elements"]
+            if element is not None
+        ]
+
+    assert active("threadIdx.x - 16 < 8") == list(range(16, 24))
+    assert active("(int)threadIdx.x - 16 < 8") == active("thread - 16 < 8") == list(range(24))
+
+
+def test_warp_size_the_z_axis_and_shared_are_known(kapbench):
+    assert explain(kapbench, "warpSize", "--arch", "gfx942")["elements"][0] == 64
+    block = ("--team-width", 4, "--team-height", 2, "--space", "shared")
+    answer = explain(kapbench, "threadIdx.z * warpSize", *block)
+    assert (answer["elements"][7:9], answer["transactions"], answer["unit"]) == ([0, 32], 4, "wavefronts")
+
+
+@pytest.mark.parametrize(
+    ("index", "options", "first", "worst"),
+    [
+        ("(1 << step) * threadIdx.x", "--space scratch --steps 6", 1, 32),
+        ("thread * (step == 4000 ? 32 : 1)", "--space scratch --steps 4096 --team-size 32", 1, 32),
+        ("thread < 224 ? thread : thread * 2", "--space scratch", 1, 2),
+        ("thread", "--space scratch --other-index thread --other-index 'thread * 32'", 1, 32),
+        ("blockIdx.x * 257 + threadIdx.x", "--teams 4", 4, 5),
+        ("blockIdx.x * 257 + threadIdx.x", "", 4, 5),
+        ("blockIdx.y * 4097 + threadIdx.x", "--grid-width 1000", 4, 5),
+        ("thread", "--other-index 'read 8: thread * 4'", 4, 32),
+    ],
+)
+def test_the_headline_and_the_fix_are_about_the_worst_request(kapbench, index, options, first, worst):
+    answer = explain(kapbench, index, *shlex.split(options))
+    assert (answer["transactions"], answer["ideal_transactions"]) == (first, first)
+    assert answer["worst"]["transactions"] == worst
+    text = kapbench("explain", "--index", index, *shlex.split(options)).stdout
+    assert text.splitlines()[1].startswith(f"Predicted: {worst} ")
+    assert "this index" in text if "scratch" in options else "The elements" in text
+
+
+def test_an_aligned_launch_is_ideal(kapbench):
+    assert (
+        "4 sectors, which is ideal" in kapbench("explain", "--index", "blockIdx.x * 264 + threadIdx.x").stdout
+    )
+
+
+def test_a_chosen_request_is_shown_and_the_worst_is_named(kapbench):
+    text = kapbench("explain", "--index", "thread + step", "--step", 8).stdout
+    assert "Predicted: 4 sectors, which is ideal" in text
+    assert "The worst takes 5 sectors, 1.25 times the ideal 4: threads 0 to 31 of team 0, step 1." in text
+
+
+def test_a_fix_keeps_a_wider_fill_aligned(kapbench):
+    tile = ("--space", "shared", "--steps", 32)
+    answer = explain(
+        kapbench, "thread % 32 * 32 + step", *tile, "--other-index", "write 16: thread when thread < 256"
+    )
+    padding, swizzle = answer["suggestions"]
+    assert [access["rule"] for access in padding["accesses"]] == ["i + i / 128 * 4", "i + i / 32"]
+    assert [access["rule"] for access in swizzle["accesses"]] == ["i ^ ((i >> 3) & 28)", "i ^ ((i >> 3) & 7)"]
+    for fix in (padding, swizzle):
+        after = explain(kapbench, fix["index"], *tile, "--other-index", "write 16:" + fix["other_index"])
+        assert after["worst"]["transactions"] == fix["transactions"] == 4
+        assert after["launch"]["requests_above_ideal"] == fix["requests_with_conflicts"] == 256
+
+
+@pytest.mark.parametrize(
+    ("index", "options", "counts"),
+    [
+        (
+            "thread % 16 + thread / 16 * 32",
+            "--arch gfx950 --access write --element-bytes 8 --team-size 64",
+            (4, 4),
+        ),
+        ("thread % 16 * 9 + thread / 16", "--arch gfx1100 --element-bytes 16 --team-size 32", (8, 4)),
+        ("thread * 2", "--arch gfx1250", (1, 1)),
+    ],
+)
+def test_amd_scratch_follows_the_published_measurements(kapbench, index, options, counts):
+    answer = explain(kapbench, index, "--space", "scratch", *options.split())
+    assert (answer["transactions"], answer["ideal_transactions"]) == counts
+
+
 def test_any_request_of_the_launch_can_be_chosen(kapbench):
     options = ("--warp", 2, "--team", 3, "--step", 500, "--var", "n = 1e6", "--when", "thread % 2")
     assert explain(kapbench, "team * n + step * 1000 + thread", *options)["elements"][:2] == [None, 3500065]
@@ -87,7 +171,10 @@ def test_a_fault_beyond_the_request_is_a_warning(kapbench):
         (["--index", "thread", "--team-width", "48"], "--team-width: "),
         (["--index", "thread", "--line-bytes", "16"], "does not fit in a line"),
         (["--index", "thread", "--arch", "cpu", "--banks", "8"], "give both"),
-        (["--index", "thread", "--other-index", "thread"], "needs --space scratch"),
+        (["--index", "thread", "--other-index", "write 3: thread"], "--other-index: before the colon"),
+        (["--index", "thread", "--other-index", "thread when stp"], "--other-index: unknown name 'stp'"),
+        (["--index", "thread", "--team-height", "2"], "--team-height: give blockDim.x"),
+        (["--index", "thread", "--team-width", "32", "--team-height", "3"], "whole number of planes"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(kapbench, options, message):

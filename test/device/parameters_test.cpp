@@ -85,7 +85,10 @@ std::vector<Value> values_to_try(const Parameter& parameter) {
 /// A case in which the parameter applies.
 Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter) {
   Params given;
-  if (pattern.name == "custom") given.set("index", "hash(threadIdx.x, blockIdx.x) % 99 + step % 4");
+  if (pattern.name == "custom")
+    given.set("index", "hash(threadIdx.x, blockIdx.x, threadIdx.z, blockIdx.z) % 99 + step % 4");
+  if (parameter.name == "team_height") given.set("team_width", 1);
+  if (parameter.name == "grid_height") given.set("grid_width", 1);
   if (pattern.name == "divergence") given.set("paths", 2);
   if (pattern.name == "spatter") {
     for (const char* offsets : {"pattern", "pattern_gather", "pattern_scatter"}) given.set(offsets, "1,0");

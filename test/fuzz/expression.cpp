@@ -24,7 +24,8 @@ void test(std::string_view input) {
   const std::size_t end = input.find(';');
   const std::string index(input.substr(0, end));
   const std::string when(end == std::string_view::npos ? "" : input.substr(end + 1));
-  const Scope scope{.team_size = 12, .teams = 3, .steps = 5, .team_width = 4, .vars = {{"pad", 1}}};
+  const Scope scope{
+      .team_size = 12, .teams = 3, .steps = 5, .team_width = 2, .team_height = 3, .vars = {{"pad", 1}}};
   const std::optional<Indexing> indexing = unless_faulty([&] { return Indexing(index, when, scope); });
   if (!indexing) return;
 
