@@ -51,9 +51,6 @@ class Device : public Backend {
   void* flush_buffer_ = nullptr;
 };
 
-#ifdef KAPBENCH_GPU
-std::unique_ptr<Device> make_gpu_device();
-#endif
 /// `name` is "openmp" or "serial".
 std::unique_ptr<Device> make_host_device(const std::string& name);
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "device/kokkos.hpp"
+#include "device/launch_parts.hpp"
 #include "device/shape.hpp"
 #include "measure/workload.hpp"
 
@@ -13,6 +14,13 @@ namespace kapbench {
 
 // The hint passes the functor as an argument. Through constant memory, each launch would wait for the last.
 using GpuPolicy = Kokkos::TeamPolicy<GpuSpace, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+
+// HIP counts a launch's threads in 32 bits, and SYCL may run on it.
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr bool splits_launches = false;
+#else
+inline constexpr bool splits_launches = true;
+#endif
 
 /// A team on a GPU, where logical threads are real ones and their state is in registers. See HostTeam.
 class GpuTeam {
@@ -28,9 +36,10 @@ class GpuTeam {
     KOKKOS_FORCEINLINE_FUNCTION const T& operator[](int /*thread*/) const { return value; }
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION explicit GpuTeam(const GpuPolicy::member_type& member) : member_(member) {}
+  KOKKOS_FORCEINLINE_FUNCTION GpuTeam(const GpuPolicy::member_type& member, int first_team)
+      : member_(member), first_team_(first_team) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return member_.league_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return first_team_ + member_.league_rank(); }
   KOKKOS_FORCEINLINE_FUNCTION int size() const {
 #ifdef __CUDA_ARCH__
     return blockDim.x * blockDim.y;
@@ -128,14 +137,16 @@ class GpuTeam {
 #endif
 
   const GpuPolicy::member_type& member_;
+  int first_team_;
 };
 
 template <class Kernel>
 struct GpuKernel {
   Kernel kernel;
+  int first_team = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const GpuPolicy::member_type& member) const {
-    kernel(GpuTeam(member));
+    kernel(GpuTeam(member, splits_launches ? first_team : 0));
 #ifdef __CUDA_ARCH__
     // Kokkos launches a block for each team, yet loops in case there are more teams than blocks. That loop
     // holds registers that the loads in flight need, and after it comes only the release of level 1 scratch.
@@ -174,7 +185,11 @@ void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& k
     throw Unsupported("this device fits " + std::to_string(largest) +
                       " threads of this kernel in a team, not " + std::to_string(shape.team_size));
   }
-  Kokkos::parallel_for(label, gpu_policy(shape, lanes), functor);
+  if (!splits_launches) return Kokkos::parallel_for(label, gpu_policy(shape, lanes), functor);
+  launch_in_parts(shape.teams, shape.team_size, [&](Index first, Index teams) {
+    Kokkos::parallel_for(label, gpu_policy({teams, shape.team_size, shape.scratch_bytes}, lanes),
+                         GpuKernel<Kernel>{kernel, static_cast<int>(first)});
+  });
 }
 
 }  // namespace kapbench
