@@ -15,7 +15,7 @@ install(FILES scripts/completion/kapbench.zsh DESTINATION share/zsh/site-functio
 install(FILES scripts/completion/kapbench.fish DESTINATION share/fish/vendor_completions.d)
 
 # The package has the whole program in parts, for kapbench_add_program to link with more patterns.
-foreach(part core access experiment measure results batch run kernel device patterns cli)
+foreach(part core access experiment measure results worker batch run kernel device patterns cli)
   set_target_properties(kapbench_${part} PROPERTIES EXPORT_NAME ${part})
   install(TARGETS kapbench_${part} EXPORT kapbench
           ARCHIVE DESTINATION lib/kapbench OBJECTS DESTINATION lib/kapbench INCLUDES DESTINATION include/kapbench)

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "batch/resume.hpp"
-#include "batch/signals.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "results/result_file.hpp"
@@ -37,10 +36,19 @@ bool same_process_setting(const DeviceRecord& left, const DeviceRecord& right) {
   return left.facts == right.facts && left.host == right.host && left.job == right.job;
 }
 
+/// Rounds from two pieces of hardware would make one case that neither has measured.
+bool same_hardware(const DeviceRecord& left, const DeviceRecord& right) {
+  return left.facts.backend == right.facts.backend && left.host == right.host &&
+         left.facts.identifier == right.facts.identifier;
+}
+
 }  // namespace
 
 Recorder::Recorder(const Destination& destination, Result planned, bool profile, bool read_only)
-    : path_(destination.path), result_(std::move(planned)), records_(result_.devices.size()) {
+    : path_(destination.path),
+      result_(std::move(planned)),
+      records_(result_.devices.size()),
+      standings_(result_.devices.size()) {
   names_.assign(result_.pending.begin(),
                 result_.pending.begin() + std::ssize(result_.pending) / std::ssize(result_.devices));
   std::iota(records_.begin(), records_.end(), 0);
@@ -53,109 +61,128 @@ Recorder::Recorder(const Destination& destination, Result planned, bool profile,
   }
   Journal earlier = destination.earlier == Earlier::resume ? read_earlier(path_) : Journal{};
   if (earlier.result) require_no_obstacles(path_, *earlier.result, result_, profile);
-  if (journal_) {
-    journal_->truncate(earlier.whole_bytes);
-    if (earlier.whole_bytes == 0) append(start_record(earlier.result ? *earlier.result : result_));
+  replaces_ = (earlier.replaces || destination.earlier == Earlier::replace) && fs::exists(path_);
+  kept_journal_bytes_ = earlier.whole_bytes;
+  damaged_lines_ = earlier.damaged_lines;
+  is_resumed_ = earlier.result.has_value();
+  file_is_current_ = is_resumed_ && earlier.whole_bytes == 0;
+  if (journal_ && earlier.whole_bytes == 0) {
+    first_records_ = start_record(earlier.result ? *earlier.result : result_, replaces_);
   }
-  if (earlier.result) go_on_from(std::move(earlier));
+  if (earlier.result) go_on_from(std::move(*earlier.result));
 }
 
-void Recorder::go_on_from(Journal earlier) {
-  const std::vector<DeviceRecord> planned =
-      std::exchange(result_.devices, std::move(earlier.result->devices));
-  result_.date = earlier.result->date;
-  result_.cases = std::move(earlier.result->cases);
-  damaged_lines_ = earlier.damaged_lines;
+void Recorder::go_on_from(Result earlier) {
+  const std::vector<DeviceRecord> planned = std::exchange(result_.devices, std::move(earlier.devices));
+  result_.date = earlier.date;
+  if (earlier.seed) result_.seed = earlier.seed;
+  result_.cases = std::move(earlier.cases);
   std::vector<DeviceRecord>& devices = result_.devices;
-  for (const CaseResult& done : result_.cases) done_.emplace(Key{done.backend, done.name}, done.status);
-  for (const Fault& fault : earlier.faults) faults_.emplace(devices[fault.device].facts.backend, fault.name);
   for (std::size_t at = 0; at < planned.size(); ++at) {
     const DeviceRecord& now = planned[at];
-    const bool has_work = std::any_of(names_.begin(), names_.end(), [&](const std::string& name) {
-      return !done_.contains({now.facts.backend, name});
-    });
+    Standing& standing = standings_[at];
+    for (const CaseResult& done : result_.cases) {
+      if (done.backend == now.facts.backend) standing.done.emplace(done.name, done.status);
+    }
+    for (const CaseResult& so_far : earlier.unfinished.cases) {
+      if (same_hardware(devices[so_far.device], now) && !so_far.samples_per_round.empty())
+        standing.unfinished[so_far.name] = so_far;
+    }
+    for (const KeptTime& time : earlier.unfinished.times) {
+      if (same_hardware(devices[time.device], now)) standing.times[time.name] = time.seconds;
+    }
+    const bool has_work = std::any_of(names_.begin(), names_.end(),
+                                      [&](const std::string& name) { return !standing.done.contains(name); });
     const auto found = std::find_if(devices.begin(), devices.end(), [&](const DeviceRecord& old) {
       return has_work ? same_process_setting(old, now) : old.facts.backend == now.facts.backend;
     });
     records_[at] = static_cast<std::size_t>(found - devices.begin());
     if (found != devices.end()) continue;
     devices.push_back(now);
-    append(device_record(records_[at], now));
+    first_records_ += device_record(records_[at], now);
   }
-  file_is_current_ = earlier.whole_bytes == 0;
 }
 
-Recorder::Key Recorder::key(std::size_t device, const std::string& name) const {
-  return {result_.devices[records_[device]].facts.backend, name};
+void Recorder::begin() {
+  if (!journal_) return;
+  journal_->truncate(kept_journal_bytes_);
+  journal_->append(std::exchange(first_records_, {}));
 }
 
-std::optional<Status> Recorder::status_of(std::size_t device, const std::string& name) const {
-  const auto found = done_.find(key(device, name));
-  return found != done_.end() ? std::optional(found->second) : std::nullopt;
-}
-
-bool Recorder::has_fault(std::size_t device, const std::string& name) const {
-  return faults_.contains(key(device, name));
-}
-
-void Recorder::append(const std::string& record) {
-  clear_last_words();
+void Recorder::append(const std::string& records) {
   file_is_current_ = false;
-  if (journal_) journal_->append(record);
+  if (journal_) journal_->append(records);
+}
+
+void Recorder::stamp(std::size_t device, CaseResult& result) const {
+  result.device = records_.at(device);
+  result.backend = result_.devices[result.device].facts.backend;
 }
 
 void Recorder::add_case(std::size_t device, CaseResult result) {
-  result.device = records_[device];
+  stamp(device, result);
   append(case_record(result));
-  done_.emplace(key(device, result.name), result.status);
+  standings_[device].done.emplace(result.name, result.status);
+  standings_[device].unfinished.erase(result.name);
   result_.cases.push_back(std::move(result));
 }
 
-void Recorder::add_fault(std::size_t device, const std::string& name) {
-  append(fault_record({records_[device], name}));
-  has_new_fault_ = true;
+void Recorder::add_rounds(std::size_t device, std::vector<CaseResult> so_far) {
+  std::string records;
+  for (CaseResult& each : so_far) {
+    stamp(device, each);
+    records += round_record(each);
+  }
+  append(records);
+  for (CaseResult& each : so_far) std::swap(standings_[device].unfinished[each.name], each);
+}
+
+void Recorder::add_time(std::size_t device, KeptTime time) {
+  time.device = records_.at(device);
+  append(time_record(time));
+  standings_[device].times[time.name] = time.seconds;
 }
 
 bool Recorder::add_warning(std::size_t device, const std::string& warning) {
-  DeviceRecord& record = result_.devices[records_[device]];
+  DeviceRecord& record = result_.devices[records_.at(device)];
   if (std::count(record.warnings.begin(), record.warnings.end(), warning) > 0) return false;
   record.warnings.push_back(warning);
   append(device_record(records_[device], record));
   return true;
 }
 
-void Recorder::blame_crash_on(std::size_t device, const std::string& name) {
-  set_last_words(fmt::format("\nkapbench: error: crashed in {}{}\n", printable(name),
-                             journal_ ? "; --resume goes past it" : ""),
-                 fault_record({records_[device], name}), journal_ ? journal_->descriptor() : -1);
-}
-
 void Recorder::close_list() {
-  clear_last_words();
-  std::map<Key, CaseResult> unsorted;
-  for (CaseResult& done : result_.cases) {
-    Key its_key{done.backend, done.name};
-    unsorted.emplace(std::move(its_key), std::move(done));
-  }
+  std::map<std::pair<std::string, std::string>, CaseResult> unsorted;
+  for (CaseResult& done : result_.cases) std::swap(unsorted[{done.backend, done.name}], done);
   result_.cases.clear();
   result_.pending.clear();
   for (std::size_t device = 0; device < records_.size(); ++device) {
+    const Standing& standing = standings_[device];
+    const std::string& backend = result_.devices[records_[device]].facts.backend;
+    const std::size_t pending_before = result_.pending.size();
     for (const std::string& name : names_) {
-      if (auto done = unsorted.extract(key(device, name))) {
+      if (auto done = unsorted.extract({backend, name})) {
         result_.cases.push_back(std::move(done.mapped()));
-      } else {
-        result_.pending.push_back(name);
+        continue;
       }
+      result_.pending.push_back(name);
+      if (const auto so_far = standing.unfinished.find(name); so_far != standing.unfinished.end()) {
+        stamp(device, result_.unfinished.cases.emplace_back(so_far->second));
+      }
+    }
+    if (result_.pending.size() == pending_before) continue;
+    for (const auto& [name, seconds] : standing.times) {
+      result_.unfinished.times.push_back({records_[device], name, seconds});
     }
   }
 }
 
-void Recorder::write() {
+bool Recorder::write() {
+  if (replaces_ && !result_.pending.empty()) return false;
   if (!path_.empty() && !file_is_current_) write_result(result_, path_);
-  // Only the journal knows what crashed, and the cases that are left must still go past that.
-  const bool has_faults = has_new_fault_ || (!faults_.empty() && !result_.pending.empty());
-  if (journal_ && !has_faults) journal_->truncate(0);
+  if (journal_) journal_->truncate(0);
   journal_.reset();
+  return true;
 }
 
 }  // namespace kapbench

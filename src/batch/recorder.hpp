@@ -2,12 +2,12 @@
 
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "batch/journal.hpp"
 #include "batch/journal_file.hpp"
+#include "batch/standing.hpp"
+#include "results/journal.hpp"
 
 namespace kapbench {
 
@@ -27,45 +27,44 @@ class Recorder {
   /// destination cannot or may not be written or resumed. With `read_only` nothing is ever written.
   Recorder(const Destination& destination, Result planned, bool profile, bool read_only = false);
 
+  /// Comes before anything is added. Until then the files are as they were.
+  void begin();
+
   const Result& result() const { return result_; }
+  bool is_resumed() const { return is_resumed_; }
   Index damaged_lines() const { return damaged_lines_; }
-  /// Nothing if the case has not run.
-  std::optional<Status> status_of(std::size_t device, const std::string& name) const;
-  bool has_case(std::size_t device, const std::string& name) const {
-    return status_of(device, name).has_value();
-  }
-  /// Whether an earlier run crashed or lost its device in this case or probe.
-  bool has_fault(std::size_t device, const std::string& name) const;
+  const Standing& standing(std::size_t device) const { return standings_.at(device); }
+  /// Negative if there is none.
+  int journal_descriptor() const { return journal_ ? journal_->descriptor() : -1; }
 
   void add_case(std::size_t device, CaseResult result);
-  void add_fault(std::size_t device, const std::string& name);
+  void add_rounds(std::size_t device, std::vector<CaseResult> so_far);
+  void add_time(std::size_t device, KeptTime time);
   /// False if the device has that warning already.
   bool add_warning(std::size_t device, const std::string& warning);
 
-  /// Until the next call, or until something is added, a crash is recorded as a fault in `name`.
-  void blame_crash_on(std::size_t device, const std::string& name);
-
   /// Puts the cases in their planned order, and lists the missing ones as pending.
   void close_list();
-  /// Writes the closed list. The journal then goes, unless it holds a new fault that a resume must know of.
-  void write();
+  /// Writes the closed list, and removes the journal. A partial result never replaces another run's file:
+  /// then the journal stays, and this returns false.
+  bool write();
 
  private:
-  using Key = std::pair<std::string, std::string>;  // backend and name
-
-  Key key(std::size_t device, const std::string& name) const;
-  void go_on_from(Journal earlier);
-  void append(const std::string& record);
+  void go_on_from(Result earlier);
+  void append(const std::string& records);
+  void stamp(std::size_t device, CaseResult& result) const;
 
   std::filesystem::path path_;
   std::optional<JournalFile> journal_;
   Result result_;
   std::vector<std::string> names_;    ///< of each device's cases
   std::vector<std::size_t> records_;  ///< each planned device's position in the result
-  std::map<Key, Status> done_;
-  std::set<Key> faults_;
+  std::vector<Standing> standings_;
+  std::size_t kept_journal_bytes_ = 0;
+  std::string first_records_;  ///< for `begin` to append
   Index damaged_lines_ = 0;
-  bool has_new_fault_ = false;
+  bool is_resumed_ = false;
+  bool replaces_ = false;
   bool file_is_current_ = false;
 };
 

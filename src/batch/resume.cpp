@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 #include <set>
 #include <utility>
 
@@ -116,13 +114,6 @@ void compare_selection(Obstacles& found, const Result& earlier, const Result& pl
   if (!left.empty()) found.push_back("--filter no longer selects '" + printable(*left.begin()) + "'");
 }
 
-std::string read_text(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(std::filesystem::file_size(path), '\0');
-  if (!file.read(text.data(), std::ssize(text))) throw std::invalid_argument(std::strerror(errno));
-  return text;
-}
-
 }  // namespace
 
 Journal read_earlier(const std::filesystem::path& result) {
@@ -130,7 +121,7 @@ Journal read_earlier(const std::filesystem::path& result) {
   std::error_code ignored;
   Journal journal;
   try {
-    if (std::filesystem::is_regular_file(path, ignored)) journal = parse_journal(read_text(path));
+    if (std::filesystem::is_regular_file(path, ignored)) journal = read_journal(path);
   } catch (const std::invalid_argument& error) {
     throw InputError(fmt::format("cannot resume from '{}': {}; --force starts afresh",
                                  printable(path.string()), error.what()));

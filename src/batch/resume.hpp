@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "batch/journal.hpp"
+#include "results/journal.hpp"
 
 namespace kapbench {
 

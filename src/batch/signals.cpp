@@ -4,36 +4,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
-#include <utility>
 
 namespace kapbench {
 namespace {
 
-struct LastWords {
-  std::string message;
-  std::string record;
-  int descriptor = -1;
-};
-
 std::atomic<int> first_signal = 0;
 std::atomic<std::int64_t> first_signal_ms = 0;
 
-LastWords last_words;
-/// Taken by the first thread that crashes, and while the words are changed.
-std::atomic<bool> last_words_ready = false;
-std::atomic<bool> speaking = false;
-std::array<struct sigaction, NSIG> earlier_actions{};
-
-void install(int number, void (*handler)(int), struct sigaction* earlier = nullptr) {
+void install(int number, void (*handler)(int)) {
   struct sigaction action {};
   action.sa_handler = handler;
   action.sa_flags = SA_RESTART;
-  ::sigaction(number, &action, earlier);
+  ::sigaction(number, &action, nullptr);
 }
 
 void on_stop(int number) {
@@ -57,22 +43,6 @@ bool has_lost_reader(int descriptor) {
   struct stat file {};
   return ::poll(&stream, 1, 0) > 0 && ::fstat(descriptor, &file) == 0 &&
          (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode));
-}
-
-void say(int descriptor, const std::string& text) {
-  if (descriptor >= 0 && ::write(descriptor, text.data(), text.size()) > 0) ::fsync(descriptor);
-}
-
-void on_crash(int number) {
-  // All threads of a kernel tend to crash at once. The others must not end the process under the first.
-  while (speaking.exchange(true)) ::sleep(1);
-  if (last_words_ready.exchange(false)) {
-    say(last_words.descriptor, last_words.record);
-    say(STDERR_FILENO, last_words.message);
-  }
-  ::sigaction(number, &earlier_actions[static_cast<std::size_t>(number)], nullptr);
-  speaking = false;
-  ::raise(number);
 }
 
 }  // namespace
@@ -99,19 +69,5 @@ std::string stop_signal() {
       return has_lost_reader(STDOUT_FILENO) || has_lost_reader(STDERR_FILENO) ? "a closed pipe" : "";
   }
 }
-
-void catch_crashes() {
-  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) {
-    install(number, on_crash, &earlier_actions.at(static_cast<std::size_t>(number)));
-  }
-}
-
-void set_last_words(std::string message, std::string record, int descriptor) {
-  last_words_ready = false;
-  last_words = {std::move(message), std::move(record), descriptor};
-  last_words_ready = true;
-}
-
-void clear_last_words() { last_words_ready = false; }
 
 }  // namespace kapbench

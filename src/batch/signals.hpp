@@ -13,11 +13,4 @@ void catch_stop_signals();
 /// empty.
 std::string stop_signal();
 
-/// From now on a crash, such as SIGSEGV or an abort, first leaves the last words that are set.
-void catch_crashes();
-
-/// `message` goes to standard error, and `record` to the descriptor unless that is negative.
-void set_last_words(std::string message, std::string record, int descriptor);
-void clear_last_words();
-
 }  // namespace kapbench

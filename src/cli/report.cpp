@@ -58,6 +58,7 @@ ExitStatus report(const Arguments& arguments) {
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
+  ::setenv("KAPBENCH_PROGRAM", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
   ::execvp(pointers.front(), pointers.data());
   const std::string cause = std::strerror(errno);
   throw InputError(fmt::format(

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
 #include <iostream>
+#include <random>
 
 #include "batch/signals.hpp"
 #include "cli/build_facts.hpp"
@@ -51,13 +51,20 @@ std::vector<std::string> chosen_backends(const Arguments& arguments) {
                   fmt::format("this build has no backend '{}'; it has {}", printable(name), join(names))}});
 }
 
-std::optional<double> time_limit(const Arguments& arguments) {
-  if (!arguments.has("--time-limit")) return std::nullopt;
+/// Nothing if the option is not given.
+template <class Parse>
+auto parsed_option(const Arguments& arguments, const char* option, const Parse& parse) {
   try {
-    return parse_seconds(arguments.value("--time-limit"));
+    return arguments.has(option) ? std::optional(parse(arguments.value(option))) : std::nullopt;
   } catch (const std::invalid_argument& error) {
-    throw InputError({Diagnostic{{"--time-limit"}, error.what()}});
+    throw InputError({Diagnostic{{option}, error.what()}});
   }
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  const Index seed = parse_integer(text);
+  if (seed < 0) throw std::invalid_argument("a seed is 0 or more");
+  return static_cast<std::uint64_t>(seed);
 }
 
 std::optional<int> chosen_device(const Arguments& arguments) {
@@ -71,7 +78,11 @@ std::optional<int> chosen_device(const Arguments& arguments) {
 }
 
 RunOptions run_options(const Arguments& arguments) {
-  RunOptions options{.filter = arguments.value("--filter"), .profile = arguments.has("--profile")};
+  RunOptions options{.filter = arguments.value("--filter"),
+                     .profile = arguments.has("--profile"),
+                     .dry = arguments.has("--dry-run")};
+  options.seed = parsed_option(arguments, "--seed", parse_seed).value_or(std::random_device()());
+  options.step_timeout = parsed_option(arguments, "--timeout", parse_seconds);
   if (arguments.has("--shard")) options.shard = parse_shard(arguments.value("--shard"), process_environment);
   return options;
 }
@@ -91,11 +102,11 @@ void warn_if_not_kept(const RunOutput& output) {
 }
 
 /// Sends the result to the stream of `--out`, and the tables to standard output. False if either is lost.
-bool send_to_streams(const Analysis& analysis, const RunOutput& output,
+bool send_to_streams(const Result& result, const Analysis& analysis, const RunOutput& output,
                      const std::function<std::string()>& stop_cause) {
   bool is_sent = false;
   try {
-    if (!output.stream.empty()) write_result(analysis, output.stream);
+    if (!output.stream.empty()) write_result(result, output.stream);
     is_sent = true;
     if (is_standard_output(output.stream)) return true;
     replace_file("-",
@@ -114,7 +125,7 @@ bool send_to_streams(const Analysis& analysis, const RunOutput& output,
 ExitStatus conclude(const Outcome& outcome, const RunOutput& output) {
   const Result& result = outcome.result;
   const fs::path& out = output.file.path;
-  const std::string left = fmt::format("{} of {} cases have not run", result.pending.size(),
+  const std::string left = fmt::format("{} of {} cases are not finished", result.pending.size(),
                                        result.pending.size() + result.cases.size());
   const std::string advice = out.empty() ? "with --out FILE, a run can be resumed."
                                          : "--resume goes on from here:\n  " + output.resume_command;
@@ -124,13 +135,15 @@ ExitStatus conclude(const Outcome& outcome, const RunOutput& output) {
                              outcome.write_error, advice);
     return cannot_write;
   }
-  if (!out.empty()) {
+  if (outcome.kept == Outcome::Kept::in_the_journal) {
+    std::cerr << fmt::format("{} stays as it was until this run is complete. The partial result is in {}\n",
+                             printable(out.string()), printable(journal_path(out).string()));
+  } else if (!out.empty()) {
     std::cerr << fmt::format("The {}result is in {}\n", result.pending.empty() ? "" : "partial ",
                              printable(out.string()));
   }
-  if (!outcome.device_lost_in.empty()) {
-    std::cerr << fmt::format("kapbench: error: the device was lost in {}. {}; {}\n",
-                             printable(outcome.device_lost_in), left, advice);
+  if (!outcome.breakdown.empty()) {
+    std::cerr << fmt::format("kapbench: error: {}. {}; {}\n", printable(outcome.breakdown), left, advice);
     return failed;
   }
   if (!result.pending.empty()) {
@@ -138,6 +151,15 @@ ExitStatus conclude(const Outcome& outcome, const RunOutput& output) {
     return partial;
   }
   return has_failed_case(result) ? failed : done;
+}
+
+/// Of a dry run, or of one that ended before its device was open.
+ExitStatus conclude_without_result(const Outcome& outcome) {
+  if (!outcome.breakdown.empty()) throw std::runtime_error(outcome.breakdown);
+  std::cout << outcome.listing;
+  if (outcome.stopped_by.empty()) return done;
+  std::cerr << fmt::format("Stopped by {} before anything ran.\n", outcome.stopped_by);
+  return partial;
 }
 
 LoadedExperiments load(const std::vector<std::string>& files, const Arguments& arguments) {
@@ -154,7 +176,7 @@ ExitStatus run_command(const Arguments& arguments) {
   const auto clock = [start = std::chrono::steady_clock::now()] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  const std::optional<double> limit = time_limit(arguments);
+  const std::optional<double> limit = parsed_option(arguments, "--time-limit", parse_seconds);
   StopRule stop_rule(clock, stop_signal, limit);
   const auto stop_cause = [clock, limit] {
     const std::string signal = stop_signal();
@@ -166,7 +188,6 @@ ExitStatus run_command(const Arguments& arguments) {
     stop_waiting_on(stop_cause);
   }
   const Placement placement = find_placement(process_environment);
-  Machine machine{&pattern_catalog(), {}, build_facts(), placement};
   RunOptions options = run_options(arguments);
   const std::vector<std::string> backends = chosen_backends(arguments);
   const std::optional<int> device = chosen_device(arguments);
@@ -176,35 +197,36 @@ ExitStatus run_command(const Arguments& arguments) {
   const RunOutput output = choose_output(arguments, files, placement, options.shard);
   options.destination = output.file;
 
-  Runtime runtime(
-      {.device = device, .local_rank = placement.local_rank, .local_ranks = placement.local_ranks});
-  for (const std::string& name : backends) machine.backends.push_back(&runtime.backend(name));
-  const Run run(std::move(loaded), options, std::move(machine));
+  const DeviceRequest request{device, placement.local_rank, placement.local_ranks};
+  const auto with_backends = [&](const Machine::Use& use) {
+    Runtime runtime(request);
+    std::vector<Backend*> opened;
+    opened.reserve(backends.size());
+    for (const std::string& name : backends) opened.push_back(&runtime.backend(name));
+    use(opened);
+  };
   const std::string unused_gpu = unused_gpu_warning();
   warn_of_unused_gpu(unused_gpu);
-  if (dry) {
-    run.print_plan(std::cout);
-    return done;
-  }
-
-  warn_if_not_kept(output);
-  if (output.is_in_state_folder && !output.file.path.empty()) {
+  options.on_start = [&] {
+    warn_if_not_kept(output);
     // A run that is killed has no last lines.
-    std::cerr << fmt::format("Saving to {}\n", printable(output.file.path.string()));
-  }
-  catch_crashes();
-  Progress progress(std::cerr, terminal_style(STDERR_FILENO).columns);
-  const auto tell = [&](const Outcome& outcome) {
-    const Analysis analysis(outcome.result);
-    const bool is_sent = send_to_streams(analysis, output, stop_cause);
-    warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
-    const ExitStatus gate = arguments.has("--require-claims") ? gate_on_claims(std::cerr, analysis) : done;
-    const ExitStatus status = conclude(outcome, output);
-    if (!is_sent || status == cannot_write) return cannot_write;
-    return status == done || gate == failed ? gate : status;
+    if (output.is_in_state_folder && !output.file.path.empty())
+      std::cerr << fmt::format("Saving to {}\n", printable(output.file.path.string()));
   };
-  // An ordinary exit would wait for the kernel.
-  return tell(run.measure(progress, stop_rule, [&](const Outcome& outcome) { std::_Exit(tell(outcome)); }));
+  Progress progress(std::cerr, terminal_style(STDERR_FILENO).columns);
+  const Outcome outcome =
+      run_experiments(std::move(loaded), options,
+                      {&pattern_catalog(), with_backends, build_facts(), placement}, progress, stop_rule);
+  if (outcome.result.devices.empty()) return conclude_without_result(outcome);
+
+  const Result so_far = with_unfinished_cases(outcome.result);
+  const Analysis analysis(so_far);
+  const bool is_sent = send_to_streams(outcome.result, analysis, output, stop_cause);
+  warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
+  const ExitStatus gate = arguments.has("--require-claims") ? gate_on_claims(std::cerr, analysis) : done;
+  const ExitStatus status = conclude(outcome, output);
+  if (!is_sent || status == cannot_write) return cannot_write;
+  return status == done || gate == failed ? gate : status;
 }
 
 const CommandRegistration run_registration({
@@ -234,6 +256,9 @@ const CommandRegistration run_registration({
              Arity::flag},
             {"--force", "Replace an existing result", Arity::flag},
             {"--time-limit", "Stop in time with a partial result: 90s, 20min, 1:30:00", Arity::one, "TIME"},
+            {"--timeout", "A launch or other step that takes this long has hung, and fails its case",
+             Arity::one, "TIME"},
+            {"--seed", "Of the order in which samples are taken; by default a new one", Arity::one, "N"},
             {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},
             {"--profile", "Launch each case once, for a profiler", Arity::flag},
         },

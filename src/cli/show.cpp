@@ -58,7 +58,7 @@ SummaryOptions summary_options(const Arguments& arguments, const Analysis& analy
 }
 
 ExitStatus show(const Arguments& arguments) {
-  const Result result = read_result(arguments.value("RESULT"));
+  const Result result = with_unfinished_cases(read_result(arguments.value("RESULT")));
   const Analysis analysis(result);
   const SummaryOptions options = summary_options(arguments, analysis);
   const bool is_gate = arguments.has("--require-claims");
@@ -76,7 +76,7 @@ const CommandRegistration show_registration({
                  "kapbench show fleet.json --device node17"},
     .options =
         {
-            {"RESULT", "A file from run or merge", Arity::one, "RESULT.json", true},
+            {"RESULT", "A file from run or merge, or a journal", Arity::one, "RESULT.json", true},
             {"--brief", "The verdicts without the tables", Arity::flag},
             {"--settings", "Each claim's verdict at every setting", Arity::flag},
             {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},

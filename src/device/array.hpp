@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "device/device.hpp"
 
 namespace kapbench {
@@ -10,8 +12,10 @@ class Buffer {
   Buffer(Device& device, Index bytes) : device_(device), bytes_(bytes) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() {
-    if (memory_ != nullptr) device_.release(memory_, bytes_);
+  ~Buffer() { release(); }
+
+  void release() noexcept {
+    if (memory_ != nullptr) device_.release(std::exchange(memory_, nullptr), bytes_);
   }
 
   void allocate() {

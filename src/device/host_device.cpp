@@ -98,14 +98,22 @@ class HostDevice final : public Device {
   void* allocate_block(Index bytes) override {
     const Index alignment = bytes >= 256 * kib ? 2 * mib : 4 * kib;
     const Index rounded = round_up(std::max<Index>(bytes, 1), alignment);
-    void* block = std::aligned_alloc(alignment, rounded);
-    if (block == nullptr) throw Unsupported("the system refused " + format_bytes(rounded) + " of memory");
+    // Straight from the system: the C library would hand each round the pages of the one before.
+    const auto mapped = static_cast<std::size_t>(rounded + alignment);
+    void* start = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) throw Unsupported("the system refused " + format_bytes(rounded) + " of memory");
+    char* block = static_cast<char*>(start) + (-reinterpret_cast<std::uintptr_t>(start) & (alignment - 1));
     if (alignment > 4 * kib) madvise(block, rounded, MADV_HUGEPAGE);
+    mappings_[block] = {start, mapped};
     return block;
   }
 
-  void release_block(void* block) noexcept override { std::free(block); }
+  void release_block(void* block) noexcept override {
+    const auto [start, bytes] = mappings_.extract(block).mapped();
+    munmap(start, bytes);
+  }
 
+  std::map<void*, std::pair<void*, std::size_t>> mappings_;  ///< by their aligned start
   Space space_;
   DeviceFacts facts_;
   int cpus_ = 0;

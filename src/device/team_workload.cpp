@@ -18,6 +18,10 @@ void TeamWorkload::allocate() {
   for (Buffer& buffer : buffers_) buffer.allocate();
 }
 
+void TeamWorkload::release() noexcept {
+  for (Buffer& buffer : buffers_) buffer.release();
+}
+
 void TeamWorkload::reset() {
   for (const auto& reset_array : resets_) reset_array();
 }

@@ -20,6 +20,7 @@ class TeamWorkload : public Workload {
 
   Index memory_bytes() const final;
   void allocate() final;
+  void release() noexcept final;
   void reset() override;
 
   /// In the order of their declaration.

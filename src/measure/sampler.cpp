@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <exception>
 #include <limits>
-#include <optional>
 #include <stdexcept>
 
-#include "measure/google_benchmark.hpp"
 #include "measure/level.hpp"
 #include "measure/statistics.hpp"
 
@@ -19,38 +16,46 @@ constexpr double batch_seconds = 1e-3;
 /// Samples from a shorter stretch can agree with each other and yet all be disturbed.
 constexpr double least_sampling_seconds = 0.05;
 constexpr double longest_disturbance_seconds = 0.05;
-constexpr Index least_round = 3;
+constexpr double warm_up_again_seconds = 2e-3;
+constexpr Index shortest_lap = 2;
 
 struct Track {
   Samples samples;
   bool needs_rewarming = false;
-  Index taken = 0;   ///< counts the round under way too
   double spent = 0;  ///< wall-clock, with flushes and untimed launches
+  double last_sample_seconds = 0;
   bool precise = false;
   bool finished = false;
+
+  Index taken() const { return std::ssize(samples.seconds); }
 };
 
 class Sampler {
  public:
-  Sampler(Backend& backend, Supervisor& supervisor, const std::vector<Subject>& subjects)
-      : backend_(backend), supervisor_(supervisor), subjects_(subjects), tracks_(subjects.size()) {}
+  Sampler(Backend& backend, Supervisor& supervisor, const std::vector<Subject>& subjects,
+          const std::function<void(std::size_t, Samples)>& finished)
+      : backend_(backend),
+        supervisor_(supervisor),
+        arbiter_(supervisor.arbiter()),
+        subjects_(subjects),
+        finished_(finished),
+        tracks_(subjects.size()) {}
 
-  void run(const std::function<void(std::size_t, Samples)>& finished) {
-    const auto finish = [&](std::size_t at) {
-      tracks_[at].finished = true;
-      finished(at, std::move(tracks_[at].samples));
-      last_launched_.reset();
-    };
-    for (std::size_t at = 0; at < subjects_.size(); ++at) {
-      if (!attempt(at, [&] { warm_up(at); })) finish(at);
-    }
+  void run() {
+    for (std::size_t at = 0; at < subjects_.size(); ++at) attempt(at, 0, [&] { warm_up(at); });
     backend_.throttled();  // what came before is not held against these samples
-    for (std::vector<std::size_t> active = unfinished(); !active.empty(); active = unfinished()) {
-      sample_round(active);
-      for (const std::size_t at : active) {
-        if (is_done(at)) finish(at);
+    try {
+      for (std::vector<std::size_t> active = unfinished(); !active.empty(); active = unfinished()) {
+        sample_lap(active);
+        for (const std::size_t at : unfinished()) {
+          if (arbiter_.agree(Choice::finish, is_done(at))) finish(at, reason_to_end(at, "precision"));
+        }
       }
-      if (stop_) std::rethrow_exception(stop_);
+    } catch (const Stopped&) {
+      for (const std::size_t at : unfinished()) {
+        if (tracks_[at].taken() > 0) finish(at, reason_to_end(at, ""));
+      }
+      throw;
     }
   }
 
@@ -63,91 +68,113 @@ class Sampler {
     return active;
   }
 
-  bool attempt(std::size_t at, const std::function<void()>& step) {
-    supervisor_.working_on(subjects_[at].name);
+  void finish(std::size_t at, const char* stopped_by) {
+    tracks_[at].finished = true;
+    tracks_[at].samples.stopped_by = stopped_by;
+    finished_(at, tracks_[at].samples);
+    last_launched_.reset();
+  }
+
+  /// A failure is handed over before anything else is launched, or a broken device would fail innocent cases.
+  void attempt(std::size_t at, double expected_seconds, const std::function<void()>& step) {
+    supervisor_.working_on(subjects_[at].name, expected_seconds);
     try {
       step();
       last_launched_ = at;
-      return true;
+      return;
     } catch (const std::exception& error) {
       tracks_[at].samples.error = *error.what() != '\0' ? error.what() : "a launch failed";
-      return false;
     }
+    finish(at, "");
   }
 
-  /// Also finds how many launches make a sample.
   void warm_up(std::size_t at) {
     const Subject& subject = subjects_[at];
     if (subject.cold) return;
-    tracks_[at].needs_rewarming = may_stay_in_cache(subject.workload->traffic(), backend_.facts());
-    const double end = supervisor_.now() + std::min(warm_up_seconds, subject.settings.max_seconds / 10);
-    int& launches = tracks_[at].samples.launches_per_sample;
+    Track& track = tracks_[at];
+    track.needs_rewarming = may_stay_in_cache(subject.workload->traffic(), backend_.facts());
+    const double most_seconds = subject.settings.max_seconds / 10;
+    if (!subject.pace) return find_batch(subject, track, std::min(warm_up_seconds, most_seconds));
+    track.samples.launches_per_sample = subject.pace->launches_per_sample;
+    // Waking the device up is lost in a long launch.
+    if (arbiter_.agree(Choice::warm_up, subject.pace->launch_seconds < longest_disturbance_seconds)) {
+      const double end = supervisor_.now() + std::min(warm_up_again_seconds, most_seconds);
+      do {
+        time_launches(backend_, *subject.workload, subject.pace->launches_per_sample);
+      } while (arbiter_.agree(Choice::warm_up, supervisor_.now() < end));
+    }
+  }
+
+  void find_batch(const Subject& subject, Track& track, double seconds) {
+    const double end = supervisor_.now() + seconds;
+    int& launches = track.samples.launches_per_sample;
     double fastest = std::numeric_limits<double>::max();
     for (bool first = true;; first = false) {
       fastest = std::min(fastest, time_launches(backend_, *subject.workload, launches));
       const int tried = launches;
-      launches = static_cast<int>(std::min<double>(Backend::max_batch, std::ceil(batch_seconds / fastest)));
+      const double filling = std::min<double>(Backend::max_batch, std::ceil(batch_seconds / fastest));
+      launches = static_cast<int>(arbiter_.settle(Choice::batch, static_cast<Index>(filling)));
       // One disturbed launch must not leave a short kernel without its batches.
-      if (first && fastest < longest_disturbance_seconds) continue;
-      if (launches < 2 * tried && supervisor_.now() >= end) return;
+      const bool doubtful = first && fastest < longest_disturbance_seconds;
+      if (!arbiter_.agree(Choice::warm_up, doubtful || launches >= 2 * tried || supervisor_.now() < end))
+        return;
     }
   }
 
-  void sample_round(const std::vector<std::size_t>& active) {
-    std::vector<TakeSample> benchmarks;
-    // Rounds grow, so that the interval is not looked at so often that it is tight by chance.
-    Index repetitions = least_round;
+  /// Several samples of each, with a new order for each turn.
+  void sample_lap(std::vector<std::size_t> active) {
+    // Laps grow, so that the interval is not looked at so often that it is tight by chance.
+    Index turns = shortest_lap;
+    for (const std::size_t at : active)
+      turns = std::max(turns, std::min<Index>(tracks_[at].taken() / 2, 1000));
+    for (Index turn = 0; turn < turns; ++turn) {
+      arbiter_.shuffle(active);
+      for (const std::size_t at : active) {
+        if (!tracks_[at].finished && arbiter_.agree(Choice::sample, budget_ended(at) == nullptr))
+          take_sample(at);
+      }
+    }
+    const bool throttled = backend_.throttled();
     for (const std::size_t at : active) {
-      benchmarks.emplace_back([this, at] { return take_sample(at); });
-      repetitions = std::max(repetitions, std::min<Index>(tracks_[at].taken / 2, 1000));
-    }
-    round_is_cut_ = false;
-    const std::vector<std::vector<double>> taken = run_interleaved(benchmarks, static_cast<int>(repetitions));
-    const bool throttled = !round_is_cut_ && backend_.throttled();
-    for (std::size_t nth = 0; nth < active.size(); ++nth) {
-      Track& track = tracks_[active[nth]];
-      const MeasureSettings& settings = subjects_[active[nth]].settings;
-      std::vector<double>& seconds = track.samples.seconds;
-      seconds.insert(seconds.end(), taken[nth].begin(), taken[nth].end());
+      Track& track = tracks_[at];
+      const Subject& subject = subjects_[at];
       track.samples.throttled |= throttled;
-      track.precise = !seconds.empty() && track.taken >= settings.min_samples &&
-                      estimate_median(seconds).spread() <= settings.precision;
+      track.precise = !subject.pace &&
+                      track.taken() >= std::max(subject.settings.min_samples, shortest_lap) &&
+                      estimate_median(track.samples.seconds).spread() <= subject.settings.precision;
     }
   }
 
-  double take_sample(std::size_t at) {
-    if (round_is_cut_ || budget_ended(at) != nullptr) return 0;
+  void take_sample(std::size_t at) {
     const Subject& subject = subjects_[at];
     Track& track = tracks_[at];
     const double start = supervisor_.now();
-    double seconds = 0;
-    try {
-      // After a failure nothing more is launched, or a broken device would fail innocent cases.
-      round_is_cut_ = !attempt(at, [&] {
-        if (subject.cold) {
-          backend_.flush_caches();
-          backend_.wait();
-        } else if (track.needs_rewarming && last_launched_ != at) {
-          subject.workload->launch();
-          backend_.wait();
-        }
-        seconds = time_launches(backend_, *subject.workload, track.samples.launches_per_sample);
-        ++track.taken;
-      });
-    } catch (const Stopped&) {
-      stop_ = std::current_exception();
-      round_is_cut_ = true;
-    }
-    track.spent += supervisor_.now() - start;
-    return seconds;
+    attempt(at, track.last_sample_seconds, [&] {
+      if (subject.cold) {
+        backend_.flush_caches();
+        backend_.wait();
+      } else if (track.needs_rewarming && last_launched_ != at) {
+        subject.workload->launch();
+        backend_.wait();
+      }
+      track.samples.seconds.push_back(
+          time_launches(backend_, *subject.workload, track.samples.launches_per_sample));
+    });
+    track.last_sample_seconds = supervisor_.now() - start;
+    track.spent += track.last_sample_seconds;
   }
 
   /// Which budget, or null.
   const char* budget_ended(std::size_t at) const {
     const MeasureSettings& settings = subjects_[at].settings;
     const Track& track = tracks_[at];
-    if (track.taken >= settings.max_samples) return "samples";
-    return track.taken >= settings.min_samples && track.spent >= settings.max_seconds ? "time" : nullptr;
+    if (track.taken() >= settings.max_samples) return "samples";
+    return track.taken() >= settings.min_samples && track.spent >= settings.max_seconds ? "time" : nullptr;
+  }
+
+  const char* reason_to_end(std::size_t at, const char* within_budget) const {
+    const char* budget = budget_ended(at);
+    return budget == nullptr ? within_budget : tracks_[at].precise ? "precision" : budget;
   }
 
   bool has_enough(std::size_t at) const {
@@ -157,26 +184,20 @@ class Sampler {
   }
 
   /// Within its budget a subject goes on for as long as its partners do, so that they see the same drift.
-  bool is_done(std::size_t at) {
-    Track& track = tracks_[at];
-    if (!track.samples.error.empty()) return true;
+  bool is_done(std::size_t at) const {
     const std::vector<std::size_t>& partners = subjects_[at].partners;
     const auto enough = [&](std::size_t other) { return has_enough(other); };
-    const char* budget = budget_ended(at);
-    if (budget == nullptr && !(enough(at) && std::all_of(partners.begin(), partners.end(), enough))) {
-      return false;
-    }
-    track.samples.stopped_by = budget == nullptr || track.precise ? "precision" : budget;
-    return true;
+    return budget_ended(at) != nullptr ||
+           (enough(at) && std::all_of(partners.begin(), partners.end(), enough));
   }
 
   Backend& backend_;
   Supervisor& supervisor_;
+  Arbiter& arbiter_;
   const std::vector<Subject>& subjects_;
+  const std::function<void(std::size_t, Samples)>& finished_;
   std::vector<Track> tracks_;
   std::optional<std::size_t> last_launched_;
-  bool round_is_cut_ = false;
-  std::exception_ptr stop_;  ///< held back until Google Benchmark has returned
 };
 
 }  // namespace
@@ -189,7 +210,7 @@ double time_launches(Backend& backend, Workload& workload, int launches) {
 
 void sample_together(Backend& backend, Supervisor& supervisor, const std::vector<Subject>& subjects,
                      const std::function<void(std::size_t, Samples)>& finished) {
-  Sampler(backend, supervisor, subjects).run(finished);
+  Sampler(backend, supervisor, subjects, finished).run();
 }
 
 Samples sample_alone(Backend& backend, Supervisor& supervisor, const Subject& subject) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,19 +11,26 @@
 
 namespace kapbench {
 
-/// A workload with its data in place, and how to sample it.
+/// What an earlier round has found out.
+struct Pace {
+  int launches_per_sample = 1;
+  double launch_seconds = 0;
+};
+
+/// A workload with its data in place, and how to sample it in one round.
 struct Subject {
   std::string name;
   Workload* workload = nullptr;
   MeasureSettings settings = {};
   bool cold = false;
+  std::optional<Pace> pace = {};           ///< with it only the budgets end the round, not precision
   std::vector<std::size_t> partners = {};  ///< the subjects that it is compared with
 };
 
 struct Samples {
   std::vector<double> seconds = {};  ///< each for one launch
   int launches_per_sample = 1;
-  std::string stopped_by = {};
+  std::string stopped_by = {};  ///< empty if the run was stopped first
   bool throttled = false;
   std::string error = {};  ///< if not empty, a launch failed and the rest means nothing
 };
@@ -33,7 +41,8 @@ inline constexpr const char* single_launch = "single launch";
 /// The longest that a subject is warmed up for, unless two launches take longer.
 inline constexpr double warm_up_seconds = 0.01;
 
-/// Samples the subjects interleaved, and hands each over as soon as it is finished.
+/// Samples the subjects interleaved, and hands each over as soon as it is finished. If the run is stopped,
+/// all that have samples are handed over first.
 void sample_together(Backend& backend, Supervisor& supervisor, const std::vector<Subject>& subjects,
                      const std::function<void(std::size_t subject, Samples)>& finished);
 

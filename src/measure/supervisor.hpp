@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "measure/arbiter.hpp"
+
 namespace kapbench {
 
 /// The run must end now. Not a std::exception, so that nothing takes it for a case's failure.
@@ -16,8 +18,10 @@ class Supervisor {
 
   /// Wall-clock seconds since the run began.
   virtual double now() = 0;
-  /// Comes before every step that may take long or crash, with the case's or probe's name. May throw Stopped.
-  virtual void working_on(const std::string& name) = 0;
+  /// Comes before every step that may take long or crash, with the case's or probe's name and how long the
+  /// step should take, or 0. May throw Stopped.
+  virtual void working_on(const std::string& name, double expected_seconds) = 0;
+  virtual Arbiter& arbiter() = 0;
 };
 
 }  // namespace kapbench

@@ -31,14 +31,25 @@ struct Traffic {
 struct Verification {
   std::string error;   ///< the first wrong value; empty if all are right
   std::string extent;  ///< "all 4096 elements", "64 of 8448 teams (seeded sample)"
+  bool checked = true;
+
+  /// For a workload that has nothing to check its output against.
+  static Verification unverified(const std::string& why) { return {{}, "unverified: " + why, false}; }
 };
 
-/// One case of a pattern on one backend. Constructing it is cheap and allocates nothing.
+/// One case of a pattern on one backend, constructed once. Its stages are docs/architecture.md's: the
+/// constructor plans, which is cheap and allocates nothing; then `prepare`; then in each round `allocate`,
+/// `reset`, the launches and `release`.
 class Workload {
  public:
   virtual ~Workload() = default;
 
-  virtual Traffic traffic() const = 0;
+  /// Slow work that needs no device memory and is done once, such as analysing an index. Throws as the
+  /// constructor does. All that follows may depend on it.
+  virtual void prepare() {}
+
+  /// A workload that does not count its bytes gets times without rates.
+  virtual Traffic traffic() const { return {.footprint_bytes = memory_bytes()}; }
   /// What `allocate` will take of the backend's memory.
   virtual Index memory_bytes() const = 0;
   /// The first request of a regular index, for the transaction model.
@@ -47,6 +58,8 @@ class Workload {
   virtual std::map<std::string, std::string> notes() const { return {}; }
 
   virtual void allocate() = 0;
+  /// Gives back what `allocate` took, which may be called again.
+  virtual void release() noexcept = 0;
   /// Puts the initial data in place.
   virtual void reset() = 0;
   /// Queues one launch, and neither times nor waits.
@@ -55,13 +68,14 @@ class Workload {
   virtual Verification verify() = 0;
 };
 
-/// This device cannot run the case, which is skipped. Thrown by a workload's constructor or first launch.
+/// This device cannot run the case, which is skipped. Thrown by a workload's constructor, `prepare` or first
+/// launch.
 class Unsupported : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// No device could run the case: the input is wrong. Thrown by a workload's constructor.
+/// No device could run the case: the input is wrong. Thrown by a workload's constructor or `prepare`.
 class BadParameter : public std::runtime_error {
  public:
   BadParameter(std::string parameter, const std::string& message)

@@ -8,7 +8,7 @@
 
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
-#include "measure/google_benchmark.hpp"
+#include "experiment/filter.hpp"
 #include "results/between_runs.hpp"
 #include "results/ratio.hpp"
 

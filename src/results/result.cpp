@@ -19,6 +19,14 @@ std::vector<RunRecord> runs_of(const Result& result) {
   return {run};
 }
 
+Result with_unfinished_cases(Result result) {
+  for (CaseResult& so_far : result.unfinished.cases) {
+    result.cases.emplace_back(std::move(so_far)).marks.emplace_back("unfinished");
+  }
+  result.unfinished = {};
+  return result;
+}
+
 std::string to_string(Status status) {
   return status == Status::ok ? "ok" : status == Status::skipped ? "skipped" : "failed";
 }

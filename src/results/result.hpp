@@ -121,6 +121,8 @@ struct Result {
   std::vector<std::string> pending;  ///< names of this shard's cases that have not run; if any, it is partial
   std::optional<std::string> filter =
       {};  ///< as typed, and empty for all cases; nothing if the file does not tell
+  std::optional<std::uint64_t> seed =
+      {};  ///< of the samples' order; nothing if merged, or the file does not tell
   Unfinished unfinished = {};
 
   std::vector<RunRecord> runs = {};  ///< empty unless merged
@@ -130,6 +132,9 @@ struct Result {
 
 /// A merged result's runs, or else the one that the result is.
 std::vector<RunRecord> runs_of(const Result& result);
+
+/// For showing: with the pending cases that have some rounds among the others, marked `unfinished`.
+Result with_unfinished_cases(Result result);
 
 std::string to_string(Status status);
 

@@ -8,6 +8,7 @@
 
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
+#include "results/journal.hpp"
 #include "results/result_file.hpp"
 #include "results/result_json.hpp"
 
@@ -141,6 +142,7 @@ Result result_from_json(Json& json, CaseCollector& collector) {
   result.planned_cases = count_at(json, "planned_cases");
   result.pending = json.at("pending").get<std::vector<std::string>>();
   result.filter = filter_from_json(json);
+  if (json.contains("seed")) result.seed = count_at(json, "seed");
   if (json.contains("unfinished")) result.unfinished = unfinished_from_json(json.at("unfinished"));
   if (json.contains("runs")) {
     for (const Json& run : json.at("runs")) result.runs.push_back(run_from_json(run));
@@ -156,6 +158,15 @@ Result result_from_json(Json& json, CaseCollector& collector) {
 }  // namespace
 
 Result read_result(const std::filesystem::path& path) {
+  if (path.extension() == ".journal") {
+    try {
+      std::optional<Result> so_far = read_journal(path).result;
+      if (!so_far) refuse(path, "the journal is empty");
+      return std::move(*so_far);
+    } catch (const std::invalid_argument& error) {
+      refuse(path, fmt::format("cannot read the journal: {}", error.what()));
+    }
+  }
   CaseCollector collector;
   Json json = parse_file(path, collector);
   check_format(json, path);

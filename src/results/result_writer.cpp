@@ -288,6 +288,7 @@ void write_json(std::ostream& out, const Analysis& analysis) {
   out << ",\n\"shard\": " << json_text(shard_to_json(result.shard));
   out << ",\n\"planned_cases\": " << result.planned_cases;
   if (result.filter) out << ",\n\"filter\": " << json_text(*result.filter);
+  if (result.seed) out << ",\n\"seed\": " << *result.seed;
   if (!result.unfinished.cases.empty() || !result.unfinished.times.empty())
     out << ",\n\"unfinished\": " << json_text(unfinished_to_json(result.unfinished));
   if (!result.runs.empty()) write_merge_record(out, analysis);

@@ -176,8 +176,9 @@ void print_totals(Document& document, const Analysis& analysis) {
   for (const MissingShards& missing : analysis.missing) {
     document.item(
         {"missing", Tone::bad},
-        {fmt::format("shard{} {} of {} on {}", missing.shards.size() > 1 ? "s" : "",
-                     listed_ranges(missing.shards), missing.count, analysis.devices.labels[missing.device])});
+        {fmt::format("shard{} {} of {} on {}{}", missing.shards.size() > 1 ? "s" : "",
+                     listed_ranges(missing.shards), missing.count, analysis.devices.labels[missing.device],
+                     missing.filter.empty() ? "" : ", with --filter " + missing.filter)});
   }
   if (result.runs.empty() && !result.pending.empty()) {
     document.item({"partial", Tone::bad}, {counted(result.pending.size(), "case") +
@@ -195,7 +196,7 @@ void print_totals(Document& document, const Analysis& analysis) {
   for (const DoubledCase& twice : result.doubled)
     doubled[analysis.devices.counts_as[twice.device]].push_back(twice.name);
   print_cases_by_device(document, analysis, {"doubled", Tone::unsure},
-                        " came more than once, and the latest counts", doubled);
+                        " came more than once, and the best measurement counts", doubled);
 }
 
 }  // namespace

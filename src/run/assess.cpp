@@ -18,6 +18,7 @@ void place(CaseResult& result, const std::vector<Yardsticks::Level>& levels) {
     return level.bytes_per_second == 0 ||
            result.bytes_per_second() <= beyond_a_ceiling * level.bytes_per_second;
   });
+  result.notes.erase("ceiling");
   result.level = serving->name;
   result.ceiling_bytes_per_second = serving->bytes_per_second;
   // Each distinct byte still comes from the level that holds it, and that may be the tighter bound.
@@ -43,20 +44,19 @@ Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, boo
   return yardsticks;
 }
 
-void assess(CaseResult& result, Samples samples, const Yardsticks& yardsticks,
-            const MeasureSettings& settings) {
-  result.median_seconds = estimate_median(samples.seconds);
-  result.samples_seconds = std::move(samples.seconds);
-  result.launches_per_sample = samples.launches_per_sample;
-  result.stopped_by = std::move(samples.stopped_by);
-
+void assess(CaseResult& result, const Yardsticks& yardsticks, const MeasureSettings& settings) {
   place(result, yardsticks.levels);
-  if (is_cache(result.level)) result.marks.emplace_back("in-cache");
-  if (result.median_seconds.value < launch_bound_below * yardsticks.launch_seconds) {
-    result.marks.emplace_back("launch-bound");
-  }
-  if (result.median_seconds.spread() > noisy_above * settings.precision) result.marks.emplace_back("noisy");
-  if (samples.throttled) result.marks.emplace_back("throttled");
+  const Estimate& time = result.median_seconds;
+  set_mark(result, "in-cache", is_cache(result.level));
+  set_mark(result, "launch-bound", time.value < launch_bound_below * yardsticks.launch_seconds);
+  set_mark(result, "noisy", time.spread() > noisy_above * settings.precision);
+  // Fewer such rounds widen the interval, and leave the median alone.
+  set_mark(result, "throttled", 2 * result.throttled_rounds >= std::ssize(result.samples_per_round));
+}
+
+void set_mark(CaseResult& result, const std::string& mark, bool applies) {
+  std::erase(result.marks, mark);
+  if (applies) result.marks.insert(std::upper_bound(result.marks.begin(), result.marks.end(), mark), mark);
 }
 
 }  // namespace kapbench

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "measure/sampler.hpp"
 #include "results/result.hpp"
 #include "run/ceilings.hpp"
 
@@ -23,8 +22,10 @@ struct Yardsticks {
 /// Without `ceilings` the figures stay 0.
 Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, bool cold, Ceilings* ceilings);
 
-/// Fills in the times, the level with its ceiling, and the marks that follow from them. The traffic is there.
-void assess(CaseResult& result, Samples samples, const Yardsticks& yardsticks,
-            const MeasureSettings& settings);
+/// Sets the level with its ceiling, and the marks that follow from the samples so far. The traffic is there.
+void assess(CaseResult& result, const Yardsticks& yardsticks, const MeasureSettings& settings);
+
+/// Gives the result the mark or takes it away.
+void set_mark(CaseResult& result, const std::string& mark, bool applies);
 
 }  // namespace kapbench

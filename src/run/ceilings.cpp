@@ -6,7 +6,7 @@
 
 #include "measure/level.hpp"
 #include "measure/sampler.hpp"
-#include "run/prepare.hpp"
+#include "run/allocate.hpp"
 #include "run/resolve.hpp"
 
 namespace kapbench {
@@ -15,22 +15,27 @@ namespace {
 constexpr Index page = 4 * kib;
 constexpr MeasureSettings probe_settings{.precision = 0.005, .max_seconds = 0.25, .min_samples = 7};
 constexpr int most_tries = 3;
+constexpr double probe_patience_seconds = 300;
 
 Variant make_probe(DeviceRun& run, const std::string& name, const std::string& pattern, const Params& given) {
   const Catalog& catalog = run.catalog();
   const auto found = std::find_if(catalog.begin(), catalog.end(),
                                   [&](const PatternDeclaration& each) { return each.name == pattern; });
   if (found == catalog.end()) throw Unsupported("this build lacks the pattern");
-  return first_variant(run.backend(), *found, with_defaults(*found, given), name);
+  Variant variant = first_variant(run.backend(), *found, with_defaults(*found, given), name);
+  variant.workload->prepare();
+  return variant;
 }
 
 /// One throttled probe would spoil the share of every case at its level, so it is sampled again.
-double undisturbed_seconds(DeviceRun& run, const Subject& subject) {
-  double least = std::numeric_limits<double>::infinity();
+Estimate undisturbed_seconds(DeviceRun& run, const Subject& subject) {
+  const Allocated allocated(run.backend(), *subject.workload, subject.cold);
+  allocated.launch_and_verify();
+  Estimate least{std::numeric_limits<double>::infinity()};
   for (int tries = 0; tries < most_tries; ++tries) {
     const Samples samples = sample_alone(run.backend(), run, subject);
-    least = std::min(least, estimate_median(samples.seconds).value);
-    if (!samples.throttled) break;
+    if (const Estimate time = estimate_median(samples.seconds); time.value < least.value) least = time;
+    if (!run.arbiter().agree(Choice::trial, samples.throttled)) break;
   }
   return least;
 }
@@ -45,18 +50,17 @@ Index memory_probe_bytes(const DeviceFacts& facts) {
 }
 
 Ceilings::Reading Ceilings::probe(const std::string& name, const std::string& pattern, const Params& given) {
-  if (run_.crashed_earlier(name)) {
-    run_.probe_failed(name, "it crashed an earlier run, or lost the device");
-    return {};
-  }
-  run_.working_on(name);
+  if (run_.standing().times.contains(name)) return {};  // it has failed, and there is a warning
+  run_.allow(name, probe_patience_seconds);
+  run_.working_on(name, 0);
   try {
-    const Allocated allocated(run_.backend(), make_probe(run_, name, pattern, given).workload,
-                              is_cold(given));
-    allocated.launch_and_verify();
-    const Subject subject{name, &allocated.workload(), probe_settings, is_cold(given)};
-    const double seconds = undisturbed_seconds(run_, subject);
-    const Traffic traffic = allocated.workload().traffic();
+    const std::unique_ptr<Workload> workload = make_probe(run_, name, pattern, given).workload;
+    const std::optional<Estimate> time = run_.time_once(name, given, [&] {
+      return undisturbed_seconds(run_, {name, workload.get(), probe_settings, is_cold(given)});
+    });
+    if (!time) return {};
+    const double seconds = time->value;
+    const Traffic traffic = workload->traffic();
     return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds};
   } catch (const Unsupported&) {
     return {};

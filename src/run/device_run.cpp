@@ -1,53 +1,64 @@
 #include "run/device_run.hpp"
 
-#include "core/text.hpp"
-
 namespace kapbench {
 
-DeviceRun::DeviceRun(Backend& backend, std::size_t device, const Catalog& catalog, Recorder& recorder,
-                     Progress& progress, StopRule& stop_rule, Watchdog& watchdog)
-    : backend_(backend),
-      device_(device),
-      catalog_(catalog),
-      recorder_(recorder),
-      progress_(progress),
-      stop_rule_(stop_rule),
-      watchdog_(watchdog) {}
-
-void DeviceRun::working_on(const std::string& name) {
-  const auto held = watchdog_.hold_off();
-  stop_rule_.check(std::ssize(recorder_.result().cases));
-  recorder_.blame_crash_on(device_, name);
-  progress_.working_on(name, now());
+Reply tell(Line& line, const Message& message) {
+  Reply reply = decode_reply(line.ask(encode(message)));
+  if (!reply.go_on) throw Stopped{};
+  return reply;
 }
 
-void DeviceRun::save(CaseResult result, double forecast_seconds) {
+void DeviceRun::working_on(const std::string& name, double expected_seconds) {
+  constexpr double seconds_to_prepare = 600;
+  if (shift_.line.is_asked_to_stop()) throw Stopped{};
+  std::string cause = shift_.stop_rule.reason_to_stop(results(), expected_seconds);
+  if (!cause.empty()) throw Stopped{std::move(cause)};
+  const auto known = allowances_.find(name);
+  const double allowed = known != allowances_.end() ? known->second : seconds_to_prepare;
+  shift_.line.announce(device_, name, shift_.step_timeout.value_or(allowed));
+}
+
+void DeviceRun::save(CaseResult result) {
   const std::string name = result.name;
-  const bool failed = result.status == Status::failed;
-  auto held = watchdog_.hold_off();
-  if (failed) progress_.say("kapbench: error: " + printable(name) + " failed: " + printable(result.reason));
-  result.backend = backend_.facts().backend;
-  recorder_.add_case(device_, std::move(result));
-  progress_.case_done(forecast_seconds);
-  held.unlock();  // asking the device waits for it
-  if (failed && !backend_.healthy()) throw DeviceLost{name};
+  const Status status = result.status;
+  tell(shift_.line, message::Case{device_, std::move(result)});
+  standing_.done.emplace(name, status);
+  allowances_.erase(name);
+  if (status == Status::failed && !backend_.healthy()) throw DeviceLost{name};
+}
+
+void DeviceRun::save_rounds(std::vector<CaseResult> so_far) {
+  if (!so_far.empty()) tell(shift_.line, message::Rounds{device_, std::move(so_far)});
+}
+
+void DeviceRun::keep_time(const std::string& name, const std::optional<Estimate>& seconds) {
+  tell(shift_.line, message::Time{{device_, name, seconds}});
+  standing_.times[name] = seconds;
+}
+
+std::optional<Estimate> DeviceRun::time_once(const std::string& name, const Params& params,
+                                             const std::function<std::optional<Estimate>()>& measure) {
+  std::string key = name + " with";
+  for (const auto& [parameter, value] : params)
+    key.append(" ").append(parameter).append(":").append(to_string(value));
+  if (!standing_.times.contains(key)) keep_time(key, measure());
+  return standing_.times[key];
 }
 
 void DeviceRun::probe_failed(const std::string& name, const std::string& cause) {
-  warn(name + " failed, so the results lack it: " + cause);
+  tell(shift_.line, message::Warning{device_, probe_warning(name, cause)});
   if (backend_.healthy()) return;
-  const auto held = watchdog_.hold_off();
-  recorder_.add_fault(device_, name);
+  keep_time(name, std::nullopt);
   throw DeviceLost{name};
 }
 
 void DeviceRun::collect_warnings() {
-  for (const std::string& warning : backend_.warnings()) warn(warning);
+  for (std::string& warning : backend_.warnings())
+    tell(shift_.line, message::Warning{device_, std::move(warning)});
 }
 
-void DeviceRun::warn(const std::string& warning) {
-  const auto held = watchdog_.hold_off();
-  if (recorder_.add_warning(device_, warning)) progress_.say("kapbench: warning: " + printable(warning));
+std::string probe_warning(const std::string& name, const std::string& cause) {
+  return name + " failed, so the results lack it: " + cause;
 }
 
 }  // namespace kapbench

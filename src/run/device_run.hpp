@@ -1,14 +1,14 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 
-#include "batch/recorder.hpp"
 #include "experiment/declaration.hpp"
 #include "measure/backend.hpp"
 #include "measure/supervisor.hpp"
-#include "run/progress.hpp"
+#include "run/messages.hpp"
 #include "run/stop_rule.hpp"
-#include "run/watchdog.hpp"
+#include "worker/process.hpp"
 
 namespace kapbench {
 
@@ -17,40 +17,61 @@ struct DeviceLost {
   std::string name;  ///< of the case or probe
 };
 
-/// One backend's share of a run: the backend, and where its findings go.
+/// Throws Stopped if the overseer does not want the work to go on.
+Reply tell(Line& line, const Message& message);
+
+/// What a worker's backends share.
+struct Shift {
+  Line& line;
+  const Catalog& catalog;
+  const StopRule& stop_rule;
+  Arbiter& arbiter;
+  std::optional<double> step_timeout;  ///< in place of each step's own allowance
+  Index cases = 0;                     ///< finished on the backends before the one in use
+};
+
+/// One backend's share of a worker's work: the backend, how far it has come, and where its findings go.
 class DeviceRun : public Supervisor {
  public:
-  /// `device` is its position among the recorder's planned devices.
-  DeviceRun(Backend& backend, std::size_t device, const Catalog& catalog, Recorder& recorder,
-            Progress& progress, StopRule& stop_rule, Watchdog& watchdog);
+  /// `device` is its position among the run's backends.
+  DeviceRun(const Shift& shift, Backend& backend, std::size_t device, Standing standing)
+      : shift_(shift), backend_(backend), device_(device), standing_(std::move(standing)) {}
 
   Backend& backend() const { return backend_; }
-  const Catalog& catalog() const { return catalog_; }
-  std::optional<Status> status_of(const std::string& name) const {
-    return recorder_.status_of(device_, name);
-  }
-  bool crashed_earlier(const std::string& name) const { return recorder_.has_fault(device_, name); }
+  const Catalog& catalog() const { return shift_.catalog; }
+  const Standing& standing() const { return standing_; }
+  double seconds_left() const { return shift_.stop_rule.seconds_left(results()); }
 
-  double now() override { return stop_rule_.now(); }
-  void working_on(const std::string& name) override;
+  double now() override { return shift_.stop_rule.now(); }
+  void working_on(const std::string& name, double expected_seconds) override;
+  Arbiter& arbiter() override { return shift_.arbiter; }
+
+  /// A step of this case or probe that takes longer counts as hung.
+  void allow(const std::string& name, double seconds) { allowances_[name] = seconds; }
 
   /// Throws DeviceLost, once the case is saved, if it failed and took the device with it.
-  void save(CaseResult result, double forecast_seconds);
-  /// Likewise for a probe, whose failure is only a warning.
+  void save(CaseResult result);
+  void save_rounds(std::vector<CaseResult> so_far);
+  /// What `measure` gives for this probe or candidate, or gave before the run was stopped.
+  std::optional<Estimate> time_once(const std::string& name, const Params& params,
+                                    const std::function<std::optional<Estimate>()>& measure);
+  /// A probe's failure is only a warning. May throw DeviceLost too.
   void probe_failed(const std::string& name, const std::string& cause);
   /// Shows and records what the backend warns of now.
   void collect_warnings();
 
  private:
-  void warn(const std::string& warning);
+  Index results() const { return shift_.cases + std::ssize(standing_.done); }
+  void keep_time(const std::string& name, const std::optional<Estimate>& seconds);
 
+  const Shift& shift_;
   Backend& backend_;
   std::size_t device_;
-  const Catalog& catalog_;
-  Recorder& recorder_;
-  Progress& progress_;
-  StopRule& stop_rule_;
-  Watchdog& watchdog_;
+  Standing standing_;
+  std::unordered_map<std::string, double> allowances_;
 };
+
+/// The warning that a probe's failure leaves in the result.
+std::string probe_warning(const std::string& name, const std::string& cause);
 
 }  // namespace kapbench

@@ -6,13 +6,13 @@
 #include <ostream>
 
 #include "core/text.hpp"
-#include "run/prepare.hpp"
+#include "run/allocate.hpp"
 #include "run/progress.hpp"
 
 namespace kapbench {
 
 void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
-                   const std::vector<std::size_t>& positions, const std::vector<Forecast>& forecasts) {
+                   const std::vector<std::size_t>& positions, Preparations& preparations) {
   const DeviceFacts& facts = backend.facts();
   const Index available = backend.available_bytes();
   const auto row = [&](const std::string& memory, const std::string& time, const std::string& rest) {
@@ -25,16 +25,18 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
   double seconds = 0;
   std::set<std::string> levels;
   for (const std::size_t position : positions) {
-    const Forecast& forecast = forecasts[position];
+    const Prepared& prepared = preparations.of(position);
+    const Forecast& forecast = prepared.forecast;
     const std::string& name = plan.cases[position].name;
-    const std::string reason = forecast.skip_reason.empty()
-                                   ? memory_shortfall(forecast.memory_bytes, available)
-                                   : forecast.skip_reason;
+    const std::string reason =
+        prepared.status == Status::ok ? memory_shortfall(forecast.memory_bytes, available) : prepared.reason;
     if (reason.empty()) {
       row(format_bytes(forecast.memory_bytes), format_seconds(forecast.most_seconds), name);
       most_memory = std::max(most_memory, forecast.memory_bytes);
       seconds += forecast.most_seconds;
       levels.insert(forecast.levels.begin(), forecast.levels.end());
+    } else if (prepared.status == Status::failed) {
+      row("-", "fails", fmt::format("{} ({})", name, reason));
     } else {
       row("-", "skipped", fmt::format("{} ({})", name, reason));
       ++skipped;

@@ -3,12 +3,12 @@
 #include <iosfwd>
 #include <vector>
 
-#include "run/forecast.hpp"
+#include "run/prepare.hpp"
 
 namespace kapbench {
 
 /// A line for each of the plan's cases at `positions`, then the totals.
 void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
-                   const std::vector<std::size_t>& positions, const std::vector<Forecast>& forecasts);
+                   const std::vector<std::size_t>& positions, Preparations& preparations);
 
 }  // namespace kapbench

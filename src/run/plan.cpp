@@ -4,7 +4,7 @@
 
 #include "batch/shards.hpp"
 #include "experiment/cases.hpp"
-#include "measure/google_benchmark.hpp"
+#include "experiment/filter.hpp"
 
 namespace kapbench {
 namespace {
@@ -31,8 +31,7 @@ void add_experiment(Plan& plan, Experiment experiment, const Catalog& catalog, c
   std::vector<std::string> names;
   names.reserve(params.size());
   for (const Params& each : params) names.push_back(case_name(experiment.name, swept, each));
-  const std::vector<bool> selected =
-      filter.empty() ? std::vector<bool>(names.size(), true) : filter_names(names, filter);
+  const std::vector<bool> selected = filter_names(names, filter);
 
   const std::size_t first = plan.cases.size();
   std::vector<Params> kept;
@@ -72,6 +71,15 @@ std::vector<std::size_t> Plan::shard_cases() const {
   for (const Group& group : groups) positions.insert(positions.end(), group.begin(), group.end());
   std::sort(positions.begin(), positions.end());
   return positions;
+}
+
+CaseResult Plan::identify(std::size_t position) const {
+  CaseResult result;
+  result.name = cases[position].name;
+  result.experiment = experiment_of(position).name;
+  result.pattern = experiment_of(position).pattern;
+  result.params = cases[position].params;
+  return result;
 }
 
 Plan make_plan(std::vector<Experiment> experiments, const Catalog& catalog, const std::string& filter,

@@ -27,6 +27,11 @@ struct Plan {
 
   /// The positions of this shard's cases, in order.
   std::vector<std::size_t> shard_cases() const;
+  const Experiment& experiment_of(std::size_t position) const {
+    return experiments[cases[position].experiment];
+  }
+  /// A result that only says which case it is.
+  CaseResult identify(std::size_t position) const;
 };
 
 /// An empty filter selects all. Throws InputError if the filter is not a regular expression.

@@ -1,40 +1,109 @@
 #include "run/prepare.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "core/text.hpp"
+#include "experiment/limits.hpp"
 
 namespace kapbench {
+namespace {
 
-std::string memory_shortfall(Index needed, Index available) {
-  if (needed <= available) return {};
-  return fmt::format("needs {} of memory, and {} is available", format_bytes(needed),
-                     format_bytes(available));
-}
+/// Lists a few of each parameter's errors, since a sweep repeats one mistake in many cases.
+class ErrorList {
+ public:
+  explicit ErrorList(std::vector<Diagnostic>& errors) : errors_(errors) {}
 
-Allocated::Allocated(Backend& backend, std::unique_ptr<Workload> workload, bool cold)
-    : backend_(&backend), workload_(std::move(workload)) {
-  if (cold && backend.facts().caches.empty()) {
-    throw Unsupported("this device does not tell the size of its caches, so they cannot be flushed");
+  void add(const Experiment& experiment, const PlannedCase& planned, const std::string& parameter,
+           const std::string& cause) {
+    constexpr std::size_t most_per_parameter = 5;
+    std::vector<std::string>& causes = causes_[{planned.experiment, parameter}];
+    if (causes.size() == most_per_parameter || std::ssize(errors_) >= limits::messages) return;
+    if (std::find(causes.begin(), causes.end(), cause) != causes.end()) return;
+    causes.push_back(cause);
+    const auto given = experiment.value_positions.find(parameter);
+    Diagnostic error{given != experiment.value_positions.end() ? given->second : experiment.position, cause};
+    if (!cause.starts_with(parameter)) error.message.insert(0, parameter + ": ");
+    // Further lines may hold a caret under an expression.
+    if (planned.name != experiment.name) {
+      error.message.insert(std::min(error.message.find('\n'), error.message.size()),
+                           " (in " + printable(planned.name) + ")");
+    }
+    if (std::find(errors_.begin(), errors_.end(), error) == errors_.end())
+      errors_.push_back(std::move(error));
   }
-  if (cold) backend.flush_caches();  // its buffer takes memory too
-  const std::string shortfall = memory_shortfall(workload_->memory_bytes(), backend.available_bytes());
-  if (!shortfall.empty()) throw Unsupported(shortfall);
-  workload_->allocate();
-  workload_->reset();
-  backend.wait();
+
+ private:
+  std::vector<Diagnostic>& errors_;
+  std::map<std::pair<std::size_t, std::string>, std::vector<std::string>> causes_;
+};
+
+/// Runs a stage of a case that is still ok, and notes what it throws.
+void try_stage(Prepared& prepared, const std::function<void()>& stage) {
+  if (prepared.status != Status::ok) return;
+  const auto give_up = [&](Status status, const std::exception& error) {
+    prepared.status = status;
+    prepared.reason = error.what();
+  };
+  try {
+    stage();
+  } catch (const BadParameter& error) {
+    give_up(Status::failed, error);
+    prepared.bad_parameter = error.parameter();
+  } catch (const std::overflow_error& error) {
+    give_up(Status::failed, error);
+    prepared.bad_parameter = "";
+  } catch (const Unsupported& error) {
+    give_up(Status::skipped, error);
+  } catch (const std::exception& error) {
+    give_up(Status::failed, error);
+  }
 }
 
-std::string Allocated::verify() const {
-  Verification verification = workload_->verify();
-  if (!verification.error.empty()) throw std::runtime_error("wrong result: " + verification.error);
-  return std::move(verification.extent);
+}  // namespace
+
+const PatternDeclaration& Preparations::pattern_of(std::size_t position) const {
+  return find_pattern(run_.catalog(), plan_.experiment_of(position).pattern);
 }
 
-std::string Allocated::launch_and_verify() const {
-  workload_->launch();
-  backend_->wait();
-  return verify();
+void Preparations::plan(std::size_t position) {
+  const PlannedCase& planned = plan_.cases[position];
+  run_.working_on(planned.name, 0);
+  Prepared& prepared = cases_[position];
+  try_stage(prepared, [&] {
+    prepared.variant = first_variant(run_.backend(), pattern_of(position), planned.params, planned.name);
+  });
+}
+
+void Preparations::prepare(std::size_t position) {
+  const PlannedCase& planned = plan_.cases[position];
+  run_.working_on(planned.name, 0);
+  Prepared& prepared = cases_.at(position);
+  try_stage(prepared, [&] {
+    prepared.variant.workload->prepare();
+    prepared.forecast =
+        forecast_case(*prepared.variant.workload, planned, plan_.experiment_of(position).measure,
+                      pattern_of(position), run_.backend().facts());
+  });
+}
+
+void Preparations::prepare_all(const std::vector<std::size_t>& positions, std::vector<Diagnostic>& errors) {
+  // All are planned first, so that slow work which a constructor starts goes on side by side.
+  for (const std::size_t position : positions) plan(position);
+  ErrorList list(errors);
+  for (const std::size_t position : positions) {
+    prepare(position);
+    const Prepared& prepared = cases_.at(position);
+    if (!prepared.bad_parameter) continue;
+    list.add(plan_.experiment_of(position), plan_.cases[position], *prepared.bad_parameter, prepared.reason);
+  }
+}
+
+Prepared& Preparations::of(std::size_t position) {
+  if (!cases_.contains(position)) {
+    plan(position);
+    prepare(position);
+  }
+  return cases_.at(position);
 }
 
 }  // namespace kapbench

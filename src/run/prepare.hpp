@@ -1,31 +1,45 @@
 #pragma once
 
-#include <memory>
+#include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "measure/backend.hpp"
+#include "run/device_run.hpp"
+#include "run/forecast.hpp"
+#include "run/resolve.hpp"
 
 namespace kapbench {
 
-/// Why `needed` bytes cannot be had, or empty.
-std::string memory_shortfall(Index needed, Index available);
+/// A case that is ready to be allocated on one device, or the reason why it never will be.
+struct Prepared {
+  Variant variant = {};
+  Forecast forecast = {};
+  Status status = Status::ok;
+  std::string reason = {};
+  std::optional<std::string> bad_parameter = {};  ///< if the input is wrong; empty if no one parameter is
+};
 
-/// A workload that is allocated, with its initial data in place.
-class Allocated {
+/// Constructs and prepares each case's workload once, and keeps it until the case is finished.
+class Preparations {
  public:
-  /// Throws Unsupported, before allocating, if there is too little memory.
-  Allocated(Backend& backend, std::unique_ptr<Workload> workload, bool cold);
+  Preparations(DeviceRun& run, const Plan& plan) : run_(run), plan_(plan) {}
 
-  Workload& workload() const { return *workload_; }
+  /// Parameters that no device could run are added to `errors`.
+  void prepare_all(const std::vector<std::size_t>& positions, std::vector<Diagnostic>& errors);
+  /// Prepares it now, if that is still to do.
+  Prepared& of(std::size_t position);
+  void forget(std::size_t position) { cases_.erase(position); }
 
-  /// Verifies the one launch that has been made, and returns the extent of the check.
-  /// Throws std::runtime_error for a wrong result.
-  std::string verify() const;
-  std::string launch_and_verify() const;
+  const PatternDeclaration& pattern_of(std::size_t position) const;
 
  private:
-  Backend* backend_;
-  std::unique_ptr<Workload> workload_;
+  void plan(std::size_t position);
+  void prepare(std::size_t position);
+
+  DeviceRun& run_;
+  const Plan& plan_;
+  std::map<std::size_t, Prepared> cases_;
 };
 
 }  // namespace kapbench

@@ -10,12 +10,6 @@
 #include "core/typed_text.hpp"
 
 namespace kapbench {
-namespace {
-
-/// Forecasts are bounds, and the long ones are the loosest, so they count less than in proportion.
-double weight(double forecast_seconds) { return std::sqrt(forecast_seconds); }
-
-}  // namespace
 
 std::string format_duration(double seconds) {
   const auto whole = static_cast<Index>(std::ceil(std::min(seconds, 1e15)));
@@ -23,14 +17,9 @@ std::string format_duration(double seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-void Progress::expect_case(double forecast_seconds) {
+void Progress::expect_case(double work) {
   ++cases_;
-  work_ += weight(forecast_seconds);
-}
-
-void Progress::case_done(double forecast_seconds) {
-  ++done_;
-  work_done_ += weight(forecast_seconds);
+  work_ += work;
 }
 
 std::string Progress::time_left(double now) const {
@@ -44,11 +33,12 @@ void Progress::working_on(const std::string& name, double now) {
   const double pause = columns_ > 0 ? 0.1 : 5;
   if (last_shown_ && now < *last_shown_ + pause) return;
   last_shown_ = now;
-  const std::string status =
-      fmt::format("{} of {} cases{}: {}", done_, cases_, time_left(now), printable(name));
+  const double share = work_ > 0 ? std::min(1.0, work_done_ / work_) : 0;
+  const std::string status = fmt::format("{}% of {} {}{}: {}", static_cast<int>(100 * share), cases_,
+                                         cases_ == 1 ? "case" : "cases", time_left(now), printable(name));
   if (columns_ == 0) return say(status);
   constexpr std::size_t bar_width = 20;
-  const auto filled = static_cast<std::size_t>(work_ > 0 ? bar_width * work_done_ / work_ : 0);
+  const auto filled = static_cast<std::size_t>(bar_width * share);
   const std::string line = fmt::format("[{:<{}}] {}", std::string(filled, '#'), bar_width, status);
   // No character is wider than its bytes, and a line that wrapped could not be drawn over.
   out_ << "\r" + typed::abbreviate(line, static_cast<std::size_t>(std::max(1, columns_ - 4))) + "\x1b[K"

@@ -20,9 +20,9 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
 
-  /// Each case counts by its forecast towards the time left, or not at all if that is 0.
-  void expect_case(double forecast_seconds);
-  void case_done(double forecast_seconds);
+  /// `work` is in any unit, the same for all.
+  void expect_case(double work);
+  void advance(double work) { work_done_ += work; }
   void working_on(const std::string& name, double now);
 
   /// A line that stays.
@@ -35,7 +35,6 @@ class Progress {
   std::ostream& out_;
   int columns_;
   Index cases_ = 0;
-  Index done_ = 0;
   double work_ = 0;
   double work_done_ = 0;
   std::optional<double> start_;

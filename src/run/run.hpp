@@ -1,63 +1,30 @@
 #pragma once
 
-#include <functional>
-#include <iosfwd>
 #include <string>
-#include <vector>
 
-#include "batch/launcher.hpp"
-#include "batch/recorder.hpp"
 #include "experiment/load.hpp"
-#include "run/forecast.hpp"
+#include "run/options.hpp"
 #include "run/progress.hpp"
 #include "run/stop_rule.hpp"
 
 namespace kapbench {
 
-struct RunOptions {
-  std::string filter = {};
-  Shard shard = {};
-  Destination destination = {};
-  bool profile = false;
-};
-
-/// What a run runs on.
-struct Machine {
-  const Catalog* catalog = nullptr;
-  std::vector<Backend*> backends;
-  BuildFacts build = {};
-  Placement placement = {};
-};
-
 struct Outcome {
+  /// Where the measurements are.
+  enum class Kept { in_the_file, in_the_journal, nowhere };
+
   Result result;
-  std::string stopped_by = {};      ///< the signal or limit that left cases pending
-  std::string device_lost_in = {};  ///< the case or probe
-  std::string write_error = {};     ///< if not empty, the result file is as it was before
+  Kept kept = Kept::nowhere;
+  std::string listing = {};      ///< of a dry run: each case with its memory and an upper bound on its time
+  std::string stopped_by = {};   ///< the signal or limit that left cases pending
+  std::string breakdown = {};    ///< why measuring could not go on, as with a device that no longer opens
+  std::string write_error = {};  ///< if not empty, the result file is as it was before
 };
 
-/// Experiments, planned and checked against a machine.
-class Run {
- public:
-  /// Allocates and writes nothing. Throws InputError with the loader's errors and the patterns' together.
-  Run(LoadedExperiments loaded, RunOptions options, Machine machine);
-
-  /// Each case that `measure` would run, with its memory and an upper bound on its time.
-  void print_plan(std::ostream& out) const;
-
-  /// Throws InputError, before measuring, if the destination cannot be written or resumed.
-  /// If a step is overdue, another thread writes the result and calls `abandon`, which must end the process.
-  /// Without `abandon` every step is waited for.
-  Outcome measure(Progress& progress, StopRule& stop_rule,
-                  const std::function<void(const Outcome&)>& abandon = {}) const;
-
- private:
-  Result planned_result() const;
-
-  RunOptions options_;
-  Machine machine_;
-  Plan plan_;
-  std::vector<std::vector<Forecast>> forecasts_;  ///< for each backend
-};
+/// Plans the experiments, has workers measure them, and writes the result. Throws InputError, before anything
+/// is measured or written, with the loader's errors and the patterns' together, or if the destination cannot
+/// be written or resumed.
+Outcome run_experiments(LoadedExperiments loaded, const RunOptions& options, const Machine& machine,
+                        Progress& progress, StopRule& stop_rule);
 
 }  // namespace kapbench

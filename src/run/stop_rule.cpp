@@ -1,9 +1,8 @@
 #include "run/stop_rule.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
-
-#include "measure/supervisor.hpp"
 
 namespace kapbench {
 
@@ -11,27 +10,27 @@ StopRule::StopRule(std::function<double()> clock, std::function<std::string()> s
                    std::optional<double> time_limit)
     : clock_(std::move(clock)), signal_(std::move(signal)), time_limit_(time_limit) {}
 
-void StopRule::check(Index finished_cases) {
-  if (std::string name = signal_(); !name.empty()) throw Stopped{std::move(name)};
-  const double time = now();
-  longest_step_ = std::max(longest_step_, time - last_check_.value_or(time));
-  last_check_ = time;
-  if (is_out_of_time(time + longest_step_, finished_cases)) throw Stopped{"the time limit"};
-}
-
-std::string StopRule::overdue(Index finished_cases) {
-  constexpr double patience_seconds = 2;
-  const double time = now();
-  if (std::string name = signal_(); !name.empty()) {
-    signal_seen_ = signal_seen_.value_or(time);
-    if (time >= *signal_seen_ + patience_seconds) return name;
-  }
-  return is_out_of_time(time, finished_cases) ? "the time limit" : "";
-}
-
-bool StopRule::is_out_of_time(double time, Index finished_cases) const {
+double StopRule::seconds_left(Index cases) const {
   constexpr double writing_seconds_per_case = 2e-4;
-  return time_limit_ && time + static_cast<double>(finished_cases) * writing_seconds_per_case >= *time_limit_;
+  return time_limit_.value_or(std::numeric_limits<double>::infinity()) - now() -
+         static_cast<double>(cases) * writing_seconds_per_case;
+}
+
+std::string StopRule::reason_to_stop(Index cases, double expected_seconds) const {
+  if (std::string name = signal_(); !name.empty()) return name;
+  // A worker that ends before it is abandoned hands in its samples, and lets Kokkos's tools write their
+  // reports.
+  const double margin = std::min(0.25, time_limit_.value_or(0) / 10);
+  return seconds_left(cases) <= 1.1 * expected_seconds + margin ? "the time limit" : "";
+}
+
+std::string StopRule::overdue(Index cases) {
+  constexpr double patience_seconds = 2;
+  if (std::string name = signal_(); !name.empty()) {
+    signal_seen_ = signal_seen_.value_or(now());
+    if (now() >= *signal_seen_ + patience_seconds) return name;
+  }
+  return seconds_left(cases) <= 0 ? "the time limit" : "";
 }
 
 }  // namespace kapbench

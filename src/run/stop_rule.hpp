@@ -8,7 +8,7 @@
 
 namespace kapbench {
 
-/// Decides when a run must end early.
+/// Decides when a run must end early. `cases` is how many results there are to write.
 class StopRule {
  public:
   /// `clock` gives the seconds since the run began, and `signal` the name of one that has come.
@@ -16,24 +16,22 @@ class StopRule {
            std::optional<double> time_limit);
 
   double now() const { return clock_(); }
+  std::string signal() const { return signal_(); }
+  /// Infinite without a time limit.
+  double seconds_left(Index cases) const;
 
-  /// Throws Stopped after a signal, or if the time limit leaves no room for a step as long as the longest so
-  /// far and for writing the result.
-  void check(Index finished_cases);
+  /// Why no step of `expected_seconds` may start now, or empty.
+  std::string reason_to_stop(Index cases, double expected_seconds = 0) const;
 
   /// Why the step under way can no longer be waited for, or empty: this has seen a signal for two seconds, or
   /// the time limit leaves only room for writing the result.
-  std::string overdue(Index finished_cases);
+  std::string overdue(Index cases);
 
  private:
-  bool is_out_of_time(double time, Index finished_cases) const;
-
   std::function<double()> clock_;
   std::function<std::string()> signal_;
   std::optional<double> time_limit_;
-  std::optional<double> last_check_;
   std::optional<double> signal_seen_;
-  double longest_step_ = 0;
 };
 
 }  // namespace kapbench

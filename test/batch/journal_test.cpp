@@ -1,4 +1,4 @@
-#include "batch/journal.hpp"
+#include "results/journal.hpp"
 
 #include <gtest/gtest.h>
 
@@ -55,7 +55,7 @@ TEST(Journal, CutAtAnyByteKeepsItsWholeLines) {
 
 TEST(Journal, ADamagedLineCostsOnlyItself) {
   const std::string damaged = std::string(9, '\0') + "\n" + std::string(100'000, '[') + "\n" +
-                              finished(1, 3) + fault_record({3, "e/x:1"});
+                              finished(1, 3) + time_record({3, "probe", {}});
   const Journal journal = parse_journal(start_record(planned()) + damaged + finished(2) + finished(2));
   EXPECT_EQ(journal.damaged_lines, 4);
   ASSERT_EQ(journal.result->cases.size(), 1U);
@@ -71,17 +71,30 @@ TEST(Journal, ACaseOfAnUnknownExperimentIsADamagedLine) {
   EXPECT_EQ(journal.result->cases[0].experiment, "e");
 }
 
-TEST(Journal, KeepsDevicesAndFaults) {
+TEST(Journal, KeepsTheLatestRoundsOfACaseUntilItIsFinished) {
+  CaseResult so_far = parse_journal(start_record(planned()) + finished(1)).result->cases.at(0);
+  std::string text =
+      start_record(planned()) + round_record(so_far) + time_record({0, "probe", Estimate{2, 1, 3}});
+  so_far.samples_per_round = {2, 1};
+  text += round_record(so_far);
+  const Result partial = parse_journal(start_record(parse_journal(text).result.value())).result.value();
+  ASSERT_EQ(partial.unfinished.cases.size(), 1U);
+  EXPECT_EQ(partial.unfinished.cases[0].samples_per_round, so_far.samples_per_round);
+  EXPECT_EQ(partial.unfinished.times.at(0).seconds.value().high, 3);
+  EXPECT_TRUE(parse_journal(text + finished(1)).result->unfinished.cases.empty());
+}
+
+TEST(Journal, KeepsDevicesAndTakesTheFaultsOfFormat1) {
   DeviceRecord other = planned().devices[0];
   other.host = "other";
   std::string text = start_record(planned()) + device_record(1, other);
   other.warnings = {"busy"};
-  text += device_record(1, other) + finished(1, 1) + fault_record({1, "e/x:2"});
+  text += device_record(1, other) + finished(1, 1) + "{\"fault\":\"e/x:2\",\"on\":1}\n";
   const Journal journal = parse_journal(text);
   ASSERT_EQ(journal.result->devices.size(), 2U);
   EXPECT_EQ(journal.result->devices[1].warnings, other.warnings);
   EXPECT_EQ(journal.result->cases.at(0).device, 1U);
-  EXPECT_EQ(journal.faults, (std::vector<Fault>{{1, "e/x:2"}}));
+  EXPECT_EQ(journal.damaged_lines, 0);
 }
 
 TEST(Journal, ACountThatIsNoWholeNumberIsRefused) {

@@ -60,10 +60,21 @@ def wait_for(condition: Callable[[], object], run: subprocess.Popen) -> None:
         time.sleep(0.002)
 
 
+def worker_of(run: subprocess.Popen) -> int:
+    def parent_of(status: Path) -> int | None:
+        try:
+            return int(status.read_text().rsplit(")", 1)[1].split()[1])
+        except OSError:
+            return None
+
+    return next(int(stat.parent.name) for stat in Path("/proc").glob("[0-9]*/stat") if parent_of(stat) == run.pid)
+
+
 def wait_for_work(run: subprocess.Popen, seconds: float) -> None:
+    stat = Path(f"/proc/{worker_of(run)}/stat")
+
     def user_seconds() -> float:
-        ticks = Path(f"/proc/{run.pid}/stat").read_text().rsplit(")", 1)[1].split()[11]
-        return int(ticks) / os.sysconf("SC_CLK_TCK")
+        return int(stat.read_text().rsplit(")", 1)[1].split()[11]) / os.sysconf("SC_CLK_TCK")
 
     start = user_seconds()
     wait_for(lambda: user_seconds() > start + seconds, run)
@@ -138,14 +149,70 @@ def test_a_kill_and_a_torn_write_lose_nothing(kapbench: Kapbench, program: Path,
     ]
 
 
-def test_a_resume_goes_past_a_crash(kapbench: Kapbench, program: Path, tmp_path: Path) -> None:
+def test_a_crash_costs_one_case(program: Path, tmp_path: Path) -> None:
     with after_first_case(program, tmp_path, "endless.yaml") as run:
         wait_for_work(run, 0.2)
-        resource.prlimit(run.pid, resource.RLIMIT_CORE, (0, 0))
-        run.send_signal(signal.SIGSEGV)
-        assert "crashed in endless" in run.communicate(timeout=60)[1]
-    kapbench("run", "endless.yaml", "--out", "out.json", "--resume", check=1, timeout=60)
+        resource.prlimit(worker_of(run), resource.RLIMIT_CORE, (0, 0))
+        os.kill(worker_of(run), signal.SIGSEGV)
+        assert "endless failed: it crashed: Segmentation fault" in run.communicate(timeout=60)[1]
+    assert run.returncode == 1
     assert [case["status"] for case in read(tmp_path / "out.json")["cases"]] == ["ok", "failed", "ok"]
+
+
+def test_a_hang_costs_one_case(kapbench: Kapbench, tmp_path: Path) -> None:
+    (tmp_path / "stuck.yaml").write_text(STUCK + "  - {name: after, pattern: empty}\n")
+    kapbench("run", "stuck.yaml", "--out", "out.json", "--timeout", "3s", check=1, timeout=120)
+    cases = read(tmp_path / "out.json")["cases"]
+    assert [case["status"] for case in cases] == ["ok", "failed", "ok"]
+    assert "hung" in cases[1]["reason"]
+
+
+def test_a_killed_run_leaves_no_worker(program: Path, tmp_path: Path) -> None:
+    with after_first_case(program, tmp_path, "stuck.yaml") as run:
+        run.kill()
+        # The worker has the same pipes, which close only once it is gone too.
+        run.communicate(timeout=60)
+
+
+def test_a_journal_reads_as_a_partial_result(kapbench: Kapbench, program: Path, tmp_path: Path) -> None:
+    with after_first_case(program, tmp_path, "endless.yaml") as run:
+        run.kill()
+    assert "before" in kapbench("show", "out.json.journal").stdout
+    kapbench("merge", "out.json.journal", "--out", "merged.json", check=False)
+    merged = read(tmp_path / "merged.json")
+    assert ([case["name"] for case in merged["cases"]], merged["pending"]) == (["before"], ["endless", "after"])
+
+
+def test_a_stopped_run_shows_its_unfinished_cases(kapbench: Kapbench, tmp_path: Path) -> None:
+    (tmp_path / "long.yaml").write_text(
+        "measure: {max_time: 1 h, min_samples: 100000}\nexperiments: [{name: long, pattern: empty}]"
+    )
+    done = kapbench("run", "long.yaml", "--out", "out.json", "--time-limit", "4s", check=3)
+    assert "unfinished" in done.stdout
+    assert "unfinished" in kapbench("show", "out.json").stdout
+    assert read(tmp_path / "out.json")["cases"] == []
+
+
+def test_a_forced_run_that_is_stopped_keeps_the_old_result(kapbench: Kapbench, tmp_path: Path) -> None:
+    command = ["run", "sweep.yaml", "--profile", "--out", "out.json"]
+    kapbench(*command, "--set", "teams=1")
+    old = (tmp_path / "out.json").read_bytes()
+    assert "stays as it was" in kapbench(*command, "--force", "--time-limit", "1ms", check=3).stderr
+    assert (tmp_path / "out.json").read_bytes() == old
+    kapbench(*command, "--resume")
+    assert len(read(tmp_path / "out.json")["cases"]) == 60
+
+
+@pytest.mark.parametrize(
+    "variable", ["FORMAT=xml", "FILTER=none", "LIST_TESTS=true", "TIME_UNIT=eons", "OUT=stray.json", "DRY_RUN=true"]
+)
+def test_another_programs_variables_change_nothing(kapbench: Kapbench, tmp_path: Path, variable: str) -> None:
+    name, value = f"BENCHMARK_{variable}".split("=")
+    kapbench("run", "sweep.yaml", "--set", "teams=1", "--out", "out.json", env={name: value})
+    result = read(tmp_path / "out.json")
+    assert len(result["cases"][0]["samples_seconds"]) >= 9
+    assert result["benchmarks"][0]["time_unit"] == "ns"
+    assert not (tmp_path / "stray.json").exists()
 
 
 def test_a_file_has_one_writer(kapbench: Kapbench, program: Path, tmp_path: Path) -> None:

@@ -18,6 +18,7 @@ class Sleeper final : public Workload {
   Traffic traffic() const override { return {}; }
   Index memory_bytes() const override { return 0; }
   void allocate() override {}
+  void release() noexcept override {}
   void reset() override {}
   void launch() override { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
   Verification verify() override { return {}; }

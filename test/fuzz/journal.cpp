@@ -1,6 +1,6 @@
 // The resume journal, and what a resumed run goes on to do with what it has read.
 
-#include "batch/journal.hpp"
+#include "results/journal.hpp"
 
 #include <sstream>
 
@@ -44,7 +44,8 @@ std::string sample_journal() {
   device.facts.backend = "serial";
   device.facts.caches = {{"L2", 4096, 1}};
   return start_record(start) + device_record(0, device) + case_record(sample_case("read")) +
-         fault_record({0, "e/op:copy"}) + case_record(sample_case("copy"));
+         time_record({0, "probe", Estimate{2, 1, 3}}) + round_record(sample_case("copy")) +
+         case_record(sample_case("copy"));
 }
 
 const std::string& valid_journal() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,6 +20,9 @@ struct Behaviour {
   std::function<double(Index nth)> seconds = [](Index) { return 2e-3; };
   std::string wrong = {};
   std::optional<access::Request> request = {};
+  std::function<void()> prepare = [] {};
+  Index right_for_launches = INT64_MAX;  ///< after these its result is wrong
+  bool checks = true;
 };
 
 inline std::function<double(Index)> always(double seconds) {
@@ -32,8 +36,9 @@ class Device : public Backend {
    public:
     Kernel(Device& device, std::string name, Behaviour behaviour)
         : device_(device), name_(std::move(name)), behaviour_(std::move(behaviour)) {}
-    ~Kernel() override { device_.allocated -= held_; }
 
+    void prepare() override { behaviour_.prepare(); }
+    void release() noexcept override { device_.allocated -= std::exchange(held_, 0); }
     Traffic traffic() const override { return behaviour_.traffic; }
     Index memory_bytes() const override { return behaviour_.memory_bytes; }
     std::optional<access::Request> first_request() const override { return behaviour_.request; }
@@ -53,6 +58,8 @@ class Device : public Backend {
     }
     Verification verify() override {
       note("verify");
+      if (!behaviour_.checks) return Verification::unverified("nothing to go by");
+      if (launches_ > behaviour_.right_for_launches) return {"worn out", ""};
       return {since_reset_ == 1 ? behaviour_.wrong : "not verified after exactly one launch", "all of it"};
     }
 
@@ -76,6 +83,7 @@ class Device : public Backend {
   Index available_bytes() override { return stated.memory_bytes - allocated; }
   std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
                                           const std::string& label) override {
+    ++constructed[label];
     return std::make_unique<Kernel>(*this, label, behave(pattern, params));
   }
   double time(Workload& workload, int launches) override {
@@ -127,6 +135,7 @@ class Device : public Backend {
   Index allocated = 0;
   Index most_allocated = 0;
   std::vector<std::string> log;
+  std::map<std::string, Index> constructed;
 };
 
 }  // namespace kapbench::fake

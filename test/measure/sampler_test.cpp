@@ -8,7 +8,6 @@
 
 #include "core/hash.hpp"
 #include "measure/fake_backend.hpp"
-#include "measure/google_benchmark.hpp"
 #include "measure/statistics.hpp"
 
 namespace kapbench {
@@ -21,7 +20,8 @@ std::function<double(Index)> noisy(double seconds) {
 class Sampling : public testing::Test, public Supervisor {
  public:
   double now() override { return device.clock; }
-  void working_on(const std::string& /*name*/) override {
+  Arbiter& arbiter() override { return alone; }
+  void working_on(const std::string& /*name*/, double /*expected_seconds*/) override {
     if (device.clock >= stop_at) throw Stopped{"a test"};
   }
 
@@ -39,6 +39,7 @@ class Sampling : public testing::Test, public Supervisor {
   double median(const std::string& name) { return estimate_median(samples.at(name).seconds).value; }
 
   fake::Device device;
+  Arbiter alone;
   double stop_at = INFINITY;
   std::deque<fake::Device::Kernel> kernels;
   std::vector<Subject> subjects;
@@ -160,20 +161,22 @@ TEST_F(Sampling, ThrottlingIsNoted) {
   EXPECT_TRUE(sample_alone(device, *this, subjects[0]).throttled);
 }
 
-TEST_F(Sampling, AStopEndsTheRoundAtOnce) {
+TEST_F(Sampling, ALaterRoundKeepsThePaceAndTakesAllItsSamples) {
+  Subject& subject = add("a", {.seconds = fake::always(0.1e-3)});
+  subject.pace = Pace{7, 0.1e-3};
+  subject.settings.max_samples = 150;
+  sample();
+  EXPECT_EQ(samples["a"].launches_per_sample, 7);
+  EXPECT_EQ(samples["a"].seconds.size(), 150U);
+}
+
+TEST_F(Sampling, AStopEndsTheRoundAtOnceAndKeepsItsSamples) {
   add("a", {.seconds = noisy(10e-3)});
   stop_at = 0.2;
   EXPECT_THROW(sample(), Stopped);
   EXPECT_LT(device.clock, 0.221);
-  EXPECT_TRUE(samples.empty());
-}
-
-TEST(Filter, MatchesAnywhereOrTheOpposite) {
-  const std::vector<std::string> names{"a/x:1", "a/x:16", "b/x:1"};
-  EXPECT_EQ(filter_names(names, "x:1$"), (std::vector{true, false, true}));
-  EXPECT_EQ(filter_names(names, "-^a"), (std::vector{false, false, true}));
-  EXPECT_EQ(filter_names(names, "nothing"), (std::vector{false, false, false}));
-  EXPECT_THROW(filter_names(names, "a("), InputError);
+  EXPECT_GT(samples.at("a").seconds.size(), 5U);
+  EXPECT_EQ(samples["a"].stopped_by, "");
 }
 
 TEST(Median, HasTheIntervalOfTheSignTest) {

@@ -14,6 +14,21 @@ namespace kapbench {
 
 using Names = std::vector<std::string>;
 
+/// A worker in the test's own process, so that the fake device's log can be read afterwards.
+inline WorkerEnd work_in_place(const Work& work, Overseer& overseer) {
+  struct DirectLine : Line {
+    explicit DirectLine(Overseer& other_end) : overseer(other_end) {}
+    void announce(std::size_t device, const std::string& name, double allowed_seconds) override {
+      overseer.look({device, name, allowed_seconds});
+    }
+    bool is_asked_to_stop() override { return false; }
+    std::string ask(const std::string& message) override { return overseer.answer(message); }
+    Overseer& overseer;
+  } line(overseer);
+  work(line);
+  return {};
+}
+
 /// Runs experiments of the pattern `toy` on a fake GPU, in a folder of the test's own.
 class Running : public testing::Test {
  public:
@@ -46,17 +61,13 @@ class Running : public testing::Test {
   }
 
   /// `body` is the keys of one experiment named `e`, in YAML's flow style.
-  kapbench::Run plan(const std::string& body) {
-    std::ofstream(folder / "e.yaml") << "experiments:\n  - {name: e, pattern: toy,\n" << body << "}\n";
-    return {load_experiments({(folder / "e.yaml").string()}, {}, catalog),
-            options,
-            {&catalog, {&device}, {}, placement}};
-  }
-
   Outcome run(const std::string& body) {
+    std::ofstream(folder / "e.yaml") << "experiments:\n  - {name: e, pattern: toy,\n" << body << "}\n";
     Progress progress(messages, 0);
-    StopRule rule([&] { return device.clock; }, [&] { return signal; }, time_limit);
-    return plan(body).measure(progress, rule);
+    StopRule rule([&, start = device.clock] { return device.clock - start; }, [&] { return signal; },
+                  time_limit);
+    return run_experiments(load_experiments({(folder / "e.yaml").string()}, {}, catalog), options, machine,
+                           progress, rule);
   }
 
   std::vector<CaseResult> cases(const std::string& body) { return run(body).result.cases; }
@@ -71,7 +82,15 @@ class Running : public testing::Test {
   std::function<fake::Behaviour(const Params&)> toy = [](const Params&) { return fake::Behaviour{}; };
   fake::Device device;
   RunOptions options;
-  Placement placement;
+  Machine machine{.catalog = &catalog,
+                  .with_backends =
+                      [this](const Machine::Use& use) {
+                        if (device_is_gone && device.lost) throw InputError("no GPU");
+                        device.lost = false;  // as in a new process
+                        use({&device});
+                      },
+                  .start_worker = work_in_place};
+  bool device_is_gone = false;
   std::string signal;
   std::optional<double> time_limit;
   std::ostringstream messages;

@@ -13,15 +13,45 @@ fake::Behaviour moving(Traffic traffic, double rate) {
           .seconds = fake::always(static_cast<double>(traffic.read_bytes + traffic.written_bytes) / rate)};
 }
 
-TEST_F(Running, ACaseIsAllocatedOnceAndVerifiedBeforeItIsTimed) {
+TEST_F(Running, ACaseIsVerifiedBeforeAndAfterItIsTimed) {
   const CaseResult result = cases("").at(0);
   EXPECT_EQ(Names(device.log.begin(), device.log.begin() + 5),
             (Names{"allocate e", "reset e", "launch e", "verify e", "time e"}));
-  EXPECT_EQ(device.count("allocate e"), 1);
+  EXPECT_EQ(Names(device.log.end() - 4, device.log.end()),
+            (Names{"time e", "reset e", "launch e", "verify e"}));
   EXPECT_EQ(device.allocated, 0);
   EXPECT_EQ(result.verified, "all of it");
   EXPECT_NEAR(result.bytes_per_second(), gib / 2e-3, 1);
   EXPECT_EQ(result.ceiling_bytes_per_second, 0) << "the catalog has no probes";
+}
+
+TEST_F(Running, AKernelThatGoesWrongOnlyLaterFails) {
+  toy = [](const Params&) { return fake::Behaviour{.right_for_launches = 3}; };
+  EXPECT_EQ(cases("").at(0).reason, "after the timing: wrong result: worn out");
+}
+
+TEST_F(Running, ACaseThatNothingChecksSaysSo) {
+  toy = [](const Params& params) { return fake::Behaviour{.checks = params.number("x") == 1}; };
+  const std::vector<CaseResult> results = cases("params: {x: [1, 2]}");
+  EXPECT_EQ(results.at(0).marks, Names{});
+  EXPECT_EQ(results.at(1).marks, Names{"unverified"});
+  EXPECT_EQ(results[1].verified, "unverified: nothing to go by");
+}
+
+TEST_F(Running, OnlyThisShardsCasesAreConstructedAndPreparedAndEachOnce) {
+  Index prepared = 0;
+  toy = [&](const Params&) { return fake::Behaviour{.prepare = [&] { ++prepared; }}; };
+  options.shard = {1, 2};
+  run("params: {x: [1, 2, 3, 4]}");
+  EXPECT_EQ(device.constructed, (std::map<std::string, Index>{{"e/x:2", 1}, {"e/x:4", 1}}));
+  EXPECT_EQ(prepared, 2);
+}
+
+TEST_F(Running, PreparingCanRefuseOrSkipACase) {
+  toy = [](const Params&) { return fake::Behaviour{.prepare = [] { throw Unsupported("too old"); }}; };
+  EXPECT_EQ(cases("").at(0).reason, "too old");
+  toy = [](const Params&) { return fake::Behaviour{.prepare = [] { throw BadParameter("x", "no"); }}; };
+  EXPECT_THROW(run(""), InputError);
 }
 
 TEST_F(Running, FailuresAndSkipsHaveReasonsAndTheOthersStillRun) {
@@ -77,7 +107,7 @@ TEST_F(Running, ASizeBeyond64BitsIsBadInput) {
   toy = [](const Params& params) {
     return fake::Behaviour{.memory_bytes = checked_product({params.number("size"), 3})};
   };
-  EXPECT_THROW(plan("params: {size: 2^62}"), InputError);
+  EXPECT_THROW(run("params: {size: 2^62}"), InputError);
 }
 
 TEST_F(Running, FullAndRelativeSizesAreResolvedAndRecorded) {
@@ -100,7 +130,8 @@ TEST_F(Running, AutoKeepsTheFirstCandidateUnlessAnotherIsClearlyFaster) {
   EXPECT_EQ(result.resolved,
             (Params{{"width", 8}, {"team_size", 256}, {"teams", device.stated.full_teams(256)}}));
   EXPECT_NEAR(result.median_seconds.value, 1.8e-3, 1e-9);
-  EXPECT_EQ(device.count("allocate e"), 4) << "three trials, then the winner afresh";
+  EXPECT_EQ(device.count("allocate e"), 3 + 5) << "three trials, then the winner's rounds";
+  EXPECT_EQ(device.constructed["e"], 4) << "each candidate once";
 }
 
 TEST_F(Running, OnACpuAutoGivesASlowLoserOneLaunch) {
@@ -233,8 +264,9 @@ TEST_F(Running, ADryRunAllocatesNothingAndBoundsTheTime) {
                            .seconds = [](Index nth) { return 1e-3 * static_cast<double>(1 + nth % 7); }};
   };
   const char* const body = "params: {size: [1 MiB, 1 TiB], width: auto}";
-  std::ostringstream out;
-  plan(body).print_plan(out);
+  options.dry = true;
+  const std::ostringstream out(run(body).listing);
+  options.dry = false;
   EXPECT_EQ(device.log, Names{});
   EXPECT_NE(out.str().find("needs 1 TiB of memory"), std::string::npos) << out.str();
   EXPECT_NE(out.str().find("2 cases, 1 skipped. The largest needs 1 MiB."), std::string::npos);
@@ -250,17 +282,17 @@ TEST(Progress, DrawsABarOnlyOnATerminal) {
     Progress progress(out, columns);
     for (int each = 0; each < 4; ++each) progress.expect_case(1);
     progress.working_on("first", 0);
-    progress.case_done(1);
+    progress.advance(1);
     progress.working_on("second\x1b and a long tail", 30);
-    EXPECT_EQ(out.str(), columns == 0
-                             ? "0 of 4 cases: first\n1 of 4 cases, 1:30 left: second\\x1b and a long tail\n"
-                             : "\r[                    ] 0 of 4 cases: first\x1b[K"
-                               "\r[#####               ] 1 of 4 cases, 1:30 left: second\\x...\x1b[K");
+    EXPECT_EQ(out.str(),
+              columns == 0 ? "0% of 4 cases: first\n25% of 4 cases, 1:30 left: second\\x1b and a long tail\n"
+                           : "\r[                    ] 0% of 4 cases: first\x1b[K"
+                             "\r[#####               ] 25% of 4 cases, 1:30 left: second...\x1b[K");
   }
 }
 
 TEST_F(Running, ABackendGivesItsMemoryBackWhenItIsDone) {
-  run("params: {x: [1, 2]}");
+  run("params: {x: [1, 2]}, measure: {rounds: 1}");
   EXPECT_EQ(device.releases, 1);
 }
 

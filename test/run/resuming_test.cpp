@@ -1,14 +1,14 @@
 #include <csignal>
 
 #include "batch/resume.hpp"
-#include "batch/signals.hpp"
 #include "results/result_file.hpp"
 #include "run/fixture.hpp"
 
 namespace kapbench {
 namespace {
 
-const char* const sweep = "params: {x: [1, 2, 3]}";
+const char* const sweep = "params: {x: [1, 2, 3]}, measure: {rounds: 1}";
+const char* const in_rounds = "params: {x: [1, 2, 3]}";
 
 class Resuming : public Running {
  public:
@@ -49,7 +49,7 @@ TEST_F(Resuming, AfterASignalOnlyTheMissingCasesRun) {
 
   signal.clear();
   in_second_case([] {});
-  placement.host = "other";
+  machine.placement.host = "other";
   run(sweep);
   const Result result = read_result(out);
   EXPECT_EQ(statuses(), std::vector(3, Status::ok));
@@ -59,21 +59,40 @@ TEST_F(Resuming, AfterASignalOnlyTheMissingCasesRun) {
   EXPECT_EQ(result.devices.at(result.cases[1].device).host, "other");
 }
 
+TEST_F(Resuming, RoundsAreKeptButNotMixedWithAnotherDevices) {
+  for (const bool elsewhere : {false, true}) {
+    std::filesystem::remove(out);
+    in_second_case([&] { signal = "SIGTERM"; });
+    const Result partial = run(in_rounds).result;
+    EXPECT_EQ(partial.pending.size(), 3U);
+    ASSERT_EQ(read_result(out).unfinished.cases.size(), 2U);
+    signal.clear();
+    device.log.clear();
+    in_second_case([] {});
+    if (elsewhere) device.stated.identifier = "GPU-1";
+    const Result whole = run(in_rounds).result;
+    EXPECT_EQ(whole.cases.at(0).samples_per_round.size(), 5U);
+    EXPECT_EQ(device.count("allocate e/x:1"), elsewhere ? 5 : 4);
+    EXPECT_TRUE(read_result(out).unfinished.cases.empty());
+  }
+}
+
 TEST_F(Resuming, ACaseWhosePartnerRanEarlierIsMarked) {
-  const char* const pair = "params: {x: [1, 2]}, claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
+  const char* const pair =
+      "params: {x: [1, 2]}, measure: {rounds: 1}, claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
   toy = [&](const Params& params) {
     return fake::Behaviour{.seconds = [&, x = params.number("x")](Index) {
-      if (read_earlier(out).result->cases.size() == 1 && device.count("allocate e/x:2") == 1)
-        signal = "SIGINT";
-      return x == 1 ? 1 : 2e-3;
+      if (x == 1 && device.count("verify e/x:1") == 1 && device.count("reset e/x:1") == 2) signal = "SIGINT";
+      return 2e-3;
     }};
   };
   ASSERT_EQ(run(pair).result.pending, Names{"e/x:2"});
   signal.clear();
+  device.stated.identifier = "GPU-1";
   EXPECT_EQ(cases(pair).at(1).marks, Names{"not-interleaved"});
 }
 
-TEST_F(Resuming, TheTimeLimitLeavesRoomForTheLongestStep) {
+TEST_F(Resuming, TheTimeLimitLeavesRoomForTheNextSample) {
   toy = [](const Params&) { return fake::Behaviour{.seconds = fake::always(1)}; };
   time_limit = 15.5;
   const Outcome outcome = run(sweep);
@@ -82,20 +101,49 @@ TEST_F(Resuming, TheTimeLimitLeavesRoomForTheLongestStep) {
   EXPECT_LE(device.clock, 15.5);
 }
 
+TEST_F(Resuming, EachResumeGetsFurtherHoweverShortItsTime) {
+  add_probes();
+  toy = [](const Params&) {
+    return fake::Behaviour{.seconds = [](Index nth) { return 1e-3 * static_cast<double>(20 + nth % 9); }};
+  };
+  const std::string claim = ", claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
+  const std::vector<std::tuple<std::string, double, int>> jobs{
+      {"params: {x: [1, 2]}, measure: {max_time: 3 s}" + claim, 5, 2},
+      {"params: {x: [1, 2]}, measure: {max_time: 60 s, max_samples: 9999, precision: 0.01%}" + claim, 5, 30},
+      {"params: {x: [1, 2]}, measure: {min_samples: 500}" + claim, 2, 20},
+      {"params: {x: [1, 2], width: auto, team_size: auto}" + claim, 0.4, 30}};
+  for (const auto& [body, limit, most_runs] : jobs) {
+    std::filesystem::remove(out);
+    time_limit = limit;
+    int runs = 1;
+    while (!run(body).result.pending.empty() && runs <= most_runs) ++runs;
+    EXPECT_LE(runs, most_runs) << body;
+    EXPECT_GT(runs, 1) << body;
+    const Result result = read_result(out);
+    EXPECT_GE(std::ssize(result.cases.at(0).samples_seconds), result.experiments[0].measure.min_samples);
+    EXPECT_GT(result.cases[0].ceiling_bytes_per_second, 0);
+  }
+}
+
 TEST_F(Resuming, ADeviceFaultFailsItsCaseAlone) {
   in_second_case([&] {
     device.lost = true;
     throw std::runtime_error("illegal address");
   });
-  const char* const together =
-      "params: {x: [1, 2, 3]}, claims: [{says: s, faster: {x: [2, 3]}, than: {x: 1}}]";
-  EXPECT_EQ(run(together).device_lost_in, "e/x:2");
-  EXPECT_EQ(statuses(), std::vector{Status::failed});
-  device.lost = false;
-  run(together);
+  run("params: {x: [1, 2, 3]}, claims: [{says: s, faster: {x: [2, 3]}, than: {x: 1}}]");
   EXPECT_EQ(statuses(), (std::vector{Status::ok, Status::failed, Status::ok}));
   EXPECT_EQ(read_result(out).cases[1].reason, "illegal address");
   EXPECT_EQ(read_result(out).cases[0].marks, Names{}) << "a failed partner is compared with nothing";
+}
+
+TEST_F(Resuming, ADeviceThatNoLongerOpensLeavesAPartialResult) {
+  device_is_gone = true;
+  in_second_case([&] {
+    device.lost = true;
+    throw std::runtime_error("illegal address");
+  });
+  EXPECT_EQ(run(sweep).breakdown, "the device no longer opens: no GPU");
+  EXPECT_EQ(statuses(), (std::vector{Status::ok, Status::failed}));
 }
 
 TEST_F(Resuming, AProbeThatLosesTheDeviceIsNotRunAgain) {
@@ -107,22 +155,34 @@ TEST_F(Resuming, AProbeThatLosesTheDeviceIsNotRunAgain) {
       throw std::runtime_error("illegal address");
     }};
   };
-  EXPECT_EQ(run(sweep).device_lost_in, "the probe for the ceiling of memory");
-  device.lost = false;
-  signal = "SIGTERM";
-  run(sweep);
-  signal.clear();
   const Result result = run(sweep).result;
   EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+  EXPECT_EQ(device.count("allocate the probe for the ceiling of memory"), 1);
   EXPECT_EQ(result.cases[0].ceiling_bytes_per_second, 0);
   EXPECT_FALSE(result.devices[0].warnings.empty());
 }
 
-TEST_F(Resuming, ACrashFailsItsCase) {
-  in_second_case([] { std::abort(); });
-  EXPECT_DEATH((catch_crashes(), run(sweep)), "crashed in e/x:2; --resume goes past it");
-  run(sweep);
-  EXPECT_EQ(statuses(), (std::vector{Status::ok, Status::failed, Status::ok}));
+TEST_F(Resuming, AStoppedReplacementKeepsTheOldFileUntilItIsWhole) {
+  run("params: {x: 7}");
+  signal = "SIGTERM";
+  for (const Earlier earlier : {Earlier::replace, Earlier::resume}) {
+    options.destination.earlier = earlier;
+    EXPECT_EQ(run(sweep).kept, Outcome::Kept::in_the_journal);
+    EXPECT_EQ(read_result(out).cases.at(0).params.number("x"), 7);
+  }
+  signal.clear();
+  EXPECT_EQ(run(sweep).kept, Outcome::Kept::in_the_file);
+  EXPECT_EQ(statuses(), std::vector(3, Status::ok));
+  EXPECT_FALSE(exists(journal));
+}
+
+TEST_F(Resuming, AReplacementWithWrongInputLeavesTheJournalAlone) {
+  in_second_case([] { std::raise(SIGKILL); });
+  EXPECT_DEATH(run(sweep), "");
+  options.destination.earlier = Earlier::replace;
+  toy = [](const Params&) -> fake::Behaviour { throw BadParameter("x", "no"); };
+  EXPECT_THROW(run(sweep), InputError);
+  EXPECT_EQ(read_earlier(out).result.value().cases.size(), 1U);
 }
 
 TEST_F(Resuming, AKillAndATornWriteFailNothing) {

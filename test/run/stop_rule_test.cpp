@@ -28,5 +28,11 @@ TEST(StopRule, AStepIsOverdueWhileThereIsStillTimeToWrite) {
   EXPECT_EQ(rule.overdue(0), "the time limit");
 }
 
+TEST(StopRule, NoStepStartsThatWouldEndTooLate) {
+  const StopRule rule([] { return 50.0; }, [] { return std::string(); }, 60);
+  EXPECT_EQ(rule.reason_to_stop(0, 8), "");
+  EXPECT_EQ(rule.reason_to_stop(0, 10), "the time limit");
+}
+
 }  // namespace
 }  // namespace kapbench

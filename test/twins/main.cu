@@ -31,6 +31,7 @@ class Twin final : public Workload {
   Traffic traffic() const override { return {}; }
   Index memory_bytes() const override { return 0; }
   void allocate() override {}
+  void release() noexcept override {}
   void reset() override {}
   void launch() override { launch_(); }
   Verification verify() override { return {"the pattern verifies its twin", {}}; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,29 +12,25 @@ namespace kapbench {
 
 // A journal is one JSON object a line: the result so far when the run began, then what has happened since.
 
-/// A case or probe during which the process crashed or the device was lost.
-struct Fault {
-  std::size_t device = 0;
-  std::string name;
-
-  bool operator==(const Fault&) const = default;
-};
-
 struct Journal {
-  /// Nothing if the first line was never finished. `pending` is as it was at the start.
+  /// Nothing if the first line was never finished.
   std::optional<Result> result;
-  std::vector<Fault> faults;
+  bool replaces = false;        ///< the result file beside it is another run's
   std::size_t whole_bytes = 0;  ///< up to the end of the last whole line; what follows is a torn write
   Index damaged_lines = 0;      ///< whole but unreadable; their cases are measured again
 };
 
 /// Takes any bytes. Throws std::invalid_argument if the first line is whole but does not start a journal.
 Journal parse_journal(std::string_view text);
+/// Throws the same if the file cannot be read.
+Journal read_journal(const std::filesystem::path& path);
 
-std::string start_record(const Result& so_far);
+std::string start_record(const Result& so_far, bool replaces = false);
 /// `position` is in Result::devices: the next one, or an earlier one to replace.
 std::string device_record(std::size_t position, const DeviceRecord& device);
 std::string case_record(const CaseResult& result);
-std::string fault_record(const Fault& fault);
+/// Of a case that has one more round, and is not finished.
+std::string round_record(const CaseResult& so_far);
+std::string time_record(const KeptTime& time);
 
 }  // namespace kapbench

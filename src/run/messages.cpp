@@ -1,0 +1,107 @@
+#include "run/messages.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "results/result_json.hpp"
+
+namespace kapbench {
+namespace {
+
+Json as_json(const message::Devices& devices) {
+  Json list = Json::array();
+  for (const DeviceFacts& facts : devices.facts) list.push_back(device_to_json({facts, {}, {}, 0, {}, {}}));
+  return {{"devices", std::move(list)}};
+}
+
+Json as_json(const message::Refusal& refusal) {
+  Json list = Json::array();
+  for (const auto& [at, text] : refusal.errors)
+    list.push_back(Json::array({at.file, at.line, at.column, text}));
+  return {{"refusal", std::move(list)}};
+}
+
+Json as_json(const message::Forecasts& forecasts) {
+  return {{"forecasts", forecasts.most_seconds}, {"listing", forecasts.listing}};
+}
+
+Json as_json(const message::Case& done) { return {{"case", case_to_json(done.result)}, {"on", done.device}}; }
+
+Json as_json(const message::Rounds& rounds) {
+  return {{"rounds", unfinished_to_json({rounds.so_far, {}})}, {"on", rounds.device}};
+}
+
+Json as_json(const message::Time& kept) { return {{"time", kept_time_to_json(kept.time)}}; }
+
+Json as_json(const message::Warning& warning) { return {{"warning", warning.text}, {"on", warning.device}}; }
+
+Json as_json(const message::End& end) {
+  return {{"end", Json::array({end.stopped_by, end.device_lost_in, end.error})}};
+}
+
+Json standing_to_json(const Standing& standing) {
+  Unfinished unfinished;
+  for (const auto& entry : standing.unfinished) unfinished.cases.push_back(entry.second);
+  for (const auto& [name, seconds] : standing.times) unfinished.times.push_back({0, name, seconds});
+  Json json = unfinished_to_json(unfinished);
+  // As a list, since an ordered object finds each key by a search.
+  json["done"] = std::vector<std::pair<std::string, Status>>(standing.done.begin(), standing.done.end());
+  return json;
+}
+
+Standing standing_from_json(const Json& json) {
+  Standing standing;
+  for (const Json& done : json.at("done"))
+    standing.done.emplace(done.at(0).get<std::string>(), done.at(1).get<Status>());
+  const Unfinished unfinished = unfinished_from_json(json);
+  for (const CaseResult& so_far : unfinished.cases) standing.unfinished.emplace(so_far.name, so_far);
+  for (const KeptTime& time : unfinished.times) standing.times.emplace(time.name, time.seconds);
+  return standing;
+}
+
+}  // namespace
+
+std::string encode(const Message& message) {
+  return json_text(std::visit([](const auto& each) { return as_json(each); }, message));
+}
+
+Message decode_message(const std::string& text) {
+  const Json json = Json::parse(text);
+  const std::string kind = json.begin().key();
+  const Json& body = json.front();
+  const auto device = json.value("on", std::size_t{0});
+  const auto string = [](const Json& value) { return value.get<std::string>(); };
+  if (kind == "case") return message::Case{device, case_from_json(body)};
+  if (kind == "rounds") return message::Rounds{device, unfinished_from_json(body).cases};
+  if (kind == "time") return message::Time{kept_time_from_json(body)};
+  if (kind == "warning") return message::Warning{device, string(body)};
+  if (kind == "end") return message::End{string(body.at(0)), string(body.at(1)), string(body.at(2))};
+  if (kind == "forecasts") {
+    return message::Forecasts{body.get<std::vector<std::vector<double>>>(), string(json.at("listing"))};
+  }
+  if (kind == "devices") {
+    message::Devices devices;
+    for (const Json& each : body) devices.facts.push_back(device_from_json(each).facts);
+    return devices;
+  }
+  message::Refusal refusal;
+  for (const Json& each : body) {
+    refusal.errors.push_back(
+        {{string(each.at(0)), each.at(1).get<int>(), each.at(2).get<int>()}, string(each.at(3))});
+  }
+  return refusal;
+}
+
+std::string encode(const Reply& reply) {
+  Json standings = Json::array();
+  for (const Standing& standing : reply.standings) standings.push_back(standing_to_json(standing));
+  return json_text(Json::array({reply.go_on, reply.prepare_all, reply.seed, std::move(standings)}));
+}
+
+Reply decode_reply(const std::string& text) {
+  const Json json = Json::parse(text);
+  Reply reply{json.at(0).get<bool>(), {}, json.at(1).get<bool>(), json.at(2).get<std::uint64_t>()};
+  for (const Json& standing : json.at(3)) reply.standings.push_back(standing_from_json(standing));
+  return reply;
+}
+
+}  // namespace kapbench

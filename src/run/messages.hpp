@@ -1,0 +1,74 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "batch/standing.hpp"
+#include "core/diagnostic.hpp"
+
+namespace kapbench {
+
+/// What a worker tells its overseer. `device` is a position among the run's backends.
+namespace message {
+
+struct Devices {
+  std::vector<DeviceFacts> facts;
+};
+
+/// The input is wrong, or there is no device.
+struct Refusal {
+  std::vector<Diagnostic> errors;
+};
+
+/// All cases are prepared, and none was refused.
+struct Forecasts {
+  std::vector<std::vector<double>> most_seconds;  ///< by device and position in the plan
+  std::string listing;                            ///< for a dry run
+};
+
+struct Case {
+  std::size_t device;
+  CaseResult result;
+};
+
+struct Rounds {
+  std::size_t device;
+  std::vector<CaseResult> so_far;
+};
+
+struct Time {
+  KeptTime time;
+};
+
+struct Warning {
+  std::size_t device;
+  std::string text;
+};
+
+/// All empty if the work is done.
+struct End {
+  std::string stopped_by = {};
+  std::string device_lost_in = {};
+  std::string error = {};
+};
+
+}  // namespace message
+
+using Message = std::variant<message::Devices, message::Refusal, message::Forecasts, message::Case,
+                             message::Rounds, message::Time, message::Warning, message::End>;
+
+struct Reply {
+  bool go_on = true;
+  // The rest answers `Devices`.
+  std::vector<Standing> standings = {};
+  bool prepare_all = false;  ///< before anything runs, which checks the input; else each case in its turn
+  std::uint64_t seed = 0;
+};
+
+std::string encode(const Message& message);
+Message decode_message(const std::string& text);
+std::string encode(const Reply& reply);
+Reply decode_reply(const std::string& text);
+
+}  // namespace kapbench

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "batch/launcher.hpp"
+#include "batch/recorder.hpp"
+#include "experiment/declaration.hpp"
+#include "measure/arbiter.hpp"
+#include "measure/backend.hpp"
+#include "worker/process.hpp"
+
+namespace kapbench {
+
+struct RunOptions {
+  std::string filter = {};
+  Shard shard = {};
+  Destination destination = {};
+  bool profile = false;
+  bool dry = false;
+  std::uint64_t seed = 0;                   ///< of the samples' order; a resumed run keeps its own
+  std::optional<double> step_timeout = {};  ///< in place of the one that follows from each case's size
+  std::function<void()> on_start = [] {};  ///< called once the input and the destination are known to be good
+};
+
+/// What a run runs on.
+struct Machine {
+  using Use = std::function<void(const std::vector<Backend*>&)>;
+
+  const Catalog* catalog = nullptr;
+  /// Opens the backends for as long as `use` runs. Only a worker calls it. May throw InputError.
+  std::function<void(const Use& use)> with_backends;
+  BuildFacts build = {};
+  Placement placement = {};
+  std::function<WorkerEnd(const Work&, Overseer&)> start_worker = work_in_child_process;
+  std::function<std::unique_ptr<Arbiter>(std::uint64_t seed)> make_arbiter = [](std::uint64_t seed) {
+    return std::make_unique<Arbiter>(seed);
+  };
+};
+
+}  // namespace kapbench
