@@ -15,7 +15,8 @@ install(FILES scripts/completion/kapbench.zsh DESTINATION share/zsh/site-functio
 install(FILES scripts/completion/kapbench.fish DESTINATION share/fish/vendor_completions.d)
 
 # The package has the whole program in parts, for kapbench_add_program to link with more patterns.
-foreach(part core access experiment measure results worker batch run kernel device patterns cli)
+get_property(libraries GLOBAL PROPERTY kapbench_libraries)
+foreach(part IN LISTS libraries ITEMS kernel patterns)
   set_target_properties(kapbench_${part} PROPERTIES EXPORT_NAME ${part})
   install(TARGETS kapbench_${part} EXPORT kapbench
           ARCHIVE DESTINATION lib/kapbench OBJECTS DESTINATION lib/kapbench INCLUDES DESTINATION include/kapbench)

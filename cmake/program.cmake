@@ -44,21 +44,24 @@ add_library(kapbench_kernel INTERFACE)
 target_compile_options(kapbench_kernel INTERFACE ${kernel_flags})
 target_link_libraries(kapbench_kernel INTERFACE Kokkos::kokkos kapbench_measure)
 
-kapbench_library(device STATIC kapbench_measure)
-target_link_libraries(kapbench_device PRIVATE kapbench_kernel Kokkos::kokkoskernels hwloc::hwloc)
-target_compile_definitions(kapbench_device PRIVATE KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
-set_source_files_properties(src/device/library_dense.cpp src/device/library_sparse.cpp PROPERTIES
+# One library with src/team, as the two call each other, and reading Kokkos's headers is most of the time.
+kapbench_library(backends STATIC kapbench_measure)
+file(GLOB_RECURSE team_sources CONFIGURE_DEPENDS src/team/*.cpp)
+target_sources(kapbench_backends PRIVATE ${team_sources})
+target_link_libraries(kapbench_backends PRIVATE kapbench_kernel Kokkos::kokkoskernels hwloc::hwloc)
+target_compile_definitions(kapbench_backends PRIVATE KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
+set_source_files_properties(src/team/library/library_dense.cpp src/team/library/library_sparse.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 if(Kokkos_ENABLE_CUDA)
   find_package(CUDAToolkit REQUIRED)
-  target_link_libraries(kapbench_device PRIVATE CUDA::nvml)
+  target_link_libraries(kapbench_backends PRIVATE CUDA::nvml)
 endif()
 
 # Patterns and commands register themselves, so their objects must all be linked.
-list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/\\0.cpp" OUTPUT_VARIABLE pattern_globs)
+list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/*/\\0.cpp" OUTPUT_VARIABLE pattern_globs)
 file(GLOB pattern_sources CONFIGURE_DEPENDS ${pattern_globs})
 add_library(kapbench_patterns OBJECT ${pattern_sources})
-target_link_libraries(kapbench_patterns PRIVATE kapbench_kernel)
+target_link_libraries(kapbench_patterns PRIVATE kapbench_kernel kapbench_custom kapbench_spatter)
 set_target_properties(kapbench_patterns PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
@@ -71,7 +74,7 @@ add_custom_target(kapbench_version
           -DFLAGS_FILE=flags.txt -DOUTPUT=version.cpp -P "${CMAKE_CURRENT_LIST_DIR}/write-version.cmake"
   BYPRODUCTS version.cpp VERBATIM)
 
-kapbench_library(cli OBJECT kapbench_run kapbench_device)
+kapbench_library(cli OBJECT kapbench_run kapbench_present kapbench_explain kapbench_backends)
 target_sources(kapbench_cli PRIVATE "${PROJECT_BINARY_DIR}/version.cpp")
 target_link_libraries(kapbench_cli PRIVATE CLI11::CLI11)
 # One changes with every commit, and the other, with CLI11, hardly ever.

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "results/result.hpp"
+#include "results/file/result.hpp"
 
 namespace kapbench {
 

@@ -9,7 +9,7 @@
 #include "batch/resume.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "results/result_file.hpp"
+#include "results/file/result_file.hpp"
 
 namespace kapbench {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "batch/journal_file.hpp"
 #include "batch/standing.hpp"
-#include "results/journal.hpp"
+#include "results/file/journal.hpp"
 
 namespace kapbench {
 

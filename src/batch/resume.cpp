@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "measure/sampler.hpp"
-#include "results/result_file.hpp"
+#include "results/file/result_file.hpp"
 
 namespace kapbench {
 namespace {

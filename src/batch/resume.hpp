@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "results/journal.hpp"
+#include "results/file/journal.hpp"
 
 namespace kapbench {
 

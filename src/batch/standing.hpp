@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "results/result.hpp"
+#include "results/file/result.hpp"
 
 namespace kapbench {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "backends/runtime.hpp"
 #include "core/version.hpp"
-#include "device/runtime.hpp"
-#include "results/result.hpp"
+#include "results/file/result.hpp"
 
 namespace kapbench::cli {
 

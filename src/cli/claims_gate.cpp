@@ -7,7 +7,7 @@
 
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
-#include "results/analysis.hpp"
+#include "results/judge/analysis.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "results/summary.hpp"
+#include "present/summary.hpp"
 
 namespace kapbench::cli {
 

@@ -1,4 +1,4 @@
-#include "results/compare.hpp"
+#include "results/compare/compare.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -12,10 +12,10 @@
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
 #include "experiment/quantity.hpp"
-#include "results/changes_output.hpp"
-#include "results/markdown.hpp"
-#include "results/result_file.hpp"
-#include "results/terminal.hpp"
+#include "present/changes_output.hpp"
+#include "present/markdown.hpp"
+#include "present/terminal.hpp"
+#include "results/file/result_file.hpp"
 
 namespace kapbench::cli {
 namespace {

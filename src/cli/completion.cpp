@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "backends/runtime.hpp"
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "core/diagnostic.hpp"
-#include "device/runtime.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -5,15 +5,15 @@
 #include <bit>
 #include <iostream>
 
-#include "access/access_text.hpp"
-#include "access/explanation_json.hpp"
-#include "access/explanation_text.hpp"
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "experiment/declaration.hpp"
 #include "experiment/quantity.hpp"
+#include "explain/access_text.hpp"
+#include "explain/explanation_json.hpp"
+#include "explain/explanation_text.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "core/files.hpp"
-#include "results/csv.hpp"
-#include "results/result_file.hpp"
+#include "present/csv.hpp"
+#include "results/file/result_file.hpp"
 
 namespace kapbench::cli {
 namespace {

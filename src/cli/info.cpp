@@ -8,7 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "core/text.hpp"
-#include "results/result_json.hpp"
+#include "results/file/result_json.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <iostream>
 
+#include "backends/runtime.hpp"
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
-#include "device/runtime.hpp"
 #include "experiment/listing.hpp"
 
 namespace kapbench::cli {

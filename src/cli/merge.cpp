@@ -1,4 +1,4 @@
-#include "results/merge.hpp"
+#include "results/fleet/merge.hpp"
 
 #include <unistd.h>
 
@@ -7,9 +7,9 @@
 #include "cli/command.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "results/analysis.hpp"
-#include "results/result_file.hpp"
-#include "results/summary.hpp"
+#include "present/summary.hpp"
+#include "results/file/result_file.hpp"
+#include "results/judge/analysis.hpp"
 
 namespace kapbench::cli {
 namespace {

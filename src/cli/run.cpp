@@ -9,6 +9,7 @@
 #include <iostream>
 #include <random>
 
+#include "backends/runtime.hpp"
 #include "batch/signals.hpp"
 #include "cli/build_facts.hpp"
 #include "cli/claims_gate.hpp"
@@ -17,11 +18,10 @@
 #include "cli/run_output.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "device/runtime.hpp"
 #include "experiment/quantity.hpp"
-#include "results/analysis.hpp"
-#include "results/result_file.hpp"
-#include "results/summary.hpp"
+#include "present/summary.hpp"
+#include "results/file/result_file.hpp"
+#include "results/judge/analysis.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <iostream>
 
+#include "backends/runtime.hpp"
 #include "cli/command.hpp"
-#include "device/runtime.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -8,9 +8,9 @@
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
 #include "core/text.hpp"
-#include "results/analysis.hpp"
-#include "results/result_file.hpp"
-#include "results/summary.hpp"
+#include "present/summary.hpp"
+#include "results/file/result_file.hpp"
+#include "results/judge/analysis.hpp"
 
 namespace kapbench::cli {
 namespace {

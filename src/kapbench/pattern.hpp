@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "device/constants.hpp"
-#include "device/library.hpp"
-#include "device/prefetch.hpp"
-#include "device/steps.hpp"
-#include "device/sums.hpp"
-#include "device/team_workload.hpp"
+#include "team/cache_hints.hpp"
+#include "team/constants.hpp"
+#include "team/library/library.hpp"
+#include "team/prefetch.hpp"
+#include "team/steps.hpp"
+#include "team/sums.hpp"
+#include "team/team_workload.hpp"

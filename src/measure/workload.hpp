@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
-#include "access/request.hpp"
 #include "core/arithmetic.hpp"
+#include "model/request.hpp"
 
 namespace kapbench {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "results/result.hpp"
+#include "results/file/result.hpp"
 #include "run/ceilings.hpp"
 
 namespace kapbench {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "results/result_json.hpp"
+#include "results/file/result_json.hpp"
 
 namespace kapbench {
 namespace {

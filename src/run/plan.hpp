@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "experiment/declaration.hpp"
-#include "results/result.hpp"
+#include "results/file/result.hpp"
 
 namespace kapbench {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "measure/sampler.hpp"
-#include "results/result.hpp"
+#include "results/file/result.hpp"
 
 namespace kapbench {
 

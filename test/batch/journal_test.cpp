@@ -1,4 +1,4 @@
-#include "results/journal.hpp"
+#include "results/file/journal.hpp"
 
 #include <gtest/gtest.h>
 

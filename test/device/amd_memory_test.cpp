@@ -1,4 +1,4 @@
-#include "device/amd_memory.hpp"
+#include "backends/hip/amd_memory.hpp"
 
 #include "device/googletest.hpp"
 

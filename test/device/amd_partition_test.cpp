@@ -1,4 +1,4 @@
-#include "device/amd_partition.hpp"
+#include "backends/hip/amd_partition.hpp"
 
 #include "device/googletest.hpp"
 #include "device/system_folder.hpp"

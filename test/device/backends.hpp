@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
+#include "backends/runtime.hpp"
 #include "device/googletest.hpp"
-#include "device/runtime.hpp"
 
 namespace kapbench {
 

@@ -1,4 +1,4 @@
-#include "device/gpu_choice.hpp"
+#include "backends/gpu/gpu_choice.hpp"
 
 #include <map>
 

@@ -1,9 +1,9 @@
-#include "device/gpu_watch.hpp"
+#include "backends/gpu/gpu_watch.hpp"
 
 #include <unistd.h>
 
+#include "backends/gpu/device_claim.hpp"
 #include "core/text.hpp"
-#include "device/device_claim.hpp"
 #include "device/googletest.hpp"
 
 namespace kapbench {

@@ -1,7 +1,7 @@
 #include <fstream>
 
+#include "backends/host/host_machine.hpp"
 #include "device/googletest.hpp"
-#include "device/host_machine.hpp"
 #include "device/system_folder.hpp"
 
 namespace kapbench {

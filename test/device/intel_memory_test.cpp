@@ -1,4 +1,4 @@
-#include "device/intel_memory.hpp"
+#include "backends/sycl/intel_memory.hpp"
 
 #include "device/googletest.hpp"
 

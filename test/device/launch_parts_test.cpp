@@ -1,4 +1,4 @@
-#include "device/launch_parts.hpp"
+#include "team/launch_parts.hpp"
 
 #include <utility>
 #include <vector>

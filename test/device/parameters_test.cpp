@@ -5,8 +5,8 @@
 #include <set>
 
 #include "device/googletest.hpp"
-#include "device/team_workload.hpp"
 #include "run/resolve.hpp"
+#include "team/team_workload.hpp"
 
 namespace kapbench {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "device/backends.hpp"
-#include "device/team_workload.hpp"
+#include "team/team_workload.hpp"
 
 namespace kapbench {
 namespace {

@@ -1,7 +1,7 @@
 #include "device/backends.hpp"
-#include "device/team_workload.hpp"
 #include "experiment/cases.hpp"
 #include "experiment/load.hpp"
+#include "team/team_workload.hpp"
 
 namespace kapbench {
 namespace {

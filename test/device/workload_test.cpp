@@ -1,7 +1,7 @@
 #include <set>
 
 #include "device/backends.hpp"
-#include "device/team_workload.hpp"
+#include "team/team_workload.hpp"
 
 namespace kapbench {
 namespace {

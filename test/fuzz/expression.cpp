@@ -1,7 +1,7 @@
 // An index expression, and after a semicolon its `when`. The plan that kernels apply must agree with direct
 // evaluation at every point, and refuse exactly the indices that fail somewhere.
 
-#include "access/plan.hpp"
+#include "custom/plan.hpp"
 #include "fuzz/fuzzer.hpp"
 
 namespace kapbench::fuzz {

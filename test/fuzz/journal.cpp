@@ -1,12 +1,12 @@
 // The resume journal, and what a resumed run goes on to do with what it has read.
 
-#include "results/journal.hpp"
+#include "results/file/journal.hpp"
 
 #include <sstream>
 
 #include "batch/resume.hpp"
 #include "fuzz/fuzzer.hpp"
-#include "results/summary.hpp"
+#include "present/summary.hpp"
 
 namespace kapbench::fuzz {
 namespace {

@@ -1,6 +1,6 @@
-#include "results/csv.hpp"
+#include "present/csv.hpp"
+#include "results/file/result_file.hpp"
 #include "results/made_up.hpp"
-#include "results/result_file.hpp"
 
 namespace kapbench {
 namespace {

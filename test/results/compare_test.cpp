@@ -1,4 +1,4 @@
-#include "results/compare.hpp"
+#include "results/compare/compare.hpp"
 
 #include <deque>
 

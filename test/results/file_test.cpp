@@ -1,7 +1,7 @@
 #include <fstream>
 
+#include "results/file/result_file.hpp"
 #include "results/made_up.hpp"
-#include "results/result_file.hpp"
 
 namespace kapbench {
 namespace {

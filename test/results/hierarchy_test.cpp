@@ -1,4 +1,4 @@
-#include "results/hierarchy.hpp"
+#include "results/judge/hierarchy.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -9,8 +9,8 @@
 #include <string>
 
 #include "experiment/cases.hpp"
-#include "results/analysis.hpp"
-#include "results/summary.hpp"
+#include "present/summary.hpp"
+#include "results/judge/analysis.hpp"
 
 /// Results with times that the test chooses.
 namespace kapbench::made_up {

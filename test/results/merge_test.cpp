@@ -1,10 +1,10 @@
-#include "results/merge.hpp"
+#include "results/fleet/merge.hpp"
 
 #include <utility>
 
 #include "core/diagnostic.hpp"
+#include "results/file/result_file.hpp"
 #include "results/made_up.hpp"
-#include "results/result_file.hpp"
 
 namespace kapbench {
 namespace {

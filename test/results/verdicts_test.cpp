@@ -3,10 +3,10 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "results/file/result_file.hpp"
+#include "results/judge/ratio.hpp"
+#include "results/judge/wording.hpp"
 #include "results/made_up.hpp"
-#include "results/ratio.hpp"
-#include "results/result_file.hpp"
-#include "results/wording.hpp"
 
 namespace kapbench {
 namespace {

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "batch/resume.hpp"
-#include "results/result_file.hpp"
+#include "results/file/result_file.hpp"
 #include "run/fixture.hpp"
 
 namespace kapbench {

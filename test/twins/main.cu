@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <map>
 
-#include "device/runtime.hpp"
-#include "device/team_workload.hpp"
-#include "results/result_file.hpp"
+#include "backends/runtime.hpp"
+#include "results/file/result_file.hpp"
+#include "team/team_workload.hpp"
 #include "twin.hpp"
 
 namespace kapbench::twins {

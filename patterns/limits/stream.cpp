@@ -1,0 +1,232 @@
+#include <numeric>
+
+#include "kapbench/pattern.hpp"
+
+namespace kapbench::patterns::stream {
+namespace {
+
+using AccessBytes = Constants<16, 8, 4>;
+using InFlight = Constants<4, 2, 1>;
+const std::vector<std::string> operations{"read", "write",        "copy",       "triad",
+                                          "dot",  "kernels_axpy", "kernels_dot"};
+const std::vector<std::string> own_operations(operations.begin(), operations.begin() + 5);
+enum Operation { read, write, copy, triad, dot };
+
+constexpr Word factor = 0x9e3779b1;
+constexpr bool reduces(int operation) { return operation == read || operation == dot; }
+/// Short teams stream best, but a reduction's team must last long enough to hide its closing sum.
+constexpr int groups_a_team(int operation, bool on_host) {
+  return reduces(operation) ? (on_host ? 16 : 2) : 1;
+}
+
+struct Arrays {
+  const Word* x;
+  const Word* y;
+  Word* result;  // one word for a reduction
+  Index words;
+};
+
+template <int Op, int Bytes, int N, bool Streaming>
+struct Stream : Arrays {
+  /// What the operation makes of the `Width` bytes from word `at` on.
+  template <int Width>
+  KOKKOS_FORCEINLINE_FUNCTION Words<Width> compute(Index at) const {
+    using Access = Words<Width>;
+    if constexpr (Op == write) {
+      return Access::from([&](int k) { return scramble(static_cast<Word>(at) + k); });
+    } else {
+      const Access left = *reinterpret_cast<const Access*>(x + at);
+      if constexpr (Op == read || Op == copy) {
+        return left;
+      } else {
+        const Access right = *reinterpret_cast<const Access*>(y + at);
+        return Access::from(
+            [&](int k) { return Op == dot ? left[k] * right[k] : left[k] + factor * right[k]; });
+      }
+    }
+  }
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    constexpr int width = Bytes / word_bytes;
+    constexpr int steps = N * groups_a_team(Op, Team::on_host);
+    const int row = team.size() * width;
+    const Index start = Index{team.rank()} * steps * row;
+    auto sums = zero_sums<Words<Bytes>>(team);
+    if (start + steps * row <= words) {
+      const auto load = [&](int t, int step) {
+        return compute<Bytes>(start + step * row + Index{t} * width);
+      };
+      walk<N>(team, steps, load, [&](int t, [[maybe_unused]] int step, const auto& values) {
+        if constexpr (reduces(Op)) {
+          sums[t] += values.total();
+        } else {
+          values.each([&](int k, const Words<Bytes>& value) {
+            auto* to = reinterpret_cast<Words<Bytes>*>(result + start + (step + k) * row) + t;
+            if constexpr (Streaming) return store_streaming(to, value);
+            *to = value;
+          });
+        }
+      });
+    } else {
+      for (Index done = start; done < words; done += team.size()) {
+        team.first(static_cast<int>(lesser<Index>(words - done, team.size())), [&](int t) {
+          const Word value = compute<word_bytes>(done + t)[0];
+          if constexpr (reduces(Op)) {
+            sums[t][0] += value;
+          } else {
+            result[done + t] = value;
+          }
+        });
+      }
+    }
+    if constexpr (reduces(Op)) {
+      const Word total = team.sum([&](int t) { return sums[t].total(); });
+      team.only(0, [&] { Kokkos::atomic_add(result, total); });
+    }
+  }
+};
+
+/// The sum of `term` over `count` positions, on all host threads.
+template <class T, class Term>
+T large_sum(Index count, const Term& term) {
+  constexpr Index piece = 1 << 16;
+  std::vector<T> sums(divide_up(count, piece));
+  in_parallel_on_host(std::ssize(sums), [&](Index part) {
+    sums[part] =
+        sum_of(std::min(piece, count - part * piece), [&](Index at) { return term(part * piece + at); });
+  });
+  return std::accumulate(sums.begin(), sums.end(), T{});
+}
+
+template <class T, class Term>
+Verification verify_total(const Array<T>& total, T initial, Index count, const Term& term) {
+  const T expected = initial + large_sum<T>(count, term);
+  return {verify_equal(total, {}, [&](Index) { return expected; }).error,
+          "the sum of all " + std::to_string(count) + " elements"};
+}
+
+class TeamStream final : public TeamWorkload {
+ public:
+  explicit TeamStream(const Setup& setup) : TeamWorkload(setup) {
+    if (is("stores", "streaming") && !facts().is_gpu && !host_has_streaming_stores) {
+      throw Unsupported("this compiler has no non-temporal stores for this CPU");
+    }
+  }
+
+  Traffic traffic() const override {
+    const Index read_bytes = x_.bytes() + y_.bytes();
+    const Index written_bytes = reduces(op_) ? 0 : result_.bytes();
+    return {.read_bytes = read_bytes,
+            .written_bytes = written_bytes,
+            .footprint_bytes = read_bytes + written_bytes,
+            .teams = shape_.teams};
+  }
+
+  void launch() override {
+    Constants<read, write, copy, triad, dot>::choose(op_, [&](auto op) {
+      AccessBytes::choose(access_bytes_, [&](auto bytes) {
+        InFlight::choose(in_flight_, [&](auto n) {
+          Switch::choose(streaming_, [&](auto streaming) {
+            constexpr int Op = decltype(op)::value;
+            using Kernel = Stream<Op, decltype(bytes)::value, decltype(n)::value,
+                                  (decltype(streaming)::value && !reduces(Op))>;
+            run(shape_, Kernel{{x_.data(), y_.data(), result_.data(), words_}});
+          });
+        });
+      });
+    });
+  }
+
+  Verification verify() override {
+    const Parts all{.check_all = true};
+    if (op_ == write)
+      return verify_equal(result_, all, [](Index at) { return scramble(static_cast<Word>(at)); });
+    if (op_ == copy) return verify_equal(result_, all, left_);
+    if (op_ == triad)
+      return verify_equal(result_, all, [&](Index at) { return left_(at) + factor * right_(at); });
+    if (op_ == read) return verify_total(result_, unwritten<Word>(0), words_, left_);
+    return verify_total(result_, unwritten<Word>(0), words_,
+                        [&](Index at) { return left_(at) * right_(at); });
+  }
+
+ private:
+  const int op_ = position_of("op", operations);
+  const int access_bytes_ = small("access_bytes");
+  const int in_flight_ = small("in_flight");
+  const bool streaming_ = is("stores", "streaming");
+  const Index words_ = number("size") / word_bytes;
+  const Index piece_ =
+      number("team_size") * in_flight_ * groups_a_team(op_, !facts().is_gpu) * (access_bytes_ / word_bytes);
+  const Shape shape_ = shape(divide_up(words_, piece_), small("team_size"));
+  const Hashed<Word> left_{.seed = 1};
+  const Hashed<Word> right_{.seed = 2};
+  const Array<Word> x_ = array(op_ == write ? 0 : words_, left_);
+  const Array<Word> y_ = array(op_ == triad || op_ == dot ? words_ : 0, right_);
+  const Array<Word> result_ = output<Word>(reduces(op_) ? 1 : words_);
+};
+
+class LibraryStream final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    return {.read_bytes = 2 * x_.bytes(),
+            .written_bytes = is_dot_ ? 0 : y_.bytes(),
+            .footprint_bytes = 2 * x_.bytes()};
+  }
+
+  void launch() override {
+    run_library([&] {
+      if (is_dot_) return library::dot(facts(), x_.size(), x_.data(), y_.data(), total_.data());
+      library::axpy(facts(), x_.size(), 3, x_.data(), y_.data());
+    });
+  }
+
+  Verification verify() override {
+    if (is_dot_)
+      return verify_total(total_, 0.0, x_.size(), [&](Index at) { return left_(at) * right_(at); });
+    return verify_equal(y_, {.check_all = true}, [&](Index at) { return right_(at) + 3 * left_(at); });
+  }
+
+ private:
+  const bool is_dot_ = is("op", "kernels_dot");
+  // A sum of 2^35 products of 9 bits each is still exact.
+  const Hashed<double> left_{.seed = 1, .bits = is_dot_ ? 9 : 40};
+  const Hashed<double> right_{.seed = 2, .bits = left_.bits};
+  const Array<double> x_ = array(number("size") / 8, left_);
+  const Array<double> y_ = array(x_.size(), right_);
+  const Array<double> total_ = output<double>(is_dot_ ? 1 : 0);
+};
+
+std::unique_ptr<Workload> make_stream(const Setup& setup) {
+  return setup.params.text("op").starts_with("kernels_") ? make<LibraryStream>(setup)
+                                                         : make<TeamStream>(setup);
+}
+
+const Registration registration(
+    make_stream,
+    {.name = "stream",
+     .summary = "the memory's bandwidth: read, write, copy, triad and dot",
+     .description = "Each team takes one short piece of the arrays, which hold 32-bit words so that every "
+                    "result is exact. "
+                    "`triad` is `z = x + a * y`; `read` and `dot` reduce to one word. `kernels_axpy` and "
+                    "`kernels_dot` are "
+                    "Kokkos Kernels' own, on doubles. Each array counts once, and axpy's `y` twice; the "
+                    "lines that a CPU "
+                    "reads before it writes them do not.",
+     .parameters = {
+         choice("op", "the operation", operations), byte_size("size", "of each array", "8 LLC", 8),
+         one_of("access_bytes", "the width of a load or store", 16, AccessBytes::values())
+             .tunable({16, 8})
+             .only_with("op", own_operations),
+         one_of("in_flight", "accesses to each array that a thread issues together", 1, InFlight::values())
+             .tunable({1, 2, 4})
+             .only_with("op", own_operations),
+         team_size_parameter(512).tunable({1024, 512, 256}).only_with("op", own_operations),
+         choice("stores", "`streaming` is non-temporal: the data is not kept in the caches",
+                {"cached", "streaming"})
+             .only_with("op", {"write", "copy", "triad"})}});
+
+}  // namespace
+}  // namespace kapbench::patterns::stream

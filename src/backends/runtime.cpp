@@ -1,0 +1,105 @@
+#include "backends/runtime.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/gpu/gpu_device.hpp"
+#include "backends/gpu/gpu_driver.hpp"
+#include "backends/host/host_machine.hpp"
+#include "core/text.hpp"
+#include "team/device.hpp"
+
+namespace kapbench {
+namespace {
+
+std::string dotted(int version) {
+  return std::to_string(version / 10000) + "." + std::to_string(version / 100 % 100) + "." +
+         std::to_string(version % 100);
+}
+
+std::string compiler() {
+#if defined(__clang__)
+  std::string name = __VERSION__;
+#else
+  std::string name = "g++ " __VERSION__;
+#endif
+#ifdef __NVCC__
+  name = "nvcc " + std::to_string(__CUDACC_VER_MAJOR__) + "." + std::to_string(__CUDACC_VER_MINOR__) +
+         " with " + name;
+#endif
+  return name;
+}
+
+std::string read_variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+int gpus_of_build() {
+#ifdef KAPBENCH_GPU
+  return count_gpus();
+#else
+  return 0;
+#endif
+}
+
+}  // namespace
+
+std::vector<std::string> compiled_backends() {
+  return {
+#ifdef KAPBENCH_GPU
+      gpu_backend_name(),
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+      "openmp",
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+      "serial",
+#endif
+  };
+}
+
+Toolchain toolchain() { return {compiler(), dotted(KOKKOS_VERSION), KAPBENCH_KOKKOS_KERNELS_VERSION}; }
+
+std::string unused_gpu_warning() {
+#ifndef KAPBENCH_GPU
+  if (const auto vendors = gpu_vendors_present(); !vendors.empty()) {
+    return "this machine has a GPU (" + join(vendors) +
+           "), but this build of kapbench runs only on the CPU. To measure the GPU, build with a Kokkos for "
+           "it: "
+           "scripts/quickstart --kokkos PREFIX";
+  }
+#endif
+  return {};
+}
+
+Runtime::Runtime(const DeviceRequest& request)
+    : request_(request),
+      choice_(choose_gpu(request, gpus_of_build(), read_variable, static_cast<unsigned>(getpid()))) {
+  check_thread_variable(read_variable);
+  if (read_variable("KOKKOS_NUM_THREADS").empty()) unsetenv("KOKKOS_NUM_THREADS");
+  for (const char* name : settled_kokkos_variables) unsetenv(name);
+  start_kokkos(choice_.gpu);
+}
+
+Runtime::~Runtime() {
+  const bool healthy =
+      std::all_of(backends_.begin(), backends_.end(), [](const auto& backend) { return backend->healthy(); });
+  backends_.clear();
+  // After a fault, Kokkos would abort in here and replace the exit status.
+  if (healthy) Kokkos::finalize();
+}
+
+Backend& Runtime::backend(const std::string& name) {
+  for (const auto& backend : backends_) {
+    if (backend->facts().backend == name) return *backend;
+  }
+#ifdef KAPBENCH_GPU
+  if (name == gpu_backend_name()) return *backends_.emplace_back(make_gpu_device(request_, choice_));
+#endif
+  return *backends_.emplace_back(make_host_device(name));
+}
+
+}  // namespace kapbench

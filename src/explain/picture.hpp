@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "model/architecture.hpp"
+#include "model/request.hpp"
+
+namespace kapbench::access {
+
+/// Lines of plain text that show which thread hits which sector, line or bank. Threads count from
+/// `first_thread`. Empty if every thread is idle.
+std::string picture_of(const Request& request, const Architecture& architecture, Index first_thread);
+
+}  // namespace kapbench::access

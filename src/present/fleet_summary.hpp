@@ -1,0 +1,14 @@
+#pragma once
+
+#include "present/summary.hpp"
+#include "results/judge/analysis.hpp"
+
+namespace kapbench {
+
+/// The fleet's medians and verdicts, and then the members that are slow, failed or were disturbed.
+void print_fleet(Document& document, const Analysis& analysis, const Fleet& fleet,
+                 const SummaryOptions& options);
+
+Text verdict_tag(Verdict verdict);
+
+}  // namespace kapbench

@@ -1,0 +1,244 @@
+#include "present/sheet_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "core/text.hpp"
+#include "core/typed_text.hpp"
+#include "results/judge/wording.hpp"
+
+namespace kapbench {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+/// Each is narrower than the one before.
+enum class Detail { full, short_marks, without_choices };
+
+/// What the ok cases of a sheet have, so that what all share is said once, below the table.
+struct Overview {
+  explicit Overview(const Sheet& sheet) {
+    for (const Sheet::Row& row : sheet.rows) {
+      if (row.result->status == Status::ok) cases.push_back(row.result);
+    }
+    for (const CaseResult* result : cases) {
+      has_ceilings |= result->ceiling_bytes_per_second > 0;
+      for (const std::string& mark : result->marks) add_once(marks, mark);
+      for (const auto& [name, value] : result->params) {
+        const bool is_swept = std::find(sheet.swept.begin(), sheet.swept.end(), name) != sheet.swept.end();
+        if (!is_swept && value == Value("auto")) add_once(tuned, name);
+      }
+      if (result->prediction) add_once(predicted_units, result->prediction->unit);
+    }
+    for (const std::string& mark : marks) {
+      const auto has_it = [&](const CaseResult* result) { return has_mark(*result, mark); };
+      if (cases.size() > 1 && std::all_of(cases.begin(), cases.end(), has_it)) common_marks.insert(mark);
+    }
+    std::erase_if(marks, [&](const std::string& mark) { return common_marks.contains(mark); });
+  }
+
+  std::vector<const CaseResult*> cases;
+  Strings marks;  ///< that only some have
+  std::set<std::string> common_marks;
+  Strings tuned;  ///< the parameters that are `auto` throughout
+  Strings predicted_units;
+  bool has_ceilings = false;
+};
+
+/// "in-cache" is C and "not-interleaved" is I.
+std::string mark_letter(const std::string& mark) {
+  const std::size_t at = mark.starts_with("in-") || mark.starts_with("not-") ? mark.find('-') + 1 : 0;
+  return {static_cast<char>(std::toupper(static_cast<unsigned char>(mark[at])))};
+}
+
+std::string marks_cell(const CaseResult& result, const Overview& overview, Detail layout) {
+  Strings marks;
+  for (const std::string& mark : overview.marks) {
+    if (has_mark(result, mark)) marks.push_back(layout == Detail::full ? mark : mark_letter(mark));
+  }
+  return join(marks, layout == Detail::full ? " " : "");
+}
+
+std::string choices_cell(const CaseResult& result, const Overview& overview) {
+  Strings choices;
+  for (const std::string& name : overview.tuned) {
+    const Value* chosen = result.resolved.find(name);
+    choices.push_back(chosen != nullptr ? to_string(*chosen) : "-");
+  }
+  return join(choices, "/");
+}
+
+std::string prediction_cell(const CaseResult& result, const Overview& overview) {
+  if (!result.prediction) return {};
+  const access::Prediction& prediction = *result.prediction;
+  // Where units differ, the first letter tells them apart.
+  const std::string unit = overview.predicted_units.size() > 1 ? " " + prediction.unit.substr(0, 1) : "";
+  return fmt::format("{} ({}){}", prediction.transactions, prediction.ideal_transactions, unit);
+}
+
+std::string ceiling_cell(const CaseResult& result, const Overview& overview) {
+  if (!overview.has_ceilings) return {};
+  const double ceiling = result.ceiling_bytes_per_second;
+  return fmt::format("{:>5} {}", ceiling > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
+                     result.level);
+}
+
+Text speedup_cell(const Sheet::Row& row) {
+  if (row.baseline == nullptr) return {};
+  return row.baseline == row.result ? Text{"base", Tone::faint}
+                                    : Text{format_number(row.speedup.value) + "x"};
+}
+
+Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
+  Table table = table_of_settings(sheet);
+  table.columns.insert(table.columns.end(), {{"time", true},
+                                             {"GB/s", true},
+                                             {"per load", true},
+                                             {"spread", true},
+                                             {"speedup", true},
+                                             {"of ceiling"},
+                                             {"level"},
+                                             {"predicted", true},
+                                             {"auto"},
+                                             {"marks"}});
+  const auto is_compared = [](const Sheet::Row& row) {
+    return row.baseline != nullptr && row.baseline != row.result;
+  };
+  const bool has_speedups = std::any_of(sheet.rows.begin(), sheet.rows.end(), is_compared);
+  // Cases that share a baseline stand together.
+  std::multimap<std::size_t, const Sheet::Row*> rows;
+  for (const Sheet::Row& row : sheet.rows) rows.emplace(row.group, &row);
+  for (const auto& entry : rows) {
+    const Sheet::Row& row = *entry.second;
+    const CaseResult& result = *row.result;
+    Table::Row& line = add_setting_row(table, row);
+    if (result.status != Status::ok) {
+      line.remark = {to_string(result.status) + ": " + result.reason,
+                     result.status == Status::failed ? Tone::bad : Tone::faint};
+      continue;
+    }
+    const bool is_latency = result.traffic.dependent_loads > 0;
+    const bool has_rate = !is_latency && result.requested_bytes() > 0;
+    line.cells.insert(
+        line.cells.end(),
+        {{format_seconds(result.median_seconds.value)},
+         {has_rate ? format_number(result.bytes_per_second() / 1e9) : ""},
+         {is_latency ? format_seconds(result.seconds_per_load()) : ""},
+         {result.samples_seconds.size() > 1 ? format_percent(result.median_seconds.spread()) : "",
+          Tone::faint},
+         has_speedups ? speedup_cell(row) : Text{},
+         {ceiling_cell(result, overview)},
+         {overview.has_ceilings ? "" : result.level},
+         {prediction_cell(result, overview)},
+         {layout == Detail::without_choices ? "" : choices_cell(result, overview)},
+         {marks_cell(result, overview, layout), Tone::faint}});
+  }
+  return table;
+}
+
+/// "sector_chunks with steps 256, team_size 256".
+std::string fixed_parameters(const Sheet& sheet) {
+  constexpr std::size_t longest_text = 80;
+  struct Use {
+    const CaseResult* first;
+    bool asked_alike = true;
+    bool resolved_alike = true;
+  };
+  const auto alike = [](const Value* one, const Value* other) {
+    return one == other || (one != nullptr && other != nullptr && *one == *other);
+  };
+  Strings names;
+  std::map<std::string, Use> uses;
+  for (const Sheet::Row& row : sheet.rows) {
+    for (const auto& [name, value] : row.result->params) {
+      const auto [found, is_new] = uses.try_emplace(name, Use{row.result});
+      if (is_new) names.push_back(name);
+      Use& use = found->second;
+      use.asked_alike &= alike(&value, use.first->params.find(name));
+      use.resolved_alike &= alike(row.result->resolved.find(name), use.first->resolved.find(name));
+    }
+  }
+  Strings parts;
+  for (const std::string& name : names) {
+    const Use& use = uses.at(name);
+    const bool is_swept = std::find(sheet.swept.begin(), sheet.swept.end(), name) != sheet.swept.end();
+    if (is_swept || !use.asked_alike || (name == "cache" && use.first->params.is(name, "warm"))) continue;
+    const std::string label = use.resolved_alike
+                                  ? case_label(*sheet.experiment, name, *use.first)
+                                  : value_label(*sheet.experiment, name, *use.first->params.find(name));
+    if (!label.empty()) parts.push_back(name + " " + typed::abbreviate(label, longest_text));
+  }
+  return sheet.experiment->pattern + (parts.empty() ? "" : " with " + join(parts));
+}
+
+void add_case_notes(const Overview& overview, Strings& notes) {
+  constexpr std::size_t most_values = 3;
+  Index table_bytes = 0;
+  std::map<std::string, std::set<std::string>> values;
+  for (const CaseResult* result : overview.cases) {
+    table_bytes = std::max(table_bytes, result->traffic.table_bytes);
+    for (const auto& [name, note] : result->notes) values[name].insert(note);
+  }
+  for (const auto& [name, texts] : values) {
+    if (texts.size() <= most_values)
+      notes.push_back(name + ": " + join({texts.begin(), texts.end()}, " or "));
+  }
+  if (table_bytes > 0) {
+    notes.push_back(fmt::format("a launch also reads up to {} of index tables, which the rate leaves out",
+                                format_bytes(table_bytes)));
+  }
+}
+
+Strings footnotes(const Overview& overview, Detail layout) {
+  Strings notes;
+  if (!overview.predicted_units.empty()) {
+    notes.push_back(fmt::format("predicted: {} for one request (and the ideal), by rules, not measured",
+                                listed(overview.predicted_units, "or")));
+  }
+  if (!overview.tuned.empty() && layout != Detail::without_choices)
+    notes.push_back("auto: " + join(overview.tuned, "/"));
+  if (!overview.marks.empty() && layout != Detail::full) {
+    Strings legend;
+    for (const std::string& mark : overview.marks) legend.push_back(mark_letter(mark) + "=" + mark);
+    notes.push_back("marks: " + join(legend));
+  }
+  if (!overview.common_marks.empty()) {
+    notes.push_back("all are " + listed({overview.common_marks.begin(), overview.common_marks.end()}));
+  }
+  add_case_notes(overview, notes);
+  return notes;
+}
+
+}  // namespace
+
+Table table_of_settings(const Sheet& sheet) {
+  Table table;
+  for (const std::string& name : sheet.swept) table.columns.push_back({name});
+  return table;
+}
+
+Table::Row& add_setting_row(Table& table, const Sheet::Row& row) {
+  constexpr std::size_t longest_label = 80;
+  Table::Row& line = table.rows.emplace_back();
+  for (const std::string& label : row.labels) line.cells.push_back({typed::abbreviate(label, longest_label)});
+  return line;
+}
+
+void print_sheet_table(Terminal& terminal, const Sheet& sheet) {
+  const Overview overview(sheet);
+  terminal.paragraph({fixed_parameters(sheet), Tone::faint});
+  terminal.gap();
+  for (const Detail layout : {Detail::full, Detail::short_marks, Detail::without_choices}) {
+    const Table table = make_table(sheet, overview, layout);
+    if (layout != Detail::without_choices && !terminal.fits(table)) continue;
+    terminal.table(table);
+    for (const std::string& note : footnotes(overview, layout)) terminal.paragraph({note, Tone::faint});
+    return;
+  }
+}
+
+}  // namespace kapbench

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "results/file/result.hpp"
+
+namespace kapbench {
+
+// Another run has other clocks, addresses and neighbours. How much that matters is learnt from each side of a
+// comparison alone, never from the difference between the sides, which is the change under test.
+
+/// One case as each run of a side measured it. All are ok.
+using Repeats = std::vector<const CaseResult*>;
+
+/// What is usual on one device of one side, as standard deviations of a time's logarithm. A few rounds or
+/// runs can agree by chance, so no case counts as steadier than this.
+struct NoiseFloor {
+  double between_rounds = 0;
+  double between_runs = 0;
+  double degrees_of_freedom = 0;
+};
+
+NoiseFloor pool_noise(const std::vector<Repeats>& cases);
+
+/// The median over the runs, for the work of the first.
+double typical_seconds(const Repeats& runs);
+
+/// How many standard errors an interval must reach for `cases` verdicts together to raise few false alarms.
+double errors_to_allow(std::size_t cases);
+
+/// How many times as fast `now` is as `base`. The interval reaches `errors` standard errors or more.
+Estimate speedup_between_runs(const Repeats& now, const NoiseFloor& new_floor, const Repeats& base,
+                              const NoiseFloor& base_floor, double errors);
+
+}  // namespace kapbench

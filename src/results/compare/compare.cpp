@@ -1,0 +1,261 @@
+#include "results/compare/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+#include "experiment/filter.hpp"
+#include "results/compare/between_runs.hpp"
+#include "results/judge/ratio.hpp"
+
+namespace kapbench {
+namespace {
+
+std::vector<std::pair<std::string, std::string>> facts_of(const DeviceRecord& device) {
+  const DeviceFacts& facts = device.facts;
+  std::vector<std::string> caches;
+  caches.reserve(facts.caches.size());
+  for (const CacheLevel& cache : facts.caches) {
+    caches.push_back(fmt::format("{} {} x {}", cache.name, cache.instances, format_bytes(cache.bytes)));
+  }
+  return {{"device", facts.name},
+          {"backend", facts.backend},
+          {"architecture", facts.architecture},
+          {"host", device.host},
+          {"identifier", facts.identifier},
+          {"driver", facts.driver},
+          {"compute units", std::to_string(facts.compute_units)},
+          {"memory", format_bytes(facts.memory_bytes)},
+          {"caches", join(caches)},
+          {"peak", facts.peak_bytes_per_second > 0 ? format_rate(facts.peak_bytes_per_second) : ""},
+          {"timer", facts.timer},
+          {"thread binding", facts.thread_binding},
+          {"version", device.build.version},
+          {"commit", device.build.commit},
+          {"compiler", device.build.compiler},
+          {"flags", device.build.flags},
+          {"Kokkos", device.build.kokkos},
+          {"Kokkos Kernels", device.build.kokkos_kernels},
+          {"warnings", join(device.warnings, "; ")}};
+}
+
+std::vector<FactChange> compare_facts(const DeviceRecord& base, const DeviceRecord& now) {
+  const auto before = facts_of(base);
+  const auto after = facts_of(now);
+  std::vector<FactChange> changes;
+  for (std::size_t at = 0; at < before.size(); ++at) {
+    if (before[at] != after[at]) changes.push_back({before[at].first, before[at].second, after[at].second});
+  }
+  return changes;
+}
+
+/// The cases that a filter selects, of both sides.
+class CaseSelection {
+ public:
+  CaseSelection(const ComparedSide& base, const ComparedSide& now, const std::string& filter) {
+    if (filter.empty()) return;
+    std::set<std::string> distinct;
+    for (const ComparedSide* side : {&base, &now}) {
+      for (const SideDevice& device : side->devices) {
+        for (const SideCase& each : device.cases) distinct.insert(each.result().name);
+      }
+    }
+    const std::vector<std::string> names(distinct.begin(), distinct.end());
+    const std::vector<bool> selected = filter_names(names, filter);
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (!selected[at]) left_out_.insert(names[at]);
+    }
+    if (left_out_.size() == names.size())
+      throw InputError({Diagnostic{{"--filter"}, "'" + printable(filter) + "' selects no case"}});
+  }
+
+  bool has(const SideCase& each) const { return !left_out_.contains(each.result().name); }
+
+  std::vector<const SideCase*> of(std::vector<const SideCase*> cases) const {
+    std::erase_if(cases, [&](const SideCase* each) { return !has(*each); });
+    return cases;
+  }
+
+  UnmatchedDevice of(const SideDevice& device) const {
+    UnmatchedDevice unmatched{&device, {}};
+    for (const SideCase& each : device.cases) {
+      if (has(each)) unmatched.cases.push_back(&each);
+    }
+    return unmatched;
+  }
+
+ private:
+  std::set<std::string> left_out_;
+};
+
+/// Nothing if the speeds are to be compared.
+std::optional<Change> change_of_status(const CasePair& pair) {
+  const Status base = pair.base->result().status;
+  const Status now = pair.now->result().status;
+  if (pair.now->failure != nullptr && pair.base->failure == nullptr) return Change::newly_failing;
+  if (base != Status::ok) return now == Status::ok ? Change::newly_measured : Change::unmeasured;
+  if (now == Status::ok) return std::nullopt;
+  return now == Status::failed ? Change::newly_failing : Change::newly_skipped;
+}
+
+/// Whether a choice, an expression or the pattern was edited, and no number or size. More bytes are then not
+/// more work that was asked for, but may be a worse way to do the same job.
+bool edits_only_the_method(const CaseChange& change) {
+  const auto is_amount = [](const SideCase& each, const std::string& name) {
+    return std::get_if<Index>(each.result().params.find(name)) != nullptr ||
+           std::get_if<Index>(each.result().resolved.find(name)) != nullptr;
+  };
+  bool any = false;
+  for (const Edit& edit : change.edits) {
+    if (!edit.base || !edit.now) continue;
+    if (is_amount(*change.cases.base, edit.what) && is_amount(*change.cases.now, edit.what)) return false;
+    any = true;
+  }
+  return any;
+}
+
+void judge_change(CaseChange& change, const DeviceChanges& pair, double errors, double threshold) {
+  const SideCase& base = *change.cases.base;
+  const SideCase& now = *change.cases.now;
+  change.change = Change::undecided;
+  if (!change.is_judged) {
+    const Estimate times = ratio(base.result().median_seconds, now.result().median_seconds);
+    const double work = work_ratio(now.result(), base.result());
+    change.speedup = Estimate{times.value * work, times.low * work, times.high * work};
+    return;
+  }
+  const Estimate faster =
+      speedup_between_runs(now.repeats, pair.now->noise, base.repeats, pair.base->noise, errors);
+  change.speedup = faster;
+  const double limit = 1 + threshold;
+  if (faster.high < 1 / limit) {
+    change.change = Change::slower;
+  } else if (faster.value < 1 / limit || (edits_only_the_method(change) && change.time_ratio() > limit)) {
+    change.looks_slower = true;
+  } else if (faster.low > limit) {
+    change.change = Change::faster;
+  } else if (faster.low >= 1 / limit && faster.high <= limit) {
+    change.change = Change::same;
+  }
+}
+
+/// The claims that held and now fail somewhere, or the reverse, in every run of a side.
+std::vector<AnswerChange> compare_answers(const DeviceChanges& pair) {
+  const auto same_claim = [](const Answer* one, const Answer* other) {
+    return one->sheet->experiment->name == other->sheet->experiment->name && one->claim() == other->claim();
+  };
+  std::set<std::string_view> experiments;
+  for (const CaseChange& change : pair.cases) experiments.insert(change.now().experiment);
+  // The first run's answer, or null if another run's differs.
+  const auto agreed = [&](const SideDevice& device, const Answer* like) -> const Answer* {
+    const Answer* first = nullptr;
+    for (const Answer* answer : device.answers) {
+      if (!same_claim(answer, like)) continue;
+      if (first == nullptr) first = answer;
+      if (!is_decided(answer->verdict) || answer->verdict != first->verdict) return nullptr;
+    }
+    return first;
+  };
+  std::vector<AnswerChange> changes;
+  for (const Answer* after : pair.now->answers) {
+    if (!experiments.contains(after->sheet->experiment->name) || agreed(*pair.now, after) != after) continue;
+    const Answer* before = agreed(*pair.base, after);
+    if (before != nullptr && before->verdict != after->verdict) changes.push_back({before, after});
+  }
+  return changes;
+}
+
+/// All but the verdicts on speed, which depend on how many there are in all.
+DeviceChanges match_devices(const SideDevice& base, const SideDevice& now, const CaseSelection& selection) {
+  const MatchedCases matched = match_cases(base.cases, now.cases);
+  DeviceChanges changes{&base, &now, compare_facts(*base.record, *now.record)};
+  for (const CasePair& pair : matched.pairs) {
+    if (!selection.has(*pair.base) && !selection.has(*pair.now)) continue;
+    const std::optional<Change> by_status = change_of_status(pair);
+    changes.cases.push_back(
+        {.cases = pair,
+         .edits = edits_between(pair.base->result(), pair.now->result()),
+         .change = by_status.value_or(Change::undecided),
+         .is_judged = !by_status && !pair.base->repeats.empty() && !pair.now->repeats.empty()});
+  }
+  changes.only_in_base = selection.of(matched.only_in_base);
+  changes.only_in_new = selection.of(matched.only_in_new);
+  changes.answers = compare_answers(changes);
+  return changes;
+}
+
+void judge_speeds(Changes& changes) {
+  std::size_t judged = 0;
+  for (const DeviceChanges& pair : changes.pairs) {
+    for (const CaseChange& change : pair.cases) judged += change.is_judged ? 1 : 0;
+  }
+  const double errors = errors_to_allow(judged);
+  for (DeviceChanges& pair : changes.pairs) {
+    for (CaseChange& change : pair.cases) {
+      if (change.change == Change::undecided) judge_change(change, pair, errors, changes.threshold);
+    }
+  }
+}
+
+void count_changes(Changes& changes) {
+  const auto count_failures = [&](const std::vector<const SideCase*>& added) {
+    for (const SideCase* each : added) {
+      if (each->failure != nullptr) ++changes.counts[Change::newly_failing];
+    }
+  };
+  for (const DeviceChanges& pair : changes.pairs) {
+    for (const CaseChange& change : pair.cases) {
+      ++changes.counts[change.change];
+      changes.lost += change.is_lost() ? 1 : 0;
+      changes.looking_slower += change.looks_slower ? 1 : 0;
+    }
+    changes.lost += pair.only_in_base.size();
+    count_failures(pair.only_in_new);
+  }
+  for (const UnmatchedDevice& gone : changes.devices_only_in_base) changes.lost += gone.cases.size();
+  for (const UnmatchedDevice& added : changes.devices_only_in_new) count_failures(added.cases);
+}
+
+}  // namespace
+
+std::string to_string(Change change) {
+  constexpr std::array names{"slower",    "newly_failing", "faster",         "same",
+                             "undecided", "newly_skipped", "newly_measured", "unmeasured"};
+  return names.at(static_cast<std::size_t>(change));
+}
+
+const CaseResult& CaseChange::now() const {
+  return change == Change::newly_failing ? *cases.now->failure : cases.now->result();
+}
+
+double DeviceChanges::noise() const {
+  return std::max({base->noise.between_rounds, base->noise.between_runs, now->noise.between_rounds,
+                   now->noise.between_runs});
+}
+
+Changes compare_results(const ComparedSide& base, const ComparedSide& now, double threshold,
+                        const std::string& filter) {
+  const CaseSelection selection(base, now, filter);
+  Changes changes{&base, &now, threshold};
+  const DevicePartners partners = pair_devices(base.devices, now.devices);
+  for (std::size_t at = 0; at < now.devices.size(); ++at) {
+    if (const std::optional<std::size_t> partner = partners[at]) {
+      changes.pairs.push_back(match_devices(base.devices[*partner], now.devices[at], selection));
+    } else {
+      changes.devices_only_in_new.push_back(selection.of(now.devices[at]));
+    }
+  }
+  for (std::size_t at = 0; at < base.devices.size(); ++at) {
+    if (std::find(partners.begin(), partners.end(), at) == partners.end())
+      changes.devices_only_in_base.push_back(selection.of(base.devices[at]));
+  }
+  judge_speeds(changes);
+  count_changes(changes);
+  return changes;
+}
+
+}  // namespace kapbench

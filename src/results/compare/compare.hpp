@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/compare/matching.hpp"
+
+namespace kapbench {
+
+enum class Change {
+  slower,
+  newly_failing,
+  faster,
+  same,
+  undecided,
+  newly_skipped,
+  newly_measured,
+  unmeasured  ///< ok in neither, and no new failure
+};
+
+/// As in JSON: "slower", "newly_failing".
+std::string to_string(Change change);
+
+struct CaseChange {
+  CasePair cases;
+  std::vector<Edit> edits = {};
+  Change change = Change::unmeasured;
+  std::optional<Estimate> speedup = {};  ///< how many times as fast the new case is, if both are ok
+  bool is_judged = false;                ///< both have enough samples too
+  bool looks_slower = false;             ///< it is undecided, and its estimate is beyond the threshold
+
+  /// The new case: as it failed, if it newly fails.
+  const CaseResult& now() const;
+  /// Whether the base measured it, and the new side cannot be judged against that.
+  bool is_lost() const { return change == Change::newly_skipped || (speedup && !is_judged); }
+  /// How many times as long a new launch takes, whatever work it does. Only if both are ok.
+  double time_ratio() const { return cases.now->seconds() / cases.base->seconds(); }
+};
+
+struct FactChange {
+  std::string what;
+  std::string base;
+  std::string now;
+};
+
+struct AnswerChange {
+  const Answer* base = nullptr;
+  const Answer* now = nullptr;
+};
+
+struct DeviceChanges {
+  const SideDevice* base = nullptr;
+  const SideDevice* now = nullptr;
+  std::vector<FactChange> facts = {};  ///< of the machines and the builds
+  std::vector<CaseChange> cases = {};
+  std::vector<const SideCase*> only_in_base = {};
+  std::vector<const SideCase*> only_in_new = {};
+  std::vector<AnswerChange> answers = {};
+
+  /// How far a typical case moves within the noisier side, as a standard deviation.
+  double noise() const;
+};
+
+struct UnmatchedDevice {
+  const SideDevice* device = nullptr;
+  std::vector<const SideCase*> cases;
+};
+
+/// It points into the two sides.
+struct Changes {
+  const ComparedSide* base = nullptr;
+  const ComparedSide* now = nullptr;
+  double threshold = 0;
+  std::vector<DeviceChanges> pairs = {};
+  std::vector<UnmatchedDevice> devices_only_in_base = {};
+  std::vector<UnmatchedDevice> devices_only_in_new = {};
+  /// With the failed cases that only the new side has among the newly failing.
+  std::map<Change, std::size_t> counts = {};
+  std::size_t lost = 0;  ///< cases of the base that are absent, newly skipped or have too few samples
+  std::size_t looking_slower = 0;
+
+  bool has_regression() const {
+    return counts.contains(Change::slower) || counts.contains(Change::newly_failing);
+  }
+  /// Whether there may be a regression that the verdicts do not show.
+  bool is_inconclusive() const { return lost > 0 || looking_slower > 0; }
+};
+
+/// A case is slower if its whole interval says that it takes more than 1 + `threshold` times as long for the
+/// same work. `filter` is as for a run; InputError is thrown if it selects no case.
+Changes compare_results(const ComparedSide& base, const ComparedSide& now, double threshold,
+                        const std::string& filter = {});
+
+}  // namespace kapbench

@@ -1,0 +1,218 @@
+#include "results/compare/matching.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/typed_text.hpp"
+
+namespace kapbench {
+namespace {
+
+/// From the closest to the loosest.
+enum class Likeness { identity, kind, backend, none };
+
+std::string likeness_of(const SideDevice& device, Likeness likeness) {
+  if (likeness == Likeness::identity) return device_identity(*device.record);
+  if (likeness == Likeness::kind) return device_kind(device.record->facts);
+  return likeness == Likeness::backend ? device.record->facts.backend : "";
+}
+
+/// Pairs the new devices that have no partner yet. With `may_share`, the base's may have one already.
+void pair_alike(const std::vector<SideDevice>& base, const std::vector<SideDevice>& now, Likeness likeness,
+                bool may_share, DevicePartners& partners) {
+  const std::set<std::optional<std::size_t>> taken(partners.begin(), partners.end());
+  std::set<std::pair<std::string, std::size_t>> free;
+  for (std::size_t at = 0; at < base.size(); ++at) {
+    if (may_share || !taken.contains(at)) free.emplace(likeness_of(base[at], likeness), at);
+  }
+  for (std::size_t at = 0; at < now.size(); ++at) {
+    const std::string wanted = likeness_of(now[at], likeness);
+    const auto found = free.lower_bound({wanted, 0});
+    if (partners[at] || found == free.end() || found->first != wanted) continue;
+    partners[at] = found->second;
+    if (!may_share) free.erase(found);
+  }
+}
+
+using CaseKey = std::map<std::string, Value>;
+using ValuesByName = std::map<std::string, std::set<Value>>;
+
+/// The cases that an experiment asks for, of which a run may have measured only some.
+class AskedCases {
+ public:
+  explicit AskedCases(const Experiment& experiment) : pattern_(experiment.pattern) {
+    for (const Grid& grid : experiment.grids) {
+      ValuesByName& values = grids_.emplace_back();
+      for (const Axis& axis : grid) values[axis.name].insert(axis.values.begin(), axis.values.end());
+    }
+  }
+
+  bool contains(const CaseResult& result) const {
+    return result.pattern == pattern_ && std::any_of(grids_.begin(), grids_.end(), [&](const auto& grid) {
+             return std::all_of(result.params.begin(), result.params.end(), [&](const Params::Entry& entry) {
+               return grid.contains(entry.first) && grid.at(entry.first).contains(entry.second);
+             });
+           });
+  }
+
+ private:
+  std::string pattern_;
+  std::vector<ValuesByName> grids_;
+};
+
+/// Matches one experiment's cases. Each step pairs those that are alone on both sides with some key.
+class ExperimentMatcher {
+ public:
+  using Cases = std::vector<const SideCase*>;
+  using Partners = std::map<const SideCase*, const SideCase*>;  ///< from the new case
+
+  ExperimentMatcher(std::array<Cases, 2> sides, Partners& partners)
+      : left_(std::move(sides)), partners_(partners) {}
+
+  void match() {
+    if (is_done()) return;
+    const std::array experiments{left_[0].front()->sheet->experiment, left_[1].front()->sheet->experiment};
+    // Not yet by name, which changes when a sweep gains a second value of some parameter.
+    pair_by([](const CaseResult& result) { return CaseKey(result.params.begin(), result.params.end()); });
+    pair_by([](const CaseResult& result) { return CaseKey{{"name", result.name}}; });
+    if (is_done()) return;
+    // A case that the other side asks for too was not edited: it was filtered out, or did not run.
+    for (const std::size_t side : {0U, 1U}) {
+      const AskedCases asked(*experiments.at(1 - side));
+      std::erase_if(left_.at(side), [&](const SideCase* each) { return asked.contains(each->result()); });
+    }
+    pair_by_unedited_values();
+    pair_by_unedited_parameters();
+  }
+
+ private:
+  bool is_done() const { return left_[0].empty() || left_[1].empty(); }
+
+  template <class KeyOf>
+  void pair_by(const KeyOf& key_of) {
+    std::map<CaseKey, std::array<Cases, 2>> alike;
+    for (const std::size_t side : {0U, 1U}) {
+      for (const SideCase* each : left_.at(side)) alike[key_of(each->result())].at(side).push_back(each);
+      left_.at(side).clear();
+    }
+    for (const auto& [key, sides] : alike) {
+      if (sides[0].size() == 1 && sides[1].size() == 1) {
+        partners_[sides[1].front()] = sides[0].front();
+        continue;
+      }
+      for (const std::size_t side : {0U, 1U})
+        left_.at(side).insert(left_.at(side).end(), sides.at(side).begin(), sides.at(side).end());
+    }
+  }
+
+  template <class Keep>
+  void pair_by_entries(const Keep& keep) {
+    pair_by([&](const CaseResult& result) {
+      CaseKey key;
+      for (const auto& [name, value] : result.params) {
+        if (keep(name, value)) key.emplace(name, value);
+      }
+      return key;
+    });
+  }
+
+  ValuesByName values_left(std::size_t side) const {
+    ValuesByName values;
+    for (const SideCase* each : left_.at(side)) {
+      for (const auto& [name, value] : each->result().params) values[name].insert(value);
+    }
+    return values;
+  }
+
+  /// Overlooks each value that only one side has.
+  void pair_by_unedited_values() {
+    ValuesByName base = values_left(0);
+    ValuesByName now = values_left(1);
+    pair_by_entries([&](const std::string& name, const Value& value) {
+      return base[name].contains(value) && now[name].contains(value);
+    });
+  }
+
+  /// Overlooks each parameter that has such a value, since one case may have been given another's old value.
+  void pair_by_unedited_parameters() {
+    ValuesByName now = values_left(1);
+    std::set<std::string> unedited;
+    for (const auto& [name, values] : values_left(0)) {
+      if (values == now[name]) unedited.insert(name);
+    }
+    pair_by_entries([&](const std::string& name, const Value& /*value*/) { return unedited.contains(name); });
+  }
+
+  std::array<Cases, 2> left_;  ///< without a partner so far: the base's, and the new
+  Partners& partners_;
+};
+
+}  // namespace
+
+DevicePartners pair_repeated_devices(const std::vector<SideDevice>& base,
+                                     const std::vector<SideDevice>& now) {
+  DevicePartners partners(now.size());
+  for (const Likeness likeness : {Likeness::identity, Likeness::kind})
+    pair_alike(base, now, likeness, false, partners);
+  return partners;
+}
+
+DevicePartners pair_devices(const std::vector<SideDevice>& base, const std::vector<SideDevice>& now) {
+  DevicePartners partners = pair_repeated_devices(base, now);
+  pair_alike(base, now, Likeness::kind, true, partners);
+  for (const bool may_share : {false, true}) pair_alike(base, now, Likeness::backend, may_share, partners);
+  if (partners != DevicePartners(now.size())) return partners;
+  for (const bool may_share : {false, true}) pair_alike(base, now, Likeness::none, may_share, partners);
+  return partners;
+}
+
+std::string to_string(const Edit& edit) {
+  const auto shown = [](const std::optional<Value>& value) {
+    constexpr std::size_t longest = 200;
+    return value ? typed::abbreviate(to_string(*value), longest) : "(none)";
+  };
+  return fmt::format("{} changed from {} to {}", edit.what, shown(edit.base), shown(edit.now));
+}
+
+std::vector<Edit> edits_between(const CaseResult& base, const CaseResult& now) {
+  std::vector<Edit> edits;
+  if (base.pattern != now.pattern) edits.push_back({"pattern", base.pattern, now.pattern});
+  for (const auto& [name, value] : base.params) {
+    const Value* other = now.params.find(name);
+    if (other == nullptr) edits.push_back({name, value, std::nullopt});
+    if (other != nullptr && *other != value) edits.push_back({name, value, *other});
+  }
+  for (const auto& [name, value] : now.params) {
+    if (base.params.find(name) == nullptr) edits.push_back({name, std::nullopt, value});
+  }
+  return edits;
+}
+
+MatchedCases match_cases(const std::vector<SideCase>& base, const std::vector<SideCase>& now) {
+  std::map<std::string_view, std::array<ExperimentMatcher::Cases, 2>> experiments;
+  for (const SideCase& each : base) experiments[each.result().experiment][0].push_back(&each);
+  for (const SideCase& each : now) experiments[each.result().experiment][1].push_back(&each);
+  ExperimentMatcher::Partners partners;
+  for (auto& [name, sides] : experiments) ExperimentMatcher(std::move(sides), partners).match();
+
+  MatchedCases matched;
+  std::set<const SideCase*> used;
+  for (const SideCase& each : now) {
+    if (const auto found = partners.find(&each); found != partners.end()) {
+      used.insert(found->second);
+      matched.pairs.push_back({found->second, &each});
+    } else {
+      matched.only_in_new.push_back(&each);
+    }
+  }
+  for (const SideCase& each : base) {
+    if (!used.contains(&each)) matched.only_in_base.push_back(&each);
+  }
+  return matched;
+}
+
+}  // namespace kapbench

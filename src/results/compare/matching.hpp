@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/compare/side.hpp"
+
+namespace kapbench {
+
+/// For each new device, the position of its partner in the base.
+using DevicePartners = std::vector<std::optional<std::size_t>>;
+
+/// One to one: the same device, or else one of its kind.
+DevicePartners pair_repeated_devices(const std::vector<SideDevice>& base, const std::vector<SideDevice>& now);
+
+/// The same device, or one of its kind, or one of its backend; any, if the sides have no backend in common.
+/// New devices share a partner only if the base has too few.
+DevicePartners pair_devices(const std::vector<SideDevice>& base, const std::vector<SideDevice>& now);
+
+/// A difference in what two cases were asked to do.
+struct Edit {
+  std::string what;  ///< "pattern", or a parameter
+  std::optional<Value> base;
+  std::optional<Value> now;
+
+  bool operator==(const Edit&) const = default;
+};
+
+/// "steps changed from 8192 to 4096".
+std::string to_string(const Edit& edit);
+
+std::vector<Edit> edits_between(const CaseResult& base, const CaseResult& now);
+
+struct CasePair {
+  const SideCase* base = nullptr;
+  const SideCase* now = nullptr;
+};
+
+struct MatchedCases {
+  std::vector<CasePair> pairs;  ///< in the new side's order
+  std::vector<const SideCase*> only_in_base;
+  std::vector<const SideCase*> only_in_new;
+};
+
+/// Within each experiment, by the parameters as asked, whatever `full`, `auto` or a relative size came to.
+/// Then the edited cases, where each has only one possible partner.
+MatchedCases match_cases(const std::vector<SideCase>& base, const std::vector<SideCase>& now);
+
+}  // namespace kapbench

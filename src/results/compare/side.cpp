@@ -1,0 +1,72 @@
+#include "results/compare/side.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/diagnostic.hpp"
+#include "core/text.hpp"
+#include "results/compare/matching.hpp"
+#include "results/judge/quality.hpp"
+#include "results/judge/ratio.hpp"
+
+namespace kapbench {
+namespace {
+
+void add_repeat(SideCase& all, const Sheet& sheet, const Sheet::Row& row) {
+  const CaseResult& run = *row.result;
+  if (const std::vector<Edit> edits = edits_between(all.result(), run); !edits.empty()) {
+    throw InputError(printable(fmt::format("the runs in a folder must be repeats, but in {}, {}", run.name,
+                                           to_string(edits.front()))));
+  }
+  if (run.status == Status::failed) all.failure = &run;
+  const bool can_be_judged =
+      run.status == Status::ok && run.samples_seconds.size() >= fewest_samples_to_judge;
+  if (all.repeats.empty() && (can_be_judged || quality_of(run) > quality_of(all.result()))) {
+    all.sheet = &sheet;
+    all.row = &row;
+  }
+  // A copy of a run, or a merge that holds it, is no further evidence.
+  const auto is_copy = [&](const CaseResult* other) { return other->samples_seconds == run.samples_seconds; };
+  if (can_be_judged && std::none_of(all.repeats.begin(), all.repeats.end(), is_copy))
+    all.repeats.push_back(&run);
+}
+
+void add_run(SideDevice& device, const Analysis& run, std::size_t its_device) {
+  std::map<std::string_view, std::size_t> positions;
+  for (const SideCase& known : device.cases) positions.emplace(known.result().name, positions.size());
+  for (const Sheet& sheet : run.sheets_of(its_device)) {
+    for (const Sheet::Row& row : sheet.rows) {
+      const auto [found, is_new] = positions.try_emplace(row.result->name, device.cases.size());
+      if (is_new) device.cases.push_back({&sheet, &row});
+      add_repeat(device.cases[found->second], sheet, row);
+    }
+    for (const Answer& answer : run.answers_of(sheet)) device.answers.push_back(&answer);
+  }
+}
+
+}  // namespace
+
+ComparedSide::ComparedSide(std::vector<const Analysis*> repeated) : runs(std::move(repeated)) {
+  for (const Analysis* run : runs) {
+    const std::vector<std::size_t> distinct = run->devices.distinct();
+    std::vector<SideDevice> arrived;
+    arrived.reserve(distinct.size());
+    for (const std::size_t device : distinct)
+      arrived.push_back({&run->result.devices[device], run->devices.labels[device]});
+    const auto partners = pair_repeated_devices(devices, arrived);
+    for (std::size_t at = 0; at < distinct.size(); ++at) {
+      const std::optional<std::size_t> partner = partners[at];
+      add_run(partner ? devices[*partner] : devices.emplace_back(arrived[at]), *run, distinct[at]);
+    }
+  }
+  for (SideDevice& device : devices) {
+    std::vector<Repeats> cases;
+    cases.reserve(device.cases.size());
+    for (const SideCase& each : device.cases) cases.push_back(each.repeats);
+    device.noise = pool_noise(cases);
+  }
+}
+
+}  // namespace kapbench

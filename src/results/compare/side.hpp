@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/compare/between_runs.hpp"
+#include "results/judge/analysis.hpp"
+
+namespace kapbench {
+
+/// A case over the runs of one side.
+struct SideCase {
+  const Sheet* sheet = nullptr;
+  const Sheet::Row* row = nullptr;      ///< the first of `repeats`, or else the run's that tells most
+  Repeats repeats = {};                 ///< the runs that have enough samples to be judged
+  const CaseResult* failure = nullptr;  ///< if it failed in any run
+
+  const CaseResult& result() const { return *row->result; }
+  /// Of a launch of result(), over all runs. Only if it is ok.
+  double seconds() const {
+    return repeats.empty() ? result().median_seconds.value : typical_seconds(repeats);
+  }
+};
+
+/// A device over the runs of one side.
+struct SideDevice {
+  const DeviceRecord* record = nullptr;  ///< in the first run that has it
+  std::string label;
+  std::vector<SideCase> cases = {};
+  std::vector<const Answer*> answers = {};  ///< of all runs
+  NoiseFloor noise = {};
+};
+
+/// The base of a comparison, or what is compared with it: one run, or repeats of it. It points into the
+/// analyses.
+struct ComparedSide {
+  /// Throws InputError if a case's name stands for different cases in two runs.
+  explicit ComparedSide(std::vector<const Analysis*> repeated);
+
+  std::vector<const Analysis*> runs;
+  std::vector<SideDevice> devices;
+};
+
+}  // namespace kapbench

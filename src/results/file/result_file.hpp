@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "results/file/result.hpp"
+
+namespace kapbench {
+
+struct Analysis;
+
+inline constexpr int format_version = 1;
+
+/// Replaces the file whole or not at all. Throws OutputError.
+void write_result(const Result& result, const std::filesystem::path& path);
+void write_result(const Analysis& analysis, const std::filesystem::path& path);
+
+/// Throws InputError for a file that is missing, truncated, foreign or of a newer format.
+Result read_result(const std::filesystem::path& path);
+
+}  // namespace kapbench

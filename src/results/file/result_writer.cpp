@@ -1,0 +1,325 @@
+#include <benchmark/benchmark.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <ostream>
+#include <utility>
+
+#include "core/files.hpp"
+#include "results/file/result_file.hpp"
+#include "results/file/result_json.hpp"
+#include "results/judge/analysis.hpp"
+#include "results/judge/sentences.hpp"
+
+namespace kapbench {
+namespace {
+
+/// Writes a list an element at a time and a line each, so that a fleet's file never exists as a JSON tree.
+class ListWriter {
+ public:
+  ListWriter(std::ostream& out, const char* key) : out_(out) { out_ << ",\n\"" << key << "\": ["; }
+
+  void add(const Json& element) { out_ << std::exchange(separator_, ",\n  ") << json_text(element); }
+  void close() { out_ << ']'; }
+
+ private:
+  std::ostream& out_;
+  const char* separator_ = "\n  ";
+};
+
+template <class Items, class ToJson>
+void write_list(std::ostream& out, const char* key, const Items& items, const ToJson& to_json) {
+  ListWriter list(out, key);
+  for (const auto& item : items) list.add(to_json(item));
+  list.close();
+}
+
+Json this_host_context() {
+  const benchmark::CPUInfo& cpu = benchmark::CPUInfo::Get();
+  Json context;
+  context["date"] = "";
+  context["host_name"] = benchmark::SystemInfo::Get().name;
+  context["executable"] = "kapbench";
+  context["num_cpus"] = cpu.num_cpus;
+  context["mhz_per_cpu"] = std::llround(cpu.cycles_per_second / 1e6);
+  if (cpu.scaling != benchmark::CPUInfo::UNKNOWN) {
+    context["cpu_scaling_enabled"] = cpu.scaling == benchmark::CPUInfo::ENABLED;
+  }
+  context["caches"] = Json::array();
+  for (const auto& level : cpu.caches) {
+    Json& cache = context["caches"].emplace_back();
+    cache["type"] = level.type;
+    cache["level"] = level.level;
+    cache["size"] = level.size;
+    cache["num_sharing"] = level.num_sharing;
+  }
+  context["load_avg"] = cpu.load_avg;
+  return context;
+}
+
+void write_context(std::ostream& out, const Analysis& analysis) {
+  const Result& result = analysis.result;
+  Json context = result.host_context.empty() ? this_host_context() : Json::parse(result.host_context);
+  context["date"] = result.date;
+  std::string text = json_text(context);
+  text.pop_back();  // the devices go inside the braces
+  out << ",\n\"context\": " << text;
+  ListWriter devices(out, "devices");
+  for (std::size_t record = 0; record < result.devices.size(); ++record) {
+    Json device;
+    device["counts_as"] = analysis.devices.counts_as[record];
+    device["label"] = analysis.devices.labels[record];
+    device.update(device_to_json(result.devices[record]));
+    devices.add(device);
+  }
+  devices.close();
+  out << '}';
+}
+
+void write_merge_record(std::ostream& out, const Analysis& analysis) {
+  write_list(out, "runs", analysis.result.runs, run_to_json);
+  write_list(out, "missing", analysis.missing, [](const MissingShards& missing) {
+    Json json;
+    json["device"] = missing.device;
+    json["shards"] = missing.shards;
+    json["count"] = missing.count;
+    return json;
+  });
+  write_list(out, "doubled", analysis.result.doubled, [&](const DoubledCase& doubled) {
+    Json json;
+    json["device"] = analysis.devices.counts_as[doubled.device];
+    json["name"] = doubled.name;
+    return json;
+  });
+}
+
+Json labels_to_json(const Sheet& sheet, const Sheet::Row& row) {
+  Json labels = Json::object();
+  for (std::size_t column = 0; column < sheet.swept.size(); ++column) {
+    if (row.result->params.find(sheet.swept[column]) != nullptr)
+      labels[sheet.swept[column]] = row.labels[column];
+  }
+  return labels;
+}
+
+Json row_to_json(const Sheet& sheet, const Sheet::Row& row) {
+  Json json = case_to_json(*row.result);
+  json["device"] = sheet.device;
+  Params swept;
+  for (const std::string& name : sheet.swept) {
+    if (const Value* value = row.result->params.find(name)) swept.set(name, *value);
+  }
+  json["swept"] = params_to_json(swept);
+  json["labels"] = labels_to_json(sheet, row);
+  if (row.baseline != nullptr && std::isfinite(row.speedup.high)) {
+    json["baseline"] = row.baseline->name;
+    put_estimate(json, "speedup", "speedup_interval", row.speedup);
+  }
+  return json;
+}
+
+/// The keys that a claim's answer and its judgements share.
+Json claim_heading(const Answer& answer) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(20);
+  json["experiment"] = answer.sheet->experiment->name;
+  json["claim"] = answer.position;
+  json["says"] = answer.claim().says;
+  json["device"] = answer.sheet->device;
+  json["backend"] = answer.sheet->rows.front().result->backend;
+  return json;
+}
+
+Json judgement_to_json(const Answer& answer, const Judgement& judgement) {
+  const Experiment& experiment = *answer.sheet->experiment;
+  const Claim& claim = answer.claim();
+  Json json = claim_heading(answer);
+  json["setting"] = params_to_json(judgement.setting);
+  json["setting_label"] = setting_label(experiment, judgement.setting);
+  json["subject"] = judgement.subject->name;
+  json["reference"] = judgement.reference->name;
+  if (judgement.minus != nullptr) json["minus"] = judgement.minus->name;
+  json["relation"] = relation_keys.at(static_cast<std::size_t>(claim.relation)).subject;
+  json["metric"] = claim.metric == Metric::rate ? "rate" : "time";
+  json["by"] = claim.by;
+  if (claim.within) json["within"] = *claim.within;
+  if (const auto ratio = judgement.bounded_ratio()) put_estimate(json, "ratio", "ratio_interval", *ratio);
+  json["verdict"] = to_string(judgement.verdict);
+  if (!judgement.obstacle.empty()) json["reason"] = judgement.obstacle;
+  json["sentence"] = describe_finding(experiment, claim, {&judgement}) + ".";
+  return json;
+}
+
+Json answer_to_json(const Answer& answer) {
+  Json json = claim_heading(answer);
+  json["verdict"] = to_string(answer.verdict);
+  json["answer"] = answer.words();
+  for (const Verdict verdict : {Verdict::holds, Verdict::fails, Verdict::undecided, Verdict::not_applicable})
+    json[to_string(verdict)] = 0;
+  for (const Finding& finding : answer.findings) json[to_string(finding.verdict)] = finding.judgements;
+  json["sentence"] = answer.sentence();
+  return json;
+}
+
+Json range_to_json(const Plateau& plateau) {
+  return std::vector<Index>{std::llround(plateau.first), std::llround(plateau.last)};
+}
+
+Json hierarchy_to_json(const std::pair<const std::size_t, std::vector<MemoryLevel>>& hierarchy) {
+  Json json;
+  json["device"] = hierarchy.first;
+  for (const MemoryLevel& level : hierarchy.second) {
+    Json& entry = json["levels"].emplace_back();
+    entry["name"] = level.name;
+    if (level.stated) {
+      entry["stated_bytes"] = level.stated->bytes;
+      entry["instances"] = level.stated->instances;
+    }
+    if (level.bytes > 0) entry["bytes"] = level.bytes;
+    if (level.bandwidth) {
+      entry["bytes_per_second"] = 1 / level.bandwidth->cost;
+      entry["bandwidth_range"] = range_to_json(*level.bandwidth);
+    }
+    if (level.latency) {
+      entry["seconds_per_load"] = level.latency->cost;
+      entry["latency_range"] = range_to_json(*level.latency);
+    }
+  }
+  return json;
+}
+
+Json fleet_to_json(const Fleet& fleet) {
+  Json json;
+  json["label"] = fleet.label;
+  json["devices"] = fleet.devices;
+  json["cases"] = Json::array();
+  json["claims"] = Json::array();
+  for (const FleetCase& shared : fleet.cases) {
+    Json& entry = json["cases"].emplace_back();
+    entry["name"] = shared.row->result->name;
+    entry["experiment"] = shared.row->result->experiment;
+    entry["labels"] = labels_to_json(*shared.sheet, *shared.row);
+    entry["devices"] = shared.members.size();
+    entry["median_seconds"] = shared.median_seconds;
+    entry["bytes_per_second"] = shared.bytes_per_second;
+    entry["bytes_per_second_range"] =
+        std::vector{shared.lowest_bytes_per_second, shared.highest_bytes_per_second};
+    entry["deviation"] = shared.deviation;
+  }
+  for (const FleetClaim& claim : fleet.claims) {
+    Json& entry = json["claims"].emplace_back(claim_heading(*claim.example));
+    entry.erase("device");
+    entry.erase("backend");
+    entry["verdict"] = to_string(claim.verdict());
+    entry["answer"] = claim.words();
+    for (const Verdict verdict : all_verdicts) entry[to_string(verdict)] = claim.with(verdict);
+  }
+  return json;
+}
+
+Json outlier_to_json(const Outlier& outlier, const Analysis& analysis) {
+  const DeviceRecord& device = analysis.result.devices[outlier.device];
+  Json json;
+  json["device"] = outlier.device;
+  json["label"] = analysis.devices.labels[outlier.device];
+  json["host"] = device.host;
+  json["rank"] = device.rank;
+  json["name"] = device.facts.name;
+  json["identifier"] = device.facts.identifier;
+  json["sentence"] = outlier.sentence;
+  for (const SlowCase& slow : outlier.cases) {
+    Json& entry = json["cases"].emplace_back();
+    entry["name"] = slow.result->name;
+    entry["experiment"] = slow.result->experiment;
+    entry["slowdown"] = slow.slowdown;
+    entry["score"] = slow.score;
+    entry["bytes_per_second"] = slow.result->bytes_per_second();
+    entry["fleet_bytes_per_second"] = slow.in_fleet->bytes_per_second;
+  }
+  return json;
+}
+
+Json benchmark_to_json(const CaseResult& result, const std::string& name, std::size_t family,
+                       std::size_t instance) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(16);
+  json["name"] = name;
+  json["family_index"] = family;
+  json["per_family_instance_index"] = instance;
+  json["run_name"] = name;
+  json["run_type"] = "iteration";
+  json["repetitions"] = 1;
+  json["repetition_index"] = 0;
+  json["threads"] = 1;
+  json["iterations"] = result.samples_seconds.size() * static_cast<std::size_t>(result.launches_per_sample);
+  json["real_time"] = result.median_seconds.value * 1e9;
+  // The format needs this key, and the host's CPU time would say nothing of a kernel.
+  json["cpu_time"] = result.median_seconds.value * 1e9;
+  json["time_unit"] = "ns";
+  json["bytes_per_second"] = result.bytes_per_second();
+  return json;
+}
+
+void write_benchmarks(std::ostream& out, const Analysis& analysis) {
+  const auto backend_of = [&](std::size_t device) { return analysis.result.devices[device].facts.backend; };
+  std::map<std::string, int> devices_by_backend;
+  for (const std::size_t device : analysis.devices.distinct()) ++devices_by_backend[backend_of(device)];
+  ListWriter list(out, "benchmarks");
+  for (std::size_t family = 0; family < analysis.sheets.size(); ++family) {
+    const Sheet& sheet = analysis.sheets[family];
+    std::string suffix = "/backend:" + backend_of(sheet.device);
+    if (devices_by_backend[backend_of(sheet.device)] > 1) suffix += "/device:" + std::to_string(sheet.device);
+    suffix += "/manual_time";
+    std::size_t instance = 0;
+    for (const Sheet::Row& row : sheet.rows) {
+      if (row.result->status != Status::ok) continue;
+      list.add(benchmark_to_json(*row.result, row.result->name + suffix, family, instance++));
+    }
+  }
+  list.close();
+}
+
+void write_json(std::ostream& out, const Analysis& analysis) {
+  const Result& result = analysis.result;
+  out << "{\n\"format_version\": " << format_version;
+  write_context(out, analysis);
+  out << ",\n\"partial\": " << json_text(analysis.is_partial());
+  write_list(out, "pending", result.pending, [](const std::string& name) { return Json(name); });
+  out << ",\n\"shard\": " << json_text(shard_to_json(result.shard));
+  out << ",\n\"planned_cases\": " << result.planned_cases;
+  if (result.filter) out << ",\n\"filter\": " << json_text(*result.filter);
+  if (result.seed) out << ",\n\"seed\": " << *result.seed;
+  if (!result.unfinished.cases.empty() || !result.unfinished.times.empty())
+    out << ",\n\"unfinished\": " << json_text(unfinished_to_json(result.unfinished));
+  if (!result.runs.empty()) write_merge_record(out, analysis);
+  write_list(out, "experiments", result.experiments, experiment_to_json);
+  ListWriter cases(out, "cases");
+  for (const Sheet& sheet : analysis.sheets) {
+    for (const Sheet::Row& row : sheet.rows) cases.add(row_to_json(sheet, row));
+  }
+  cases.close();
+  ListWriter claims(out, "claims");
+  for (const Answer& answer : analysis.answers) {
+    for (const Judgement& judgement : answer.judgements) claims.add(judgement_to_json(answer, judgement));
+  }
+  claims.close();
+  write_list(out, "answers", analysis.answers, answer_to_json);
+  write_list(out, "hierarchy", analysis.hierarchies, hierarchy_to_json);
+  write_list(out, "fleets", analysis.fleets, fleet_to_json);
+  write_list(out, "outliers", analysis.outliers,
+             [&](const Outlier& one) { return outlier_to_json(one, analysis); });
+  write_benchmarks(out, analysis);
+  out << "\n}\n";
+}
+
+}  // namespace
+
+void write_result(const Analysis& analysis, const std::filesystem::path& path) {
+  replace_file(path, [&](std::ostream& out) { write_json(out, analysis); });
+}
+
+void write_result(const Result& result, const std::filesystem::path& path) {
+  write_result(Analysis(result), path);
+}
+
+}  // namespace kapbench

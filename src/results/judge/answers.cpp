@@ -1,0 +1,169 @@
+#include "results/judge/answers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/text.hpp"
+#include "results/judge/sentences.hpp"
+#include "results/judge/wording.hpp"
+
+namespace kapbench {
+namespace {
+
+using Judgements = std::vector<const Judgement*>;
+
+/// The settings that have, for each parameter, one of its values.
+using Region = std::map<std::string, std::set<Value>>;
+
+bool contains(const Region& region, const Judgement& judgement) {
+  return std::all_of(region.begin(), region.end(), [&](const auto& side) {
+    const Value* value = judgement.setting.find(side.first);
+    return value != nullptr && side.second.contains(*value);
+  });
+}
+
+bool is_pure(const Region& region, const Answer& answer, Verdict verdict) {
+  return std::none_of(answer.judgements.begin(), answer.judgements.end(), [&](const Judgement& judgement) {
+    return judgement.verdict != verdict && contains(region, judgement);
+  });
+}
+
+/// A region around `group` with no other verdict in it and no needless parameter, if there is one.
+std::optional<Region> region_around(const Judgements& group, const Answer& answer) {
+  const Verdict verdict = group.front()->verdict;
+  Region region;
+  for (const std::string& name : answer.sheet->swept) {
+    const auto has_it = [&](const Judgement* judgement) { return judgement->setting.find(name) != nullptr; };
+    if (!std::all_of(group.begin(), group.end(), has_it)) continue;
+    for (const Judgement* judgement : group) region[name].insert(*judgement->setting.find(name));
+  }
+  if (!is_pure(region, answer, verdict)) return std::nullopt;
+  for (const std::string& name : answer.sheet->swept) {
+    auto side = region.extract(name);
+    if (side && !is_pure(region, answer, verdict)) region.insert(std::move(side));
+  }
+  return region;
+}
+
+/// "stride 1 or 4", and "stride 1 to 16" for numbers with none left out between them.
+std::string describe_side(const std::string& name, const std::set<Value>& values, const Answer& answer) {
+  std::vector<std::string> labels;
+  labels.reserve(values.size());
+  for (const Value& value : values) labels.push_back(value_label(*answer.sheet->experiment, name, value));
+  const auto leaves_gap = [&](const Judgement& judgement) {
+    const Value* value = judgement.setting.find(name);
+    return value != nullptr && *value > *values.begin() && *value < *values.rbegin() &&
+           !values.contains(*value);
+  };
+  const bool is_range = values.size() > 2 && std::holds_alternative<Index>(*values.rbegin()) &&
+                        std::none_of(answer.judgements.begin(), answer.judgements.end(), leaves_gap);
+  return name + " " + (is_range ? labels.front() + " to " + labels.back() : listed(labels, "or"));
+}
+
+/// A claim with one subject and a list of references is judged against each of them.
+bool lists_references(const Claim& claim, const std::string& name) {
+  const Axis* subject = find_axis(claim.subject, name);
+  const Axis* reference = find_axis(claim.reference, name);
+  return subject != nullptr && subject->values.size() == 1 && reference != nullptr &&
+         reference->values.size() > 1;
+}
+
+std::string describe_region(const Region& region, const Answer& answer) {
+  std::vector<std::string> against;
+  std::vector<std::string> with;
+  for (const std::string& name : answer.sheet->swept) {
+    if (!region.contains(name)) continue;
+    (lists_references(answer.claim(), name) ? against : with)
+        .push_back(describe_side(name, region.at(name), answer));
+  }
+  std::vector<std::string> parts;
+  if (!against.empty()) parts.push_back("against " + listed(against));
+  if (!with.empty()) parts.push_back("with " + listed(with));
+  return join(parts, " ");
+}
+
+/// Names the settings by one region or two. Empty if that cannot be done in a few words.
+std::string name_settings(const Judgements& group, const Answer& answer) {
+  constexpr std::size_t longest = 72;
+  std::vector<std::string> options;
+  if (const auto region = region_around(group, answer)) options.push_back(describe_region(*region, answer));
+  for (const auto& [name, first_value] : group.front()->setting) {
+    Judgements like_first;
+    Judgements others;
+    for (const Judgement* judgement : group) {
+      const Value* value = judgement->setting.find(name);
+      (value != nullptr && *value == first_value ? like_first : others).push_back(judgement);
+    }
+    if (others.empty()) continue;
+    const auto one = region_around(like_first, answer);
+    const auto other = region_around(others, answer);
+    if (one && other)
+      options.push_back(describe_region(*one, answer) + ", or " + describe_region(*other, answer));
+  }
+  const auto shortest =
+      std::min_element(options.begin(), options.end(),
+                       [](const auto& left, const auto& right) { return left.size() < right.size(); });
+  return shortest != options.end() && shortest->size() <= longest ? *shortest : std::string();
+}
+
+std::vector<Finding> sum_up(const Answer& answer) {
+  std::map<Verdict, Judgements> groups;
+  for (const Judgement& judgement : answer.judgements) groups[judgement.verdict].push_back(&judgement);
+  const char* const absent = "the cases that it compares are not in this result";
+  if (groups.empty()) return {{Verdict::undecided, 0, {}, absent}};
+  const Index settings = std::max(answer.claim().settings, std::ssize(answer.judgements));
+  const Index missing = settings - std::ssize(answer.judgements);
+  const auto share = [&](Index some) { return fmt::format("at {} of {} settings", some, settings); };
+  std::vector<Finding> findings;
+  for (const auto& [verdict, group] : groups) {
+    // A region could take in settings that are missing.
+    std::string where = groups.size() > 1 && missing == 0 ? name_settings(group, answer) : std::string();
+    if (std::ssize(group) < settings && where.empty()) where = share(std::ssize(group));
+    findings.push_back(
+        {verdict, group.size(), where, describe_finding(*answer.sheet->experiment, answer.claim(), group)});
+  }
+  if (missing > 0) findings.push_back({Verdict::undecided, 0, share(missing), absent});
+  return findings;
+}
+
+}  // namespace
+
+std::string Answer::words() const {
+  if (findings.size() == 1) return in_words(verdict);
+  std::vector<std::string> parts;
+  bool has_commas = false;
+  for (const Finding& finding : findings) {
+    parts.push_back(in_words(finding.verdict) + " " + finding.where);
+    has_commas |= finding.where.find(',') != std::string::npos;
+  }
+  return join(parts, has_commas ? "; " : ", ");
+}
+
+std::string Answer::sentence() const {
+  if (findings.size() == 1) return findings.front().text + ".";
+  std::vector<std::string> parts;
+  parts.reserve(findings.size());
+  for (const Finding& finding : findings) {
+    const std::string verb = (is_decided(finding.verdict) ? "" : "is ") + in_words(finding.verdict);
+    parts.push_back(fmt::format("It {} {}: {}.", verb, finding.where, finding.text));
+  }
+  return join(parts, " ");
+}
+
+std::vector<Answer> answer_claims(const Sheet& sheet) {
+  std::vector<Answer> answers(sheet.experiment->claims.size());
+  for (std::size_t position = 0; position < answers.size(); ++position) {
+    Answer& answer = answers[position];
+    answer.sheet = &sheet;
+    answer.position = position;
+    answer.judgements = judge_claim(answer.claim(), sheet);
+    answer.verdict = overall_verdict(answer.claim(), answer.judgements);
+    answer.findings = sum_up(answer);
+  }
+  return answers;
+}
+
+}  // namespace kapbench

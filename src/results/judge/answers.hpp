@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "results/judge/verdicts.hpp"
+
+namespace kapbench {
+
+/// The judgements of one claim that have one verdict, in words.
+struct Finding {
+  Verdict verdict = Verdict::undecided;
+  std::size_t judgements = 0;
+  std::string where;  ///< "with teams 1", "at 3 of 8 settings"; empty if it is all of them
+  std::string text;
+};
+
+/// A claim on one device, at all its settings.
+struct Answer {
+  const Sheet* sheet = nullptr;
+  std::size_t position = 0;  ///< among the experiment's claims
+  std::vector<Judgement> judgements;
+  Verdict verdict = Verdict::undecided;
+  std::vector<Finding> findings;  ///< at least one
+
+  const Claim& claim() const { return sheet->experiment->claims[position]; }
+  /// "holds", or "holds with teams 1, fails with teams full".
+  std::string words() const;
+  /// The findings with their numbers.
+  std::string sentence() const;
+};
+
+/// One for each of the experiment's claims.
+std::vector<Answer> answer_claims(const Sheet& sheet);
+
+}  // namespace kapbench

@@ -1,0 +1,117 @@
+#include "results/judge/applicability.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <string_view>
+#include <vector>
+
+namespace kapbench {
+namespace {
+
+/// Two cases of `pattern` that differ in one of `varied`, and both pass `both`, are compared about `topic`.
+struct TopicRule {
+  std::string_view pattern;
+  std::vector<std::string_view> varied;
+  Topic topic;
+  bool (*both)(const Params&) = [](const Params&) { return true; };
+};
+
+constexpr std::string_view any_variable = "vars";
+
+/// docs/results.md has this table too.
+const std::vector<TopicRule>& topic_rules() {
+  const auto is_pipelined = [](const Params& params) { return params.number_or("depth", 0) > 1; };
+  static const std::vector<TopicRule> rules{
+      {"bank_conflicts", {"stride", "element_bytes"}, Topic::banks},
+      {"custom", {"space"}, Topic::scratch},
+      {"custom",
+       {"index", "when", any_variable, "element_bytes", "team_width", "grid_width", "seed"},
+       Topic::banks,
+       [](const Params& params) { return params.is("space", "scratch"); }},
+      {"divergence", {"paths", "path_run"}, Topic::warps},
+      {"divergence", {"barrier"}, Topic::barriers},
+      {"scratch_select", {"stride"}, Topic::banks},
+      // Where the sign steers a branch, it matters to a CPU too.
+      {"scratch_select",
+       {"sign_run"},
+       Topic::banks,
+       [](const Params& params) { return params.is("form", "index"); }},
+      {"second_read", {"second", "when"}, Topic::warps},
+      {"sector_chunks",
+       {"chunk_bytes"},
+       Topic::sectors,
+       [](const Params& params) { return params.is("layout", "chunked"); }},
+      {"shared_reads", {"threads_per_address"}, Topic::warps},
+      {"sliding_window", {"strategy", "batch", "depth"}, Topic::scratch},
+      {"sliding_window", {"depth"}, Topic::async_copies, is_pipelined},
+      {"stencil", {"variant", "depth"}, Topic::scratch},
+      {"stencil", {"depth"}, Topic::async_copies, is_pipelined},
+      // Against `naive` a tile is cache blocking, which pays on a CPU too.
+      {"transpose", {"variant"}, Topic::banks, [](const Params& params) {
+         return !params.is("variant", "naive");
+       }}};
+  return rules;
+}
+
+std::vector<Topic> infer_topics(const Experiment& experiment, const Params& one, const Params& other) {
+  const auto differs = [&](std::string_view name) {
+    const Value* left = one.find(name);
+    const Value* right = other.find(name);
+    return left != nullptr && right != nullptr && *left != *right;
+  };
+  const auto is_varied = [&](std::string_view name) {
+    return name == any_variable ? std::any_of(experiment.vars.begin(), experiment.vars.end(), differs)
+                                : differs(name);
+  };
+  std::vector<Topic> topics;
+  for (const TopicRule& rule : topic_rules()) {
+    if (rule.pattern == experiment.pattern && rule.both(one) && rule.both(other) &&
+        std::any_of(rule.varied.begin(), rule.varied.end(), is_varied))
+      topics.push_back(rule.topic);
+  }
+  return topics;
+}
+
+/// NVIDIA's GPUs from sm_80.
+bool copies_asynchronously(const DeviceFacts& device) {
+  const std::string& name = device.architecture;
+  int generation = 0;
+  if (name.starts_with("sm")) std::from_chars(name.data() + 2, name.data() + name.size(), generation);
+  return device.backend == "cuda" && generation >= 80;
+}
+
+const char* lack_of(Topic topic, const DeviceFacts& device) {
+  const auto on_a_cpu = [&](const char* lack) { return runs_on_cpu(device) ? lack : ""; };
+  switch (topic) {
+    case Topic::banks:
+      return on_a_cpu("a CPU has no scratch banks to conflict in");
+    case Topic::warps:
+      return on_a_cpu("a CPU has no warps that diverge, coalesce or share a read");
+    case Topic::barriers:
+      return on_a_cpu("a CPU runs a team on one core, and has no team barrier to wait at");
+    case Topic::scratch:
+      return on_a_cpu("a CPU has no scratch memory apart from its caches");
+    case Topic::sectors:
+      return on_a_cpu("a CPU has no sectors, and moves whole cache lines");
+    case Topic::async_copies:
+      return copies_asynchronously(device) ? "" : "this device has no asynchronous copies into scratch";
+    case Topic::speed:
+      break;
+  }
+  return "";
+}
+
+}  // namespace
+
+bool runs_on_cpu(const DeviceFacts& device) { return !device.is_gpu || device.architecture == "cpu"; }
+
+std::string find_lack(const Experiment& experiment, const Claim& claim, const CaseResult& subject,
+                      const CaseResult& reference, const DeviceFacts& device) {
+  for (const Topic topic :
+       claim.about.empty() ? infer_topics(experiment, subject.params, reference.params) : claim.about) {
+    if (std::string lack = lack_of(topic, device); !lack.empty()) return lack;
+  }
+  return {};
+}
+
+}  // namespace kapbench

@@ -1,0 +1,221 @@
+#include "results/judge/sentences.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <set>
+
+#include "core/text.hpp"
+#include "results/judge/ratio.hpp"
+#include "results/judge/wording.hpp"
+
+namespace kapbench {
+namespace {
+
+using Judgements = std::vector<const Judgement*>;
+using Side = const CaseResult* Judgement::*;
+
+/// "chunked" needs no "layout" before it, but "full" and "16" need their parameter's name.
+bool speaks_for_itself(const Value& value) {
+  static const std::set<std::string> vague{"auto", "full",  "yes",  "no",  "on",   "off",
+                                           "true", "false", "none", "all", "same", "default"};
+  const std::string* text = std::get_if<std::string>(&value);
+  return text != nullptr && !text->empty() && std::isalpha(static_cast<unsigned char>(text->front())) != 0 &&
+         text->find(' ') == std::string::npos && !vague.contains(*text);
+}
+
+/// On all sides of the claim, so that they are named alike.
+bool needs_no_name(const Claim& claim, const std::string& parameter) {
+  for (const Selector* selector : {&claim.subject, &claim.reference, &claim.minus}) {
+    const Axis* axis = find_axis(*selector, parameter);
+    if (axis != nullptr && !std::all_of(axis->values.begin(), axis->values.end(), speaks_for_itself))
+      return false;
+  }
+  return true;
+}
+
+/// "chunked", "ring with batch 32", "stride 2 or 4".
+std::string side_name(const Experiment& experiment, const Claim& claim, const Judgements& judgements,
+                      Side side) {
+  const Selector& selector = side == &Judgement::subject     ? claim.subject
+                             : side == &Judgement::reference ? claim.reference
+                                                             : claim.minus;
+  std::string head;
+  std::vector<std::string> details;
+  for (const Axis& axis : selector) {
+    std::vector<std::string> labels;
+    std::set<Value> seen;
+    for (const Judgement* judgement : judgements) {
+      const Value* value = (judgement->*side)->params.find(axis.name);
+      if (value != nullptr && seen.insert(*value).second)
+        labels.push_back(value_label(experiment, axis.name, *value));
+    }
+    if (labels.empty()) continue;
+    if (head.empty() && needs_no_name(claim, axis.name)) {
+      head = listed(labels, "or", 4);
+    } else {
+      details.push_back(axis.name + " " + listed(labels, "or", 4));
+    }
+  }
+  if (head.empty() && details.empty()) return (judgements.front()->*side)->name;
+  if (head.empty()) {
+    head = details.front();
+    details.erase(details.begin());
+  }
+  return details.empty() ? head : head + " with " + listed(details);
+}
+
+/// The least and the most of some values.
+struct Span {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+
+  void add(double value) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+};
+
+std::string added_time(const Judgements& judgements, Side side) {
+  Span span;
+  for (const Judgement* judgement : judgements) {
+    span.add((judgement->*side)->median_seconds.value - judgement->minus->median_seconds.value);
+  }
+  const auto between = [](double low, double high) {
+    return from_to(format_seconds(low), format_seconds(high));
+  };
+  if (span.low >= 0) return "adds " + between(span.low, span.high);
+  if (span.high <= 0) return "saves " + between(-span.high, -span.low);
+  return "adds at most " + format_seconds(span.high);
+}
+
+/// Past this spread a single number would mislead, and it is the noise that keeps a claim undecided.
+constexpr double wide_spread = 0.1;
+
+/// The ratios of some judgements that have one verdict.
+struct Ratios {
+  explicit Ratios(const Judgements& judgements) : verdict(judgements.front()->verdict) {
+    for (const Judgement* judgement : judgements) {
+      const std::optional<Estimate> ratio = judgement->bounded_ratio();
+      bounded &= ratio.has_value();
+      if (!ratio) continue;
+      spread = std::max(spread, ratio->spread());
+      const bool as_interval = verdict == Verdict::undecided || ratio->spread() > wide_spread;
+      span.add(as_interval ? ratio->low : ratio->value);
+      span.add(as_interval ? ratio->high : ratio->value);
+    }
+  }
+
+  Verdict verdict;
+  Span span;
+  double spread = 0;  ///< the largest
+  bool bounded = true;
+};
+
+/// "a factor of 1.5 or more", "2% faster or more".
+std::string demand(const Claim& claim) {
+  if (claim.relation == Relation::same && claim.by == 1) {
+    return fmt::format("a difference of {:g}% at most", 100 * claim.within.value_or(0));
+  }
+  const ClaimedRange range = claimed_range(claim);
+  if (claim.within) return fmt::format("a factor of {:.3g} to {:.3g}", range.low, range.high);
+  if (claim.by <= 1 || claim.by >= 1.5) return fmt::format("a factor of {:g} or more", claim.by);
+  return fmt::format("{:g}% {} or more", 100 * (claim.by - 1),
+                     claim.relation == Relation::slower ? "slower" : "faster");
+}
+
+/// Why the numbers lead to the verdict, where that is not plain from them.
+std::string reason(const Claim& claim, const Ratios& ratios) {
+  if (ratios.verdict == Verdict::holds) return {};
+  if (ratios.verdict == Verdict::undecided) {
+    if (!ratios.bounded || ratios.spread > wide_spread) return "; too noisy to tell";
+    return "; too close to the claim, " + demand(claim);
+  }
+  const bool is_reversed = ratios.bounded && ratios.span.high < 1 && claim.by > 1;
+  return is_reversed ? "" : "; the claim is " + demand(claim);
+}
+
+std::string speed_of(const Claim& claim, double low, double high) {
+  return claim.relation == Relation::slower ? speed_phrase(1 / high, 1 / low) : speed_phrase(low, high);
+}
+
+/// Two settings with clearly different ratios, such as one team and a full device, deserve a number each.
+bool is_telling_pair(const Claim& claim, const Judgements& judgements, const Ratios& ratios) {
+  constexpr double clear_difference = 1.1;
+  const auto is_plain = [&](const Judgement* judgement) {
+    const Params& setting = judgement->setting;
+    return setting.end() - setting.begin() == 1 &&
+           find_axis(claim.subject, setting.begin()->first) == nullptr &&
+           find_axis(claim.reference, setting.begin()->first) == nullptr;
+  };
+  return judgements.size() == 2 && claim.minus.empty() && ratios.bounded && ratios.spread <= wide_spread &&
+         ratios.verdict != Verdict::undecided && ratios.span.high > ratios.span.low * clear_difference &&
+         std::all_of(judgements.begin(), judgements.end(), is_plain);
+}
+
+std::string describe_ratios(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
+  const Ratios ratios(judgements);
+  const auto [low, high] = ratios.span;
+  const std::string subject = side_name(experiment, claim, judgements, &Judgement::subject);
+  const std::string reference = side_name(experiment, claim, judgements, &Judgement::reference);
+  if (is_telling_pair(claim, judgements, ratios)) {
+    const auto speed = [&](const Judgement* one) {
+      return speed_of(claim, one->ratio->value, one->ratio->value);
+    };
+    const std::string second = speed(judgements[1]);
+    return fmt::format("{} is {} {} at {}, and {} at {}{}", subject, speed(judgements[0]), reference,
+                       setting_label(experiment, judgements[0]->setting), second.substr(0, second.rfind(' ')),
+                       setting_label(experiment, judgements[1]->setting), reason(claim, ratios));
+  }
+  std::string text;
+  if (!claim.minus.empty()) {
+    text = fmt::format("against {}, {} {} and {} {}",
+                       side_name(experiment, claim, judgements, &Judgement::minus), subject,
+                       added_time(judgements, &Judgement::subject), reference,
+                       added_time(judgements, &Judgement::reference));
+    if (ratios.bounded) text += ", a factor of " + from_to(format_number(low), format_number(high));
+  } else if (ratios.bounded) {
+    text = fmt::format("{} is {} {}", subject, speed_of(claim, low, high), reference);
+  } else {
+    text = fmt::format("{} or {} is too short for the timer", subject, reference);
+  }
+  if (judgements.size() > 1) {
+    text += " (" + counted(judgements.size(), "setting") + ")";
+  } else if (ratios.bounded && low == high && ratios.spread >= imperceptible) {
+    text += " (±" + format_percent(ratios.spread) + ")";
+  }
+  return text + reason(claim, ratios);
+}
+
+}  // namespace
+
+std::string setting_label(const Experiment& experiment, const Params& setting) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : setting)
+    parts.push_back(name + " " + value_label(experiment, name, value));
+  return join(parts);
+}
+
+std::string describe_finding(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
+  Judgements measured;
+  std::vector<std::string> obstacles;
+  std::set<std::string> seen;
+  for (const Judgement* judgement : judgements) {
+    if (judgement->obstacle.empty()) {
+      measured.push_back(judgement);
+    } else if (seen.insert(judgement->obstacle).second) {
+      obstacles.push_back(judgement->obstacle);
+    }
+  }
+  if (judgements.front()->verdict == Verdict::not_applicable) return join(obstacles, "; ");
+  std::vector<std::string> parts;
+  if (!measured.empty()) parts.push_back(describe_ratios(experiment, claim, measured));
+  if (!obstacles.empty()) parts.push_back(obstacles.front());
+  if (obstacles.size() > 1)
+    parts.back() += ", and " + counted(obstacles.size() - 1, "more case") + " cannot be used";
+  return join(parts, "; ");
+}
+
+}  // namespace kapbench

@@ -1,0 +1,153 @@
+#include "results/judge/sheets.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "core/text.hpp"
+#include "experiment/cases.hpp"
+#include "results/judge/ratio.hpp"
+
+namespace kapbench {
+namespace {
+
+/// Finds a case's place in its sweep, since shards, resumed runs and interleaving bring cases in any order.
+class SweepOrder {
+ public:
+  explicit SweepOrder(const Experiment& experiment) {
+    for (std::size_t grid = 0; grid < experiment.grids.size(); ++grid) {
+      for (const Axis& axis : experiment.grids[grid]) {
+        auto& values = places_[axis.name];
+        for (std::size_t at = 0; at < axis.values.size(); ++at) values[axis.values[at]].emplace(grid, at);
+      }
+    }
+  }
+
+  /// The first grid that has the case, then the position of each of its values.
+  std::vector<std::size_t> place_of(const Params& params) {
+    std::vector<const Places*> all;
+    for (const auto& [name, value] : params) all.push_back(&places_[name][value]);
+    const auto rarest = std::min_element(all.begin(), all.end(), [](const Places* left, const Places* right) {
+      return left->size() < right->size();
+    });
+    if (rarest == all.end()) return {};
+    for (const auto& candidate : **rarest) {
+      std::vector<std::size_t> place{candidate.first};
+      for (const Places* places : all) {
+        if (const auto found = places->find(candidate.first); found != places->end())
+          place.push_back(found->second);
+      }
+      if (place.size() > all.size()) return place;
+    }
+    return {SIZE_MAX};
+  }
+
+ private:
+  using Places = std::map<std::size_t, std::size_t>;  ///< from a grid to the position on its axis
+  std::map<std::string, std::unordered_map<Value, Places>> places_;
+};
+
+void sort_rows(Sheet& sheet, SweepOrder& order) {
+  std::multimap<std::vector<std::size_t>, const CaseResult*> sorted;
+  for (const Sheet::Row& row : sheet.rows) sorted.emplace(order.place_of(row.result->params), row.result);
+  sheet.rows.clear();
+  for (const auto& [place, result] : sorted) sheet.rows.push_back({result});
+}
+
+/// A column whose rounded labels would hide a difference, as between 2 MiB and 128 bytes more, has exact
+/// ones.
+void label_column(Sheet& sheet, const std::string& parameter) {
+  std::unordered_map<std::string, const Value*> meanings;
+  bool ambiguous = false;
+  for (Sheet::Row& row : sheet.rows) {
+    row.labels.push_back(case_label(*sheet.experiment, parameter, *row.result));
+    if (const Value* value = row.result->params.find(parameter)) {
+      ambiguous |= *meanings.try_emplace(row.labels.back(), value).first->second != *value;
+    }
+  }
+  if (!ambiguous) return;
+  for (Sheet::Row& row : sheet.rows) {
+    if (const Index* number = std::get_if<Index>(row.result->params.find(parameter))) {
+      row.labels.back() = std::to_string(*number);
+    }
+  }
+}
+
+void set_baselines(Sheet& sheet) {
+  const auto baselines = find_baselines(*sheet.experiment, sheet.params());
+  for (std::size_t at = 0; at < sheet.rows.size(); ++at) {
+    if (!baselines[at]) continue;
+    Sheet::Row& row = sheet.rows[at];
+    row.group = *baselines[at];
+    const CaseResult* baseline = sheet.rows[*baselines[at]].result;
+    if (row.result->status != Status::ok || baseline->status != Status::ok) continue;
+    row.baseline = baseline;
+    row.speedup = baseline == row.result ? Estimate{1, 1, 1} : speedup(*row.result, *baseline);
+  }
+}
+
+/// A result is read without the patterns' declarations, so a size is known by its name.
+bool is_size(const Experiment& experiment, const std::string& parameter) {
+  static const std::set<std::string> sizes{"size", "requested", "spacing", "padding"};
+  const bool named_so = sizes.contains(parameter) || parameter.ends_with("_bytes");
+  return named_so &&
+         std::find(experiment.vars.begin(), experiment.vars.end(), parameter) == experiment.vars.end();
+}
+
+}  // namespace
+
+std::vector<Params> Sheet::params() const {
+  std::vector<Params> all;
+  all.reserve(rows.size());
+  for (const Row& row : rows) all.push_back(row.result->params);
+  return all;
+}
+
+std::string value_label(const Experiment& experiment, const std::string& parameter, const Value& value) {
+  const Index* number = std::get_if<Index>(&value);
+  const bool has_unit = number != nullptr && *number >= kib && is_size(experiment, parameter);
+  return has_unit ? format_bytes(*number) : to_string(value);
+}
+
+std::string case_label(const Experiment& experiment, const std::string& parameter, const CaseResult& result) {
+  const Value* asked = result.params.find(parameter);
+  if (asked == nullptr) return {};
+  const Value* resolved = result.resolved.find(parameter);
+  std::string label = value_label(experiment, parameter, *asked);
+  if (resolved != nullptr && *resolved != *asked)
+    label += " (" + value_label(experiment, parameter, *resolved) + ")";
+  return label;
+}
+
+std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups) {
+  std::map<std::string, std::size_t> positions;
+  std::vector<std::vector<std::string>> swept;
+  std::vector<SweepOrder> orders;
+  for (const Experiment& experiment : result.experiments) {
+    positions.emplace(experiment.name, swept.size());
+    swept.push_back(swept_parameters(experiment));
+    orders.emplace_back(experiment);
+  }
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<Sheet::Row>> rows;
+  for (const CaseResult& measured : result.cases) {
+    const auto position = positions.find(measured.experiment);
+    if (position == positions.end())
+      throw std::logic_error("a result lacks the experiment of " + measured.name);
+    rows[{groups.counts_as.at(measured.device), position->second}].push_back({&measured});
+  }
+  std::vector<Sheet> sheets;
+  for (auto& [place, its_rows] : rows) {
+    const auto [device, experiment] = place;
+    Sheet sheet{device, &result.experiments[experiment], swept[experiment], std::move(its_rows)};
+    sheet.facts = &result.devices[device].facts;
+    sort_rows(sheet, orders[experiment]);
+    for (const std::string& parameter : sheet.swept) label_column(sheet, parameter);
+    set_baselines(sheet);
+    sheets.push_back(std::move(sheet));
+  }
+  return sheets;
+}
+
+}  // namespace kapbench

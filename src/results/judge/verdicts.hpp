@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "results/judge/sheets.hpp"
+
+namespace kapbench {
+
+/// Only an answer can be `mixed`.
+enum class Verdict { holds, fails, undecided, mixed, not_applicable };
+
+inline constexpr std::array all_verdicts{Verdict::holds, Verdict::fails, Verdict::mixed, Verdict::undecided,
+                                         Verdict::not_applicable};
+
+/// As files have it: "not_applicable".
+std::string to_string(Verdict verdict);
+
+/// As sentences have it: "not applicable".
+std::string in_words(Verdict verdict);
+
+/// Whether it says anything about the claim's truth.
+inline bool is_decided(Verdict verdict) {
+  return verdict != Verdict::undecided && verdict != Verdict::not_applicable;
+}
+
+/// The one rule for a claim over its settings, and for a fleet over its members. Parts to which the claim
+/// does not apply are left aside. It holds only if all others do. If one fails it fails, or is `mixed` if
+/// another holds.
+Verdict combine_verdicts(const std::set<Verdict>& parts);
+
+/// The ratios that a claim allows. `high` is infinite if it has no margin.
+struct ClaimedRange {
+  double low = 0;
+  double high = 0;
+};
+
+ClaimedRange claimed_range(const Claim& claim);
+
+/// A claim at one setting.
+struct Judgement {
+  const CaseResult* subject = nullptr;
+  const CaseResult* reference = nullptr;
+  const CaseResult* minus = nullptr;
+  Params setting;
+  /// How many times as fast the subject is, or for `slower` as slow. With `minus` it may be unbounded.
+  std::optional<Estimate> ratio;
+  std::string obstacle;  ///< why the verdict does not come from the ratio, if there is one
+  Verdict verdict = Verdict::undecided;
+
+  /// The ratio if it and its interval are positive numbers.
+  std::optional<Estimate> bounded_ratio() const;
+};
+
+/// One for each setting at which the sheet has all the cases that the claim compares.
+std::vector<Judgement> judge_claim(const Claim& claim, const Sheet& sheet);
+
+/// Over all its settings, of which those without a judgement are undecided.
+Verdict overall_verdict(const Claim& claim, const std::vector<Judgement>& judgements);
+
+}  // namespace kapbench

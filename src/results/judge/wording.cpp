@@ -1,0 +1,76 @@
+#include "results/judge/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace kapbench {
+namespace {
+
+/// Below this factor a percentage is easier to read.
+constexpr double large_factor = 1.5;
+
+std::string amount(double factor, bool as_times) {
+  return as_times ? format_number(factor) : format_percent(factor - 1);
+}
+
+std::string direction(bool faster, bool as_times) {
+  if (as_times) return faster ? "times as fast" : "times as slow";
+  return faster ? "faster" : "slower";
+}
+
+}  // namespace
+
+std::string format_percent(double fraction) {
+  if (fraction < imperceptible) return "<0.1%";
+  return fmt::format("{:.{}f}%", 100 * fraction, fraction < 0.0995 ? 1 : 0);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string from_to(const std::string& low, const std::string& high) {
+  return low == high ? low : low + " to " + high;
+}
+
+std::string listed_ranges(const std::vector<Index>& numbers) {
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0; first < numbers.size();) {
+    std::size_t last = first;
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    if (last == first + 1) last = first;
+    ranges.push_back(last == first ? std::to_string(numbers[first])
+                                   : fmt::format("{} to {}", numbers[first], numbers[last]));
+    first = last + 1;
+  }
+  return listed(ranges, "and", 100);
+}
+
+std::string speed_phrase(double low, double high) {
+  const double largest = std::max(high, 1 / low);
+  if (largest < 1 + imperceptible) return "as fast as";
+  const bool as_times = largest >= large_factor;
+  const char* link = as_times ? "as" : "than";
+  const bool faster = largest == high;
+  const double smallest = faster ? low : 1 / high;
+  if (std::abs(smallest - 1) < imperceptible && low != high) {
+    return fmt::format("up to {} {} {}", amount(largest, as_times), direction(faster, as_times), link);
+  }
+  if (smallest < 1) {
+    return fmt::format("from {} {} to {} {} {}", amount(1 / low, as_times), direction(false, as_times),
+                       amount(high, as_times), direction(true, as_times), link);
+  }
+  const std::string least = amount(smallest, as_times);
+  const std::string most = amount(largest, as_times);
+  return fmt::format("{} {} {}", from_to(least, most), direction(faster, as_times), link);
+}
+
+void add_once(std::vector<std::string>& items, const std::string& item) {
+  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+}
+
+}  // namespace kapbench

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "measure/backend.hpp"
+#include "team/gpu_team.hpp"
+#include "team/host_team.hpp"
+#include "team/shape.hpp"
+
+namespace kapbench {
+
+/// A backend as patterns see it: memory and launches.
+class Device : public Backend {
+ public:
+  /// Queues a team `parallel_for`. The kernel has `template <class Team> void operator()(const Team&) const`.
+  template <class Kernel>
+  void launch(const std::string& label, const Shape& shape, const Kernel& kernel) {
+#ifdef KAPBENCH_GPU
+    if (facts().is_gpu) return launch_on_gpu(label, shape, kernel);
+#endif
+    launch_on_host(label, shape, {&kernel, run_host_team<Kernel>});
+  }
+
+  /// Starts on a boundary of 512 bytes or more, as a Kokkos View would not.
+  void* allocate(Index bytes);
+  void release(void* memory, Index bytes) noexcept;
+  /// These wait for all that is queued.
+  virtual void copy_to_host(void* to, const void* from, Index bytes) = 0;
+  virtual void copy_from_host(void* to, const void* from, Index bytes) = 0;
+
+  Index available_bytes() final;
+  std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
+                                          const std::string& label) final;
+  void flush_caches() final;
+  /// The destructor of the class that owns the blocks must call it too.
+  void release_kept_memory() noexcept final;
+
+ protected:
+  virtual void launch_on_host(const std::string& label, const Shape& shape, HostKernel kernel) = 0;
+  virtual Index free_bytes() = 0;
+  virtual void* allocate_block(Index bytes) = 0;
+  virtual void release_block(void* block) noexcept = 0;
+
+ private:
+  void release_spares() noexcept;
+
+  /// Large blocks are kept for the next case of the same size, which saves faulting their pages in again.
+  std::multimap<Index, void*> spares_;
+  void* flush_buffer_ = nullptr;
+};
+
+/// `name` is "openmp" or "serial".
+std::unique_ptr<Device> make_host_device(const std::string& name);
+
+}  // namespace kapbench

@@ -1,0 +1,197 @@
+#pragma once
+
+#include <numeric>
+#include <string>
+
+#include "measure/workload.hpp"
+#include "team/kokkos.hpp"
+#include "team/launch_parts.hpp"
+#include "team/shape.hpp"
+
+#ifdef KAPBENCH_GPU
+
+namespace kapbench {
+
+// The hint passes the functor as an argument. Through constant memory, each launch would wait for the last.
+using GpuPolicy = Kokkos::TeamPolicy<GpuSpace, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
+
+// HIP counts a launch's threads in 32 bits, and SYCL may run on it.
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr bool splits_launches = false;
+#else
+inline constexpr bool splits_launches = true;
+#endif
+
+/// A team on a GPU, where logical threads are real ones and their state is in registers. See HostTeam.
+class GpuTeam {
+ public:
+  static constexpr bool on_host = false;
+  static constexpr int scratch_alignment = 16;
+
+  template <class T>
+  struct PerThread {
+    T value;
+
+    KOKKOS_FORCEINLINE_FUNCTION T& operator[](int /*thread*/) { return value; }
+    KOKKOS_FORCEINLINE_FUNCTION const T& operator[](int /*thread*/) const { return value; }
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION GpuTeam(const GpuPolicy::member_type& member, int first_team)
+      : member_(member), first_team_(first_team) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return first_team_ + member_.league_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int size() const {
+#ifdef __CUDA_ARCH__
+    return blockDim.x * blockDim.y;
+#else
+    return member_.team_size();
+#endif
+  }
+
+  /// Aligned by an offset: a pointer made from an integer would lose its address space, and with it the
+  /// scratch instructions.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
+    char* start = static_cast<char*>(member_.team_scratch(0).get_shmem(0, 0));
+    return reinterpret_cast<T*>(start + (-reinterpret_cast<std::uintptr_t>(start) & (scratch_alignment - 1)));
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each(const Body& body) const {
+    body(own_thread());
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void first(int count, const Body& body) const {
+    if (own_thread() < count) body(own_thread());
+  }
+
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void only(int thread, const Body& body) const {
+    if (own_thread() == thread) body();
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void barrier() const {
+#ifdef __CUDA_ARCH__
+    // Kokkos's barrier first asks whether a block holds several teams, which costs a short step 20%.
+    __syncthreads();
+#else
+    member_.team_barrier();
+#endif
+  }
+
+  template <class Initial>
+  KOKKOS_FORCEINLINE_FUNCTION auto per_thread(const Initial& initial) const {
+    return PerThread<decltype(initial(0))>{initial(own_thread())};
+  }
+
+  template <class Term>
+  KOKKOS_FORCEINLINE_FUNCTION auto sum(const Term& term) const {
+    auto total = term(own_thread());
+#ifdef __CUDA_ARCH__
+    // Kokkos's reduction takes a barrier for every four warps, which short teams cannot hide.
+    __shared__ decltype(total) of_warps[warp_size];
+    const int thread = own_thread();
+    const int lane = thread % warp_size;
+    const int lanes = min(warp_size, size() - (thread - lane));
+    total = warp_sum(total, lane, lanes);
+    barrier();
+    if (lane == 0) of_warps[thread / warp_size] = total;
+    barrier();
+    if (thread < warp_size) total = warp_sum((lane * warp_size < size()) ? of_warps[lane] : 0, lane, lanes);
+#else
+    member_.team_reduce(Kokkos::Sum<decltype(total)>(total));
+#endif
+    return total;
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION int own_thread() const {
+#ifdef __CUDA_ARCH__
+    return threadIdx.y * blockDim.x + threadIdx.x;
+#else
+    return member_.team_rank();
+#endif
+  }
+
+#ifdef __CUDA_ARCH__
+  static constexpr int warp_size = 32;
+
+  /// Over the first `lanes` of a warp, in its first.
+  template <class T>
+  __device__ static T warp_sum(T value, int lane, int lanes) {
+    const unsigned present = ~0U >> (warp_size - lanes);
+#if __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, unsigned>) {
+      return __reduce_add_sync(present, value);
+    } else
+#endif
+    {
+      for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+        const T other = __shfl_down_sync(present, value, distance);
+        if (lane + distance < lanes) value += other;
+      }
+      return value;
+    }
+  }
+#endif
+
+  const GpuPolicy::member_type& member_;
+  int first_team_;
+};
+
+template <class Kernel>
+struct GpuKernel {
+  Kernel kernel;
+  int first_team = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const GpuPolicy::member_type& member) const {
+    kernel(GpuTeam(member, splits_launches ? first_team : 0));
+#ifdef __CUDA_ARCH__
+    // Kokkos launches a block for each team, yet loops in case there are more teams than blocks. That loop
+    // holds registers that the loads in flight need, and after it comes only the release of level 1 scratch.
+    asm volatile("exit;");
+    __builtin_unreachable();
+#endif
+  }
+};
+
+/// Kokkos reserves 8 bytes of scratch for each of its team threads, which NVIDIA takes from the L1. So there
+/// the logical threads are vector lanes, as far as their number allows.
+inline int vector_length([[maybe_unused]] int team_size) {
+#ifdef KOKKOS_ENABLE_CUDA
+  return std::gcd(team_size, 32);
+#else
+  return 1;
+#endif
+}
+
+inline GpuPolicy gpu_policy(const Shape& shape, int lanes) {
+  GpuPolicy policy(gpu_space(), static_cast<int>(shape.teams), shape.team_size / lanes, lanes);
+  if (shape.scratch_bytes > 0) {
+    policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + GpuTeam::scratch_alignment));
+  }
+  return policy;
+}
+
+template <class Kernel>
+void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& kernel) {
+  const GpuKernel<Kernel> functor{kernel};
+  const int lanes = vector_length(shape.team_size);
+  // Asked of a team of one: a policy with more threads than the device allows cannot even be made.
+  const int largest = lanes * gpu_policy({shape.teams, lanes, shape.scratch_bytes}, lanes)
+                                  .team_size_max(functor, Kokkos::ParallelForTag());
+  if (shape.team_size > largest) {
+    throw Unsupported("this device fits " + std::to_string(largest) +
+                      " threads of this kernel in a team, not " + std::to_string(shape.team_size));
+  }
+  if (!splits_launches) return Kokkos::parallel_for(label, gpu_policy(shape, lanes), functor);
+  launch_in_parts(shape.teams, shape.team_size, [&](Index first, Index teams) {
+    Kokkos::parallel_for(label, gpu_policy({teams, shape.team_size, shape.scratch_bytes}, lanes),
+                         GpuKernel<Kernel>{kernel, static_cast<int>(first)});
+  });
+}
+
+}  // namespace kapbench
+
+#endif

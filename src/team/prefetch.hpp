@@ -1,0 +1,211 @@
+#pragma once
+
+// The team prefetch: a pipeline of tiles in scratch.
+
+#include <string>
+
+#include "measure/device_facts.hpp"
+#include "team/lanes.hpp"
+
+namespace kapbench {
+
+inline constexpr int max_prefetch_depth = 8;
+
+/// It takes `depth * tile_elements` elements at the start of the team's scratch.
+struct Pipeline {
+  int depth;  ///< tiles in scratch; all but one are on their way while that one is in use
+  int tile_elements;
+};
+
+namespace copiers {
+
+// `start` begins a thread's share of a tile's copy. `finish` completes it for the oldest tile, while `newer`
+// later ones may stay under way.
+
+/// NVIDIA from sm_80: the copy goes from global memory to scratch, past the registers.
+template <class T, int Copies>
+struct Asynchronous {
+  static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16, "a copy moves 4, 8 or 16 bytes");
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void start(const Team& team, T* to, const T* from, int count) {
+    team.each([&](int thread) {
+      unrolled<Copies>([&](int k) {
+        const int element = thread + k * team.size();
+        if (element < count) copy(to + element, from + element);
+      });
+    });
+#ifdef __CUDA_ARCH__
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Team&, T*, const T*, int, int newer) {
+    wait<0>(newer);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static void copy([[maybe_unused]] T* to, [[maybe_unused]] const T* from) {
+#ifdef __CUDA_ARCH__
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    // Only 16-byte copies can bypass the L1.
+    if constexpr (sizeof(T) == 16) {
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+    } else {
+      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(sizeof(T))
+                   : "memory");
+    }
+#endif
+  }
+
+  /// The instruction takes its count as a constant.
+  template <int Newer>
+  KOKKOS_FORCEINLINE_FUNCTION static void wait([[maybe_unused]] int newer) {
+    if constexpr (Newer < max_prefetch_depth - 2) {
+      if (newer > Newer) return wait<Newer + 1>(newer);
+    }
+#ifdef __CUDA_ARCH__
+    asm volatile("cp.async.wait_group %0;" ::"n"(Newer) : "memory");
+#endif
+  }
+};
+
+/// Other GPUs: the loads wait in registers while the team computes, so one tile is under way at any depth.
+template <class T, int Copies>
+struct Staged {
+  T staged[Copies];
+  int destination = 0;  ///< in scratch; a pointer that starts as null would lose its address space
+  int elements = 0;
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void start(const Team& team, T* to, const T* from, int count) {
+    store(team);
+    destination = static_cast<int>(to - team.template scratch<T>());
+    elements = count;
+    for_own_elements(team, [&](int k, int element) { staged[k] = from[element]; });
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Team& team, T*, const T*, int, int) {
+    store(team);
+  }
+
+ private:
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Team& team) {
+    T* const to = team.template scratch<T>() + destination;
+    for_own_elements(team, [&](int k, int element) { to[element] = staged[k]; });
+    elements = 0;
+  }
+
+  template <class Team, class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void for_own_elements(const Team& team, const Body& body) {
+    team.each([&](int thread) {
+      unrolled<Copies>([&](int k) {
+        const int element = thread + k * team.size();
+        if (element < elements) body(k, element);
+      });
+    });
+  }
+};
+
+/// CPUs: hints bring the tile into the cache, and it is copied when its turn comes.
+template <class T>
+struct Hinted {
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void start(const Team&, T*, [[maybe_unused]] const T* from,
+                                         [[maybe_unused]] int count) {
+#ifndef KAPBENCH_DEVICE_PASS
+    constexpr int shortest_line = 64 / sizeof(T);
+    for (int element = 0; element < count; element += shortest_line) __builtin_prefetch(from + element);
+#endif
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Team& team, T* to, const T* from, int count, int) {
+    team.first(count, [&](int element) { to[element] = from[element]; });
+  }
+};
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+template <class T, int Copies>
+using ForGpu = Asynchronous<T, Copies>;
+#else
+template <class T, int Copies>
+using ForGpu = Staged<T, Copies>;
+#endif
+
+}  // namespace copiers
+
+/// Calls `body(depth)`, with a copy of the body for each depth.
+template <int Depth = 1, class Body>
+KOKKOS_FORCEINLINE_FUNCTION void with_constant_depth(int depth, const Body& body) {
+  if constexpr (Depth < max_prefetch_depth) {
+    if (depth != Depth) return with_constant_depth<Depth + 1>(depth, body);
+  }
+  body(Depth);
+}
+
+/// See `prefetch_tiles`.
+template <int Copies, class Team, class Source, class Compute>
+KOKKOS_FORCEINLINE_FUNCTION void run_pipeline(const Team& team, Pipeline pipeline, int tiles,
+                                              const Source& source, const Compute& compute) {
+  using T = std::remove_cv_t<std::remove_pointer_t<decltype(source(0))>>;
+  std::conditional_t<Team::on_host, copiers::Hinted<T>, copiers::ForGpu<T, Copies>> copier;
+  const int ahead = pipeline.depth - 1;
+  const int elements = pipeline.tile_elements;
+  T* const slots = team.template scratch<T>();
+  // Past the last tile the copies are empty, so that the number under way stays the same.
+  const auto start = [&](int tile, int slot) {
+    copier.start(team, slots + slot * elements, source(lesser(tile, tiles - 1)), tile < tiles ? elements : 0);
+  };
+
+  KAPBENCH_KEEP_ROLLED
+  for (int tile = 0; tile < ahead; ++tile) start(tile, tile);
+  int slot = 0;
+  int free_slot = ahead;
+  KAPBENCH_KEEP_ROLLED
+  for (int tile = 0; tile < tiles; ++tile) {
+    if (ahead == 0) {
+      team.barrier();
+      start(tile, 0);
+    }
+    copier.finish(team, slots + slot * elements, source(tile), elements, ahead - 1);
+    // One barrier does for both: this tile is whole, and nobody still reads the one before.
+    team.barrier();
+    if (ahead > 0) start(tile + ahead, free_slot);
+    compute(tile, static_cast<const T*>(slots + slot * elements));
+    free_slot = slot;
+    slot = (slot == ahead) ? 0 : slot + 1;
+  }
+}
+
+/// Brings tiles into scratch ahead of their use. `source(tile)` is where a tile starts in global memory, and
+/// the whole team calls `compute(tile, elements)` for each in order. A tile has at most `Copies` elements a
+/// thread. At depth 1, fetching and computing take turns.
+template <int Copies, class Team, class Source, class Compute>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_tiles(const Team& team, Pipeline pipeline, int tiles,
+                                                const Source& source, const Compute& compute) {
+#ifdef __CUDA_ARCH__
+  // Each depth gets its own loop, as in a kernel written for it. Choosing at every tile costs a lone team 4%.
+  with_constant_depth(pipeline.depth, [&](int depth) {
+    run_pipeline<Copies>(team, {depth, pipeline.tile_elements}, tiles, source, compute);
+  });
+#else
+  run_pipeline<Copies>(team, pipeline, tiles, source, compute);
+#endif
+}
+
+/// Which kind of prefetch runs on a device, for the result.
+inline std::string prefetch_method(const DeviceFacts& device) {
+  if (!device.is_gpu) return "prefetch hints";
+    // What counts is the architecture that the kernels were compiled for, which may be older than the card.
+#ifdef __CUDA_ARCH_LIST__
+  constexpr int compiled_for[] = {__CUDA_ARCH_LIST__};
+  if (compiled_for[0] >= 800) return "asynchronous copies";
+#endif
+  return "staging through registers";
+}
+
+}  // namespace kapbench

@@ -1,0 +1,57 @@
+#include "team/team_workload.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace kapbench {
+
+TeamWorkload::TeamWorkload(const Setup& setup)
+    : device_(setup.device), params_(setup.params), label_(setup.label) {}
+
+Index TeamWorkload::memory_bytes() const {
+  Index bytes = 0;
+  for (const Buffer& buffer : buffers_) bytes = checked_sum({bytes, buffer.bytes()});
+  return bytes;
+}
+
+void TeamWorkload::allocate() {
+  for (Buffer& buffer : buffers_) buffer.allocate();
+}
+
+void TeamWorkload::release() noexcept {
+  for (Buffer& buffer : buffers_) buffer.release();
+}
+
+void TeamWorkload::reset() {
+  for (const auto& reset_array : resets_) reset_array();
+}
+
+int TeamWorkload::position_of(std::string_view name, const std::vector<std::string>& choices) const {
+  return static_cast<int>(std::find(choices.begin(), choices.end(), params_.text(name)) - choices.begin());
+}
+
+Shape TeamWorkload::shape(Index teams, int team_size, Index scratch_bytes) const {
+  if (scratch_bytes > facts().scratch_bytes) {
+    throw Unsupported("a team needs " + std::to_string(scratch_bytes) +
+                      " bytes of scratch, and the limit here is " + std::to_string(facts().scratch_bytes));
+  }
+  // Kokkos counts teams in an int, and refuses its largest value.
+  constexpr Index most_teams = std::numeric_limits<int>::max() - 1;
+  if (teams > most_teams) {
+    throw Unsupported("a launch needs " + std::to_string(teams) + " teams, and the limit is " +
+                      std::to_string(most_teams));
+  }
+  return {teams, team_size, scratch_bytes};
+}
+
+access::Request TeamWorkload::request(access::Space space, access::Operation operation, int element_bytes,
+                                      int team_size,
+                                      const std::function<std::optional<Index>(Index)>& element) {
+  access::Request made{space, operation, element_bytes, {}};
+  for (int thread = 0; thread < std::min(team_size, access::widest_warp); ++thread) {
+    made.elements.push_back(element(thread));
+  }
+  return made;
+}
+
+}  // namespace kapbench

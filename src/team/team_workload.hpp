@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "team/array.hpp"
+#include "team/generate.hpp"
+#include "team/hashed.hpp"
+#include "team/registry.hpp"
+
+namespace kapbench {
+
+/// The base of a pattern. It keeps the arrays, so a pattern only declares them, launches and verifies.
+class TeamWorkload : public Workload {
+ public:
+  explicit TeamWorkload(const Setup& setup);
+
+  Index memory_bytes() const final;
+  void allocate() final;
+  void release() noexcept final;
+  void reset() override;
+
+  /// In the order of their declaration.
+  const std::list<Buffer>& buffers() const { return buffers_; }
+
+ protected:
+  /// What `output` holds until the kernel writes it.
+  template <class T>
+  static constexpr Hashed<T> unwritten{0xdead, sizeof(T) < 4 ? 8 * static_cast<int>(sizeof(T)) : 23};
+
+  const Params& params() const { return params_; }
+  Index number(std::string_view name) const { return params_.number(name); }
+  /// For a parameter whose declared maximum fits an int.
+  int small(std::string_view name) const { return static_cast<int>(number(name)); }
+  bool is(std::string_view name, std::string_view choice) const { return params_.is(name, choice); }
+  /// The position of a choice among `choices`, for Constants.
+  int position_of(std::string_view name, const std::vector<std::string>& choices) const;
+
+  Device& device() const { return device_; }
+  const DeviceFacts& facts() const { return device_.facts(); }
+
+  /// Throws Unsupported, naming the limit, if this device cannot launch that.
+  Shape shape(Index teams, int team_size, Index scratch_bytes = 0) const;
+
+  /// An array that starts with `generator(position)` in each element.
+  template <class Generator>
+  auto array(Index count, const Generator& generator) {
+    const auto made = declare<decltype(generator(0))>(count);
+    resets_.emplace_back([this, made, generator] { generate(device_, made.data(), made.size(), generator); });
+    return made;
+  }
+
+  /// An array for the kernel to fill.
+  template <class T>
+  Array<T> output(Index count) {
+    return array(count, Hashed<T>(unwritten<T>));
+  }
+
+  /// An array that starts with the `count` elements of `make()`, a std::vector made on the host when needed.
+  template <class Make>
+  auto table(Index count, const Make& make) {
+    const auto made = declare<typename decltype(make())::value_type>(count);
+    resets_.emplace_back(
+        [this, made, make] { device_.copy_from_host(made.data(), make().data(), made.bytes()); });
+    return made;
+  }
+
+  template <class Kernel>
+  void run(const Shape& shape, const Kernel& kernel) {
+    device_.launch(label_, shape, kernel);
+  }
+
+  /// A library names its own kernels, so a profiler finds the case's name on a region around `call()`.
+  template <class Call>
+  void run_library(const Call& call) {
+    Kokkos::Profiling::pushRegion(label_);
+    call();
+    Kokkos::Profiling::popRegion();
+  }
+
+  /// The request in which each of a team's first threads takes element `element(thread)`.
+  static access::Request request(access::Space space, access::Operation operation, int element_bytes,
+                                 int team_size, const std::function<std::optional<Index>(Index)>& element);
+
+ private:
+  template <class T>
+  Array<T> declare(Index count) {
+    return Array<T>(buffers_.emplace_back(device_, checked_product({count, static_cast<Index>(sizeof(T))})));
+  }
+
+  Device& device_;
+  Params params_;
+  std::string label_;
+  std::list<Buffer> buffers_;
+  std::vector<std::function<void()>> resets_;
+};
+
+}  // namespace kapbench
