@@ -1,11 +1,10 @@
-#include <benchmark/benchmark.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <ostream>
 #include <utility>
 
 #include "core/files.hpp"
+#include "results/file/google_benchmark.hpp"
 #include "results/file/result_file.hpp"
 #include "results/file/result_json.hpp"
 #include "results/judge/analysis.hpp"
@@ -34,34 +33,9 @@ void write_list(std::ostream& out, const char* key, const Items& items, const To
   list.close();
 }
 
-Json this_host_context() {
-  const benchmark::CPUInfo& cpu = benchmark::CPUInfo::Get();
-  Json context;
-  context["date"] = "";
-  context["host_name"] = benchmark::SystemInfo::Get().name;
-  context["executable"] = "kapbench";
-  context["num_cpus"] = cpu.num_cpus;
-  context["mhz_per_cpu"] = std::llround(cpu.cycles_per_second / 1e6);
-  if (cpu.scaling != benchmark::CPUInfo::UNKNOWN) {
-    context["cpu_scaling_enabled"] = cpu.scaling == benchmark::CPUInfo::ENABLED;
-  }
-  context["caches"] = Json::array();
-  for (const auto& level : cpu.caches) {
-    Json& cache = context["caches"].emplace_back();
-    cache["type"] = level.type;
-    cache["level"] = level.level;
-    cache["size"] = level.size;
-    cache["num_sharing"] = level.num_sharing;
-  }
-  context["load_avg"] = cpu.load_avg;
-  return context;
-}
-
 void write_context(std::ostream& out, const Analysis& analysis) {
   const Result& result = analysis.result;
-  Json context = result.host_context.empty() ? this_host_context() : Json::parse(result.host_context);
-  context["date"] = result.date;
-  std::string text = json_text(context);
+  std::string text = benchmark_context(result);
   text.pop_back();  // the devices go inside the braces
   out << ",\n\"context\": " << text;
   ListWriter devices(out, "devices");
@@ -239,46 +213,6 @@ Json outlier_to_json(const Outlier& outlier, const Analysis& analysis) {
   return json;
 }
 
-Json benchmark_to_json(const CaseResult& result, const std::string& name, std::size_t family,
-                       std::size_t instance) {
-  Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(16);
-  json["name"] = name;
-  json["family_index"] = family;
-  json["per_family_instance_index"] = instance;
-  json["run_name"] = name;
-  json["run_type"] = "iteration";
-  json["repetitions"] = 1;
-  json["repetition_index"] = 0;
-  json["threads"] = 1;
-  json["iterations"] = result.samples_seconds.size() * static_cast<std::size_t>(result.launches_per_sample);
-  json["real_time"] = result.median_seconds.value * 1e9;
-  // The format needs this key, and the host's CPU time would say nothing of a kernel.
-  json["cpu_time"] = result.median_seconds.value * 1e9;
-  json["time_unit"] = "ns";
-  json["bytes_per_second"] = result.bytes_per_second();
-  return json;
-}
-
-void write_benchmarks(std::ostream& out, const Analysis& analysis) {
-  const auto backend_of = [&](std::size_t device) { return analysis.result.devices[device].facts.backend; };
-  std::map<std::string, int> devices_by_backend;
-  for (const std::size_t device : analysis.devices.distinct()) ++devices_by_backend[backend_of(device)];
-  ListWriter list(out, "benchmarks");
-  for (std::size_t family = 0; family < analysis.sheets.size(); ++family) {
-    const Sheet& sheet = analysis.sheets[family];
-    std::string suffix = "/backend:" + backend_of(sheet.device);
-    if (devices_by_backend[backend_of(sheet.device)] > 1) suffix += "/device:" + std::to_string(sheet.device);
-    suffix += "/manual_time";
-    std::size_t instance = 0;
-    for (const Sheet::Row& row : sheet.rows) {
-      if (row.result->status != Status::ok) continue;
-      list.add(benchmark_to_json(*row.result, row.result->name + suffix, family, instance++));
-    }
-  }
-  list.close();
-}
-
 void write_json(std::ostream& out, const Analysis& analysis) {
   const Result& result = analysis.result;
   out << "{\n\"format_version\": " << format_version;
@@ -308,6 +242,7 @@ void write_json(std::ostream& out, const Analysis& analysis) {
   write_list(out, "fleets", analysis.fleets, fleet_to_json);
   write_list(out, "outliers", analysis.outliers,
              [&](const Outlier& one) { return outlier_to_json(one, analysis); });
+  out << ",\n\"benchmarks\": ";
   write_benchmarks(out, analysis);
   out << "\n}\n";
 }
