@@ -25,7 +25,10 @@ Backend& OnEachBackend::backend() {
 
 std::unique_ptr<Workload> OnEachBackend::workload(const std::string& pattern, const Params& given) {
   const PatternDeclaration& declaration = find_pattern(pattern_catalog(), pattern);
-  return first_variant(backend(), declaration, with_defaults(declaration, given), pattern).workload;
+  std::unique_ptr<Workload> made =
+      first_variant(backend(), declaration, with_defaults(declaration, given), pattern).workload;
+  made->prepare();
+  return made;
 }
 
 Verification OnEachBackend::run_once(Workload& workload) {

@@ -44,6 +44,7 @@ void compare(Backend& backend, const CaseResult& measured) {
   Params params = measured.params;
   for (const auto& [name, value] : measured.resolved) params.set(name, value);
   const auto workload = backend.make_workload(measured.pattern, params, measured.name);
+  workload->prepare();
   workload->allocate();
   Case shared{params, workload->traffic(), {}, {}, GpuSpace().cuda_stream()};
   for (const Buffer& buffer : dynamic_cast<TeamWorkload&>(*workload).buffers()) {
