@@ -16,7 +16,7 @@ install(FILES scripts/completion/kapbench.fish DESTINATION share/fish/vendor_com
 
 # The package has the whole program in parts, for kapbench_add_program to link with more patterns.
 get_property(libraries GLOBAL PROPERTY kapbench_libraries)
-foreach(part IN LISTS libraries ITEMS kernel patterns)
+foreach(part IN LISTS libraries ITEMS team patterns)
   set_target_properties(kapbench_${part} PROPERTIES EXPORT_NAME ${part})
   install(TARGETS kapbench_${part} EXPORT kapbench
           ARCHIVE DESTINATION lib/kapbench OBJECTS DESTINATION lib/kapbench INCLUDES DESTINATION include/kapbench)

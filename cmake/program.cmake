@@ -40,15 +40,15 @@ if(Kokkos_ENABLE_SYCL)
   # The device pass takes each pattern's registration for unused.
   list(APPEND kernel_flags -Wno-unused-const-variable)
 endif()
-add_library(kapbench_kernel INTERFACE)
-target_compile_options(kapbench_kernel INTERFACE ${kernel_flags})
-target_link_libraries(kapbench_kernel INTERFACE Kokkos::kokkos kapbench_measure)
+add_library(kapbench_team INTERFACE)
+target_compile_options(kapbench_team INTERFACE ${kernel_flags})
+target_link_libraries(kapbench_team INTERFACE Kokkos::kokkos kapbench_measure)
 
 # One library with src/team, as the two call each other, and reading Kokkos's headers is most of the time.
 kapbench_library(backends STATIC kapbench_measure)
 file(GLOB_RECURSE team_sources CONFIGURE_DEPENDS src/team/*.cpp)
 target_sources(kapbench_backends PRIVATE ${team_sources})
-target_link_libraries(kapbench_backends PRIVATE kapbench_kernel Kokkos::kokkoskernels hwloc::hwloc)
+target_link_libraries(kapbench_backends PRIVATE kapbench_team Kokkos::kokkoskernels hwloc::hwloc)
 target_compile_definitions(kapbench_backends PRIVATE KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
 set_source_files_properties(src/team/library/library_dense.cpp src/team/library/library_sparse.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
@@ -61,7 +61,7 @@ endif()
 list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/*/\\0.cpp" OUTPUT_VARIABLE pattern_globs)
 file(GLOB pattern_sources CONFIGURE_DEPENDS ${pattern_globs})
 add_library(kapbench_patterns OBJECT ${pattern_sources})
-target_link_libraries(kapbench_patterns PRIVATE kapbench_kernel kapbench_custom kapbench_spatter)
+target_link_libraries(kapbench_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter)
 set_target_properties(kapbench_patterns PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

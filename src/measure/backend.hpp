@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -11,7 +12,13 @@
 
 namespace kapbench {
 
-/// A Kokkos execution space, as the code without Kokkos sees it. Errors of the device are exceptions.
+class KernelDevice;
+
+/// What the hardware counted in one launch, by the names in docs/kernels.md.
+using Counters = std::map<std::string, Index>;
+
+/// A Kokkos execution space or a GPU's driver, as the code without Kokkos sees it. Errors of the device are
+/// exceptions.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -22,11 +29,23 @@ class Backend {
   /// `params` hold numbers for `full`, `auto` and relative sizes. Kernels carry `label` for profilers.
   virtual std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
                                                   const std::string& label) = 0;
+  /// A pattern that measures a ceiling, which a backend without Kokkos's patterns has kernels of its own for.
+  virtual std::unique_ptr<Workload> make_probe(const std::string& pattern, const Params& params,
+                                               const std::string& label) {
+    return make_workload(pattern, params, label);
+  }
+  /// Null if it runs no kernels of the user's.
+  virtual KernelDevice* kernel_device() { return nullptr; }
 
   /// Seconds for `launches` launches in a row, at most `max_batch`. Waits for them.
   virtual double time(Workload& workload, int launches) = 0;
   static constexpr int max_batch = 256;
   virtual void wait() = 0;
+  /// Of all kernels of one launch. It may take several, with `before_each` called, uncounted, before each.
+  /// Throws Unsupported, with what would allow it, if there are no counters to be had.
+  virtual Counters count(Workload& /*workload*/, const std::function<void()>& /*before_each*/) {
+    throw Unsupported("only NVIDIA's GPUs have counters that kapbench reads");
+  }
   /// Evicts all data from the caches, with one buffer of twice their size that is kept for later calls.
   virtual void flush_caches() = 0;
   /// Gives back that buffer, and any memory that was kept for later workloads.

@@ -56,6 +56,8 @@ class Workload {
   virtual std::optional<access::Request> first_request() const { return std::nullopt; }
   /// Facts for the result, such as which kind of prefetch ran.
   virtual std::map<std::string, std::string> notes() const { return {}; }
+  /// Registers, spills, shared memory and occupancy, where they are known.
+  virtual std::map<std::string, double> resources() const { return {}; }
 
   virtual void allocate() = 0;
   /// Gives back what `allocate` took, which may be called again.
@@ -66,6 +68,11 @@ class Workload {
   virtual void launch() = 0;
   /// Valid after `reset` and exactly one `launch`.
   virtual Verification verify() = 0;
+
+  /// Whether a launch changes what the next would read, so that each needs `restore` first. Known once it
+  /// is verified.
+  virtual bool changes_its_input() const { return false; }
+  virtual void restore() {}
 };
 
 /// This device cannot run the case, which is skipped. Thrown by a workload's constructor, `prepare` or first

@@ -4,7 +4,7 @@ add_executable(device_tests ${sources})
 target_include_directories(device_tests PRIVATE ..)
 target_compile_definitions(device_tests PRIVATE KAPBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(device_tests PRIVATE
-  kapbench_patterns kapbench_backends kapbench_kernel kapbench_run GTest::gtest_main)
+  kapbench_patterns kapbench_backends kapbench_team kapbench_run GTest::gtest_main)
 add_test(NAME device.workloads COMMAND device_tests)
 
 add_test(NAME device.conformance COMMAND kapbench run "${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml" --backend all
@@ -14,4 +14,4 @@ set_tests_properties(device.workloads device.conformance PROPERTIES LABELS devic
 
 # Not built: it tells the linter how the example is compiled.
 add_library(example_pattern OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/examples/own-pattern/reverse.cpp")
-target_link_libraries(example_pattern PRIVATE kapbench_backends kapbench_kernel)
+target_link_libraries(example_pattern PRIVATE kapbench_backends kapbench_team)

@@ -61,6 +61,8 @@ struct CaseResult {
   double ceiling_bytes_per_second = 0;  ///< of that level, measured in the same run; 0 if it was not
   std::optional<access::Prediction> prediction;
   std::map<std::string, std::string> notes;
+  std::map<std::string, double> resources;  ///< "registers", "occupancy" and the like
+  std::map<std::string, Index> counters;    ///< of one launch, with --counters
 
   double requested_bytes() const {
     return static_cast<double>(traffic.read_bytes) + static_cast<double>(traffic.written_bytes);

@@ -97,6 +97,11 @@ void put_measurement(Json& json, const CaseResult& result) {
     prediction["checked_against_counters"] = result.prediction->checked_against_counters;
   }
   for (const auto& [name, note] : result.notes) json["notes"][name] = note;
+  for (const auto& [name, value] : result.resources) {
+    const bool is_count = name != "occupancy" && value >= 0 && value < 0x1p53;
+    json["resources"][name] = is_count ? Json(static_cast<Index>(value)) : Json(value);
+  }
+  if (!result.counters.empty()) json["counters"] = result.counters;
 }
 
 Estimate median_from_json(const Json& json, const std::vector<double>& samples) {
@@ -143,6 +148,8 @@ void read_measurement(const Json& json, CaseResult& result) {
   if (const auto notes = json.find("notes"); notes != json.end()) {
     for (const auto& note : notes->items()) result.notes[note.key()] = note.value().get<std::string>();
   }
+  if (json.contains("resources")) json.at("resources").get_to(result.resources);
+  if (json.contains("counters")) json.at("counters").get_to(result.counters);
 }
 
 Status status_from_text(const std::string& text) {

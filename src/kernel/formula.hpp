@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+
+namespace kapbench::kernel {
+
+using Number = std::variant<Index, double>;
+using Numbers = std::map<std::string, Number>;
+
+/// Values for many `i` at once.
+using Column = std::variant<std::vector<Index>, std::vector<double>>;
+
+/// An array that a formula may index, as in `in[i + 1]`.
+struct Table {
+  bool is_real = false;
+  Index count = 0;
+  /// The positions are within the count. May be called from several threads.
+  std::function<Column(std::span<const Index> positions)> read;
+};
+
+/// The message has the cause, then the text and a caret.
+class FormulaError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// An expression in C's syntax of `i`, vars and arrays, in 64-bit integers and doubles.
+class Formula {
+ public:
+  /// Throws FormulaError, as do the evaluations.
+  Formula(const std::string& text, const Numbers& vars, const std::map<std::string, Table>& tables = {});
+
+  bool is_real() const;
+  /// The text with the values of the vars that it uses. Equal keys give equal values from equal tables.
+  const std::string& key() const;
+
+  /// Of a formula that does not use `i`.
+  Number value() const;
+  /// Quickest for a few thousand positions. May be called from several threads.
+  Column evaluate(std::span<const Index> positions) const;
+
+ private:
+  struct Program;
+  std::shared_ptr<const Program> program_;
+};
+
+}  // namespace kapbench::kernel

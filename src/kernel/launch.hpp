@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernel/array.hpp"
+#include "kernel/kernel_case.hpp"
+
+namespace kapbench::kernel {
+
+/// What one parameter is given.
+struct Argument {
+  struct Pointer {
+    Index offset = 0;       ///< of the address in `bytes`
+    std::size_t array = 0;  ///< in Launch::arrays
+  };
+
+  std::vector<std::byte> bytes = {};  ///< a View is given as a pointer
+  std::vector<Pointer> pointers = {};
+
+  /// With the arrays' addresses in place.
+  std::vector<std::byte> bytes_with(std::span<void* const> addresses) const;
+};
+
+/// An array that a launch uses.
+struct UsedArray {
+  Array array;
+  bool is_variable = false;  ///< a `__constant__` or `__device__` one of the file, with its place there
+  bool is_const = false;     ///< wherever the kernel takes it
+};
+
+/// A case matched to its kernel's signature.
+struct Launch {
+  Extents grid = {1, 1, 1};
+  Extents block = {1, 1, 1};
+  Index shared_bytes = 0;
+  std::vector<UsedArray> arrays = {};
+  std::vector<Argument> arguments = {};
+};
+
+/// Throws BadParameter for an argument that is missing or does not fit.
+Launch match_arguments(const KernelCase& asked, const Signature& signature);
+
+}  // namespace kapbench::kernel
