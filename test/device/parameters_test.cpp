@@ -28,6 +28,7 @@ class Witness final : public Device {
   /// Of one launch, with what it leaves in its arrays.
   std::uint64_t trace_of(const PatternDeclaration& pattern, const Params& given) {
     const auto workload = first_variant(*this, pattern, with_defaults(pattern, given), pattern.name).workload;
+    workload->prepare();
     trace_ = 0;
     workload->allocate();
     workload->reset();
