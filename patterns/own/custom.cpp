@@ -1,5 +1,6 @@
 #include "core/text.hpp"
 #include "custom/footprint.hpp"
+#include "custom/recent_plans.hpp"
 #include "custom/store_check.hpp"
 #include "custom_kernel.hpp"
 
@@ -52,27 +53,64 @@ access::Indexing indexing_of(const Params& params, const DeviceFacts& facts) {
   return {params.text("index"), params.text("when"), scope};
 }
 
-struct StoredPart {
-  Part strides;
-  std::optional<Array<Index>> values;
+/// Turns the faults of an index into those of a workload.
+template <class Stage>
+auto with_workload_errors(const Stage& stage) {
+  try {
+    return stage();
+  } catch (const access::ExpressionError& error) {
+    throw BadParameter(error.source(), error.what());
+  } catch (const access::TooIrregular& error) {
+    throw Unsupported(error.what());
+  }
+}
 
-  Part for_kernel() const { return values ? Part{0, 0, 0, values->data()} : strides; }
+/// Nothing if the series needs its values.
+std::optional<Part> as_strides(const access::Series& series) {
+  const std::optional<access::StepWalk> rows = access::walk_of(series, 1);
+  if (!rows) return std::nullopt;
+  const Index row_gap = rows->run_stride - rows->groups_per_run * rows->group_stride;
+  const auto row_length = static_cast<unsigned>(series.is_affine() ? 0 : rows->groups_per_run);
+  return Part{rows->group_stride, row_gap, row_length, nullptr};
+}
+
+/// What a case keeps of its plan. That is no table, as all of a sweep's cases are prepared before the first
+/// runs.
+struct PlanSummary {
+  Traffic traffic;
+  std::string description;
+  Index array_elements;
+  Shape shape;
+  Arguments arguments;  ///< without addresses
+  bool tabled;          ///< at every access
+  Array<Word> data;
+  Array<Word> checksums;
+  Array<Word> tiles;
+  // Each of these is empty if the index does without.
+  Array<Index> thread_values;
+  Array<Index> team_values;
+  Array<access::Table::Entry> table;
 };
 
 class Custom final : public TeamWorkload {
  public:
   using TeamWorkload::TeamWorkload;
 
-  Traffic traffic() const override {
-    const Index bytes = checked_product({plan_.accesses, bytes_});
-    return {.read_bytes = (access_ != Access::write) ? bytes : 0,
-            .written_bytes = (access_ != Access::read) ? bytes : 0,
-            .footprint_bytes = footprint_bytes_,
-            .space = scratch_ ? access::Space::scratch : access::Space::global,
-            .teams = shape_.teams,
-            .teams_share_footprint = teams_share_footprint(),
-            .table_bytes = plan_.table_bytes()};
+  void prepare() override {
+    summary_ = with_workload_errors([&] { return summarise(*whole_plan()); });
   }
+
+  void reset() override {
+    TeamWorkload::reset();
+    const PlanSummary& kept = summary();
+    if (kept.thread_values.size() + kept.team_values.size() + kept.table.size() == 0) return;
+    const std::shared_ptr<const access::Plan> plan = whole_plan();
+    fill(kept.thread_values, plan->parts[0].values());
+    fill(kept.team_values, plan->parts[1].values());
+    fill(kept.table, plan->table.entries);
+  }
+
+  Traffic traffic() const override { return summary().traffic; }
 
   std::optional<access::Request> first_request() const override {
     return access::Request{traffic().space,
@@ -81,7 +119,7 @@ class Custom final : public TeamWorkload {
   }
 
   std::map<std::string, std::string> notes() const override {
-    std::map<std::string, std::string> notes{{"index", plan_.description()}};
+    std::map<std::string, std::string> notes{{"index", summary().description}};
     if (scratch_ && access_ != Access::write) {
       notes["scratch"] = "the time includes each team's copy of the array to scratch";
     }
@@ -92,8 +130,9 @@ class Custom final : public TeamWorkload {
     const Arguments given = arguments();
     Constants<1, 2, 4, 8, 16>::choose(bytes_, [&](auto bytes) {
       InFlight::choose(in_flight_, [&](auto n) {
-        Switch::choose(!plan_.walk, [&](auto tabled) {
-          run(shape_, Kernel<decltype(bytes)::value, decltype(n)::value, decltype(tabled)::value>{given});
+        Switch::choose(summary().tabled, [&](auto tabled) {
+          run(summary().shape,
+              Kernel<decltype(bytes)::value, decltype(n)::value, decltype(tabled)::value>{given});
         });
       });
     });
@@ -102,61 +141,103 @@ class Custom final : public TeamWorkload {
   Verification verify() override { return (access_ == Access::read) ? verify_reads() : verify_stores(); }
 
  private:
+  std::shared_ptr<const access::Plan> whole_plan() {
+    static access::RecentPlans recent(256 * mib);
+    std::shared_ptr<const access::Plan> plan = plan_.lock();
+    if (!plan) plan_ = plan = recent.keep(access::Plan(indexing_, in_flight_, in_parallel_on_host));
+    return plan;
+  }
+
+  const PlanSummary& summary() const { return summary_.value(); }
+
   template <class T>
-  Array<T> on_device(const std::vector<T>& values) {
-    return table(std::ssize(values), [&values] { return values; });
+  void fill(const Array<T>& target, const std::vector<T>& values) {
+    if (target.size() > 0) device().copy_from_host(target.data(), values.data(), target.bytes());
   }
 
-  StoredPart store(const access::Series& series) {
-    const std::optional<access::StepWalk> rows = access::walk_of(series, 1);
-    if (!rows) return {{}, on_device(series.values())};
-    const Index row_gap = rows->run_stride - rows->groups_per_run * rows->group_stride;
-    const auto row_length = static_cast<unsigned>(series.is_affine() ? 0 : rows->groups_per_run);
-    return {{rows->group_stride, row_gap, row_length, nullptr}, std::nullopt};
+  PlanSummary summarise(const access::Plan& plan) {
+    const Index array_bytes = round_up(plan.array_elements * bytes_, word_bytes);
+    const Index words = array_bytes / word_bytes;
+    const Index tiles = (scratch_ && access_ != Access::read) ? sample_.place_of(sample_.last) + 1 : 0;
+    const Shape launched = shape(teams_, small("team_size"), scratch_ ? array_bytes : 0);
+    const auto values_of = [&](const access::Series& part) {
+      return output<Index>(as_strides(part) ? 0 : part.size());
+    };
+    return {count_traffic(plan, array_bytes),
+            plan.description(),
+            plan.array_elements,
+            launched,
+            arguments_of(plan, launched),
+            !plan.walk,
+            array(words, values_),
+            output<Word>((access_ == Access::read) ? teams_ : 0),
+            output<Word>(tiles * words),
+            values_of(plan.parts[0]),
+            values_of(plan.parts[1]),
+            output<access::Table::Entry>((plan.table.axes == 0) ? 0 : std::ssize(plan.table.entries))};
   }
 
-  Arguments arguments() const {
+  Arguments arguments_of(const access::Plan& plan, const Shape& launched) const {
     Arguments given{};
-    given.data = data_.data();
-    given.checksums = checksums_.data();
-    given.tiles = tiles_.data();
     given.sample = sample_;
-    given.tile_words = static_cast<int>(shape_.scratch_bytes / word_bytes);
+    given.tile_words = static_cast<int>(launched.scratch_bytes / word_bytes);
     given.access = access_;
     given.element_bytes = bytes_;
     given.in_flight = in_flight_;
     given.steps = given.steps_per_run = steps_;
-    given.adjacent = plan_.parts[0].stride() == 1 && plan_.table.axes == 0;
-    given.base = plan_.base;
-    given.thread_part = thread_part_.for_kernel();
-    given.team_part = team_part_.for_kernel();
-    given.table = (plan_.table.axes == 0) ? nullptr : table_.data();
-    given.table_thread_stride = static_cast<int>(plan_.table.strides.thread);
-    given.table_team_stride = static_cast<int>(plan_.table.strides.team);
-    given.table_step_stride = static_cast<int>(plan_.table.strides.step);
-    if (!plan_.walk) return given;
-    given.steps_per_run = static_cast<int>(plan_.walk->groups_per_run * in_flight_);
-    given.group_stride = plan_.walk->group_stride * bytes_;
-    given.run_stride = plan_.walk->run_stride * bytes_;
-    given.last_group = plan_.parts[2][(steps_ - 1) / in_flight_ * in_flight_] * bytes_;
-    for (int lane = 0; lane < in_flight_; ++lane) given.lanes[lane] = plan_.walk->lanes[lane] * bytes_;
+    given.adjacent = plan.parts[0].stride() == 1 && plan.table.axes == 0;
+    given.base = plan.base;
+    given.thread_part = as_strides(plan.parts[0]).value_or(Part{});
+    given.team_part = as_strides(plan.parts[1]).value_or(Part{});
+    given.table_thread_stride = static_cast<int>(plan.table.strides.thread);
+    given.table_team_stride = static_cast<int>(plan.table.strides.team);
+    given.table_step_stride = static_cast<int>(plan.table.strides.step);
+    if (!plan.walk) return given;
+    given.steps_per_run = static_cast<int>(plan.walk->groups_per_run * in_flight_);
+    given.group_stride = plan.walk->group_stride * bytes_;
+    given.run_stride = plan.walk->run_stride * bytes_;
+    given.last_group = plan.parts[2][(steps_ - 1) / in_flight_ * in_flight_] * bytes_;
+    for (int lane = 0; lane < in_flight_; ++lane) given.lanes[lane] = plan.walk->lanes[lane] * bytes_;
     return given;
   }
 
-  /// A cache gives a whole line to an element. An array that cannot fit is skipped, and is not worth
-  /// counting.
-  Index count_footprint() const {
-    if (scratch_ || array_bytes_ > facts().memory_bytes) return array_bytes_;
-    return std::min(array_bytes_, access::distinct_lines(plan_, line_elements()) * line_elements() * bytes_);
+  Arguments arguments() const {
+    const auto unless_empty = [](const auto& values) {
+      return (values.size() > 0) ? values.data() : nullptr;
+    };
+    const PlanSummary& kept = summary();
+    Arguments given = kept.arguments;
+    given.data = kept.data.data();
+    given.checksums = kept.checksums.data();
+    given.tiles = kept.tiles.data();
+    given.thread_part.values = unless_empty(kept.thread_values);
+    given.team_part.values = unless_empty(kept.team_values);
+    given.table = unless_empty(kept.table);
+    return given;
   }
 
-  /// Private caches add up only while few teams have the same line.
-  bool teams_share_footprint() const {
+  Traffic count_traffic(const access::Plan& plan, Index array_bytes) const {
+    const Index bytes = checked_product({plan.accesses, bytes_});
+    Traffic counted{.read_bytes = (access_ != Access::write) ? bytes : 0,
+                    .written_bytes = (access_ != Access::read) ? bytes : 0,
+                    .footprint_bytes = array_bytes,
+                    .space = scratch_ ? access::Space::scratch : access::Space::global,
+                    .teams = teams_,
+                    .teams_share_footprint = scratch_ || !plan.depends_on_team(),
+                    .table_bytes = plan.table_bytes()};
+    // An array that cannot fit is skipped, and is not worth counting.
+    if (scratch_ || array_bytes > facts().memory_bytes) return counted;
+    // A cache gives a whole line to an element.
+    const Index line_bytes = line_elements() * bytes_;
+    counted.footprint_bytes =
+        std::min(array_bytes, access::distinct_lines(plan, line_elements()) * line_bytes);
+    // Private caches add up only while few teams have the same line.
     constexpr Index few = 4;
-    if (scratch_ || !plan_.depends_on_team()) return true;
-    if (array_bytes_ > facts().memory_bytes) return false;
-    const Index own_bytes = access::lines_of_first_team(plan_, line_elements()) * line_elements() * bytes_;
-    return own_bytes > few * footprint_bytes_ / shape_.teams;
+    if (plan.depends_on_team()) {
+      counted.teams_share_footprint = access::lines_of_first_team(plan, line_elements()) * line_bytes >
+                                      few * counted.footprint_bytes / teams_;
+    }
+    return counted;
   }
 
   Index line_elements() const { return std::max(1, facts().line_bytes / bytes_); }
@@ -171,16 +252,17 @@ class Custom final : public TeamWorkload {
   Verification verify_reads() const {
     constexpr Index evaluation_work = 16;
     const Index words = divide_up(bytes_, word_bytes);
-    return verify_checksums(
-        checksums_, shape_, steps_ * (words + evaluation_work), [&](Index team, Index thread) {
-          return sum_of(steps_, [&](Index step) {
-            const std::optional<Index> element = indexing_.element({thread, team, step});
-            return sum_of(element ? words : 0, [&](Index word) { return initial(*element * words + word); });
-          });
-        });
+    return verify_checksums(summary().checksums, summary().shape, steps_ * (words + evaluation_work),
+                            [&](Index team, Index thread) {
+                              return sum_of(steps_, [&](Index step) {
+                                const std::optional<Index> element = indexing_.element({thread, team, step});
+                                return sum_of(element ? words : 0,
+                                              [&](Index word) { return initial(*element * words + word); });
+                              });
+                            });
   }
 
-  Verification verify_stores() const {
+  Verification verify_stores() {
     std::vector<Index> teams;
     for (Index team = 0; team < sample_.last; team += sample_.every) teams.push_back(team);
     teams.push_back(sample_.last);
@@ -188,17 +270,18 @@ class Custom final : public TeamWorkload {
       const auto fetch = [&](Index first, Index count, void* to) {
         device().copy_to_host(to, reinterpret_cast<const char*>(array) + first * bytes_, count * bytes_);
       };
-      return access::check_stores({indexing_, plan_, bytes_, access_ == Access::update, in_flight_,
-                                   [&](Index word) { return initial(word); }, fetch},
-                                  checked, !scratch_);
+      return access::check_stores(
+          {indexing_, summary().array_elements, [&] { return whole_plan(); }, bytes_,
+           access_ == Access::update, in_flight_, [&](Index word) { return initial(word); }, fetch},
+          checked, !scratch_);
     };
-    std::string error = scratch_ ? "" : check(data_.data(), teams);
+    std::string error = scratch_ ? "" : check(summary().data.data(), teams);
     for (Index place = 0; scratch_ && place < std::ssize(teams) && error.empty(); ++place) {
-      error = check(tiles_.data() + place * data_.size(), {teams[place]});
+      error = check(summary().tiles.data() + place * summary().data.size(), {teams[place]});
     }
-    std::string extent = (std::ssize(teams) == shape_.teams) ? "all " : std::to_string(teams.size()) + " of ";
-    extent += std::to_string(shape_.teams) + " teams";
-    if (std::ssize(teams) < shape_.teams) extent += " (evenly spaced sample)";
+    std::string extent = (std::ssize(teams) == teams_) ? "all " : std::to_string(teams.size()) + " of ";
+    extent += std::to_string(teams_) + " teams";
+    if (std::ssize(teams) < teams_) extent += " (evenly spaced sample)";
     if (team_accesses_ * (scratch_ ? 1 : std::ssize(teams)) > access::max_checked_stores)
       extent += ", a sample of their steps";
     return {error, extent};
@@ -208,7 +291,7 @@ class Custom final : public TeamWorkload {
   TeamSample sample_teams() const {
     const Index wanted =
         std::clamp<Index>(access::max_checked_stores / team_accesses_, 2, scratch_ ? 16 : 4096);
-    const Index last = shape_.teams - 1;
+    const Index last = teams_ - 1;
     return {static_cast<int>(divide_up(last, wanted - 1) | 1), static_cast<int>(last)};
   }
 
@@ -218,30 +301,16 @@ class Custom final : public TeamWorkload {
   const int in_flight_ = small("in_flight");
   const int steps_ = small("steps");
   const access::Indexing indexing_ = indexing_of(params(), facts());
-  const access::Plan plan_{indexing_, in_flight_};
-  const Index array_bytes_ = round_up(plan_.array_elements * bytes_, word_bytes);
-  const Shape shape_ = shape(number("teams"), small("team_size"), scratch_ ? array_bytes_ : 0);
-  const Index footprint_bytes_ = count_footprint();
-  const Index team_accesses_ = Index{shape_.team_size} * steps_;
+  const Index teams_ = number("teams");
+  const Index team_accesses_ = number("team_size") * steps_;
   const TeamSample sample_ = sample_teams();
   const Hashed<Word> values_{};
-  const Array<Word> data_ = array(array_bytes_ / word_bytes, values_);
-  const Array<Word> checksums_ = output<Word>((access_ == Access::read) ? shape_.teams : 0);
-  const Array<Word> tiles_ = output<Word>(
-      (scratch_ && access_ != Access::read) ? (sample_.place_of(sample_.last) + 1) * data_.size() : 0);
-  const StoredPart thread_part_ = store(plan_.parts[0]);
-  const StoredPart team_part_ = store(plan_.parts[1]);
-  const Array<access::Table::Entry> table_ = on_device(plan_.table.entries);
+  std::optional<PlanSummary> summary_;
+  std::weak_ptr<const access::Plan> plan_;
 };
 
 std::unique_ptr<Workload> make_custom(const Setup& setup) {
-  try {
-    return make<Custom>(setup);
-  } catch (const access::ExpressionError& error) {
-    throw BadParameter(error.source(), error.what());
-  } catch (const access::TooIrregular& error) {
-    throw Unsupported(error.what());
-  }
+  return with_workload_errors([&] { return make<Custom>(setup); });
 }
 
 const Registration registration(make_custom, declaration());

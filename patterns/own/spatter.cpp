@@ -126,167 +126,218 @@ struct MoveInOrder {
   }
 };
 
+/// A side's arrays, and its walk through them.
+struct StoredSide {
+  Array<Index> offsets;
+  Array<Element> data;
+  Index delta;
+  Index wrap;
+
+  Side for_kernel() const { return {data.data(), offsets.data(), delta, wrap}; }
+};
+
 class Spatter final : public TeamWorkload {
  public:
   using TeamWorkload::TeamWorkload;
 
-  Traffic traffic() const override {
-    const Index bytes = checked_product({sizeof(Element), access_.length(), access_.count});
-    return {.read_bytes = access_.from.wrap == 0 ? bytes : 0,
-            .written_bytes = access_.to.wrap == 0 ? bytes : 0,
-            .footprint_bytes =
-                checked_sum({footprint_bytes(access_.from), stores_ ? footprint_bytes(access_.to) : 0}),
-            .teams = shape_.teams};
+  /// Keeps no offsets: there may be millions, and all of a suite's cases are prepared before the first runs.
+  void prepare() override {
+    const SpatterAccess moves = spatter_access(params());
+    direction_ = moves.to.wrap > 0 ? gather : moves.from.wrap > 0 ? scatter : sparse_to_sparse;
+    stores_ = !facts().is_gpu || direction_ != gather;
+    nested_ = !facts().is_gpu && !moves.inner.empty();
+    mode_ = choose_mode(moves);
+    division_ = facts().is_gpu ? divide_abreast(moves) : divide_in_order(moves);
+    shape_ = shape(
+        checked_product({divide_up(moves.count, division_.abreast * division_.rounds), division_.parts}),
+        small("team_size"));
+    traffic_ = count_traffic(moves);
+    first_request_ = request_of(moves);
+
+    const auto offsets_of = [&](const SpatterSide& side) {
+      return output<Index>(std::ssize(offsets_for_kernel(moves, side)));
+    };
+    const Array<Index> source_offsets = offsets_of(moves.from);
+    const Array<Index> target_offsets = offsets_of(moves.to);
+    arrays_ = Arrays{
+        output<Index>(nested_ ? std::ssize(moves.inner) : 0),
+        {source_offsets, array(moves.from.extent(moves.count), values_), moves.from.delta, moves.from.wrap},
+        {target_offsets, output<Element>(stores_ ? moves.to.extent(moves.count) : 0), moves.to.delta,
+         moves.to.wrap},
+        output<Word>(direction_ == gather ? shape_.teams : 0)};
   }
 
-  std::optional<access::Request> first_request() const override {
-    const bool gathers = access_.from.wrap == 0;
-    const SpatterSide& sparse = gathers ? access_.from : access_.to;
-    const Index width = std::min(access_.length(), number("team_size"));
-    return request(access::Space::global, gathers ? access::Operation::read : access::Operation::write,
-                   sizeof(Element),
-                   static_cast<int>(width * std::min(number("team_size") / width, access_.count)),
-                   [&](Index t) { return sparse.position(t % width, t / width); });
+  void reset() override {
+    TeamWorkload::reset();
+    const SpatterAccess moves = spatter_access(params());
+    const auto fill = [&](const Array<Index>& target, const std::vector<Index>& numbers) {
+      device().copy_from_host(target.data(), numbers.data(), target.bytes());
+    };
+    fill(arrays().source.offsets, offsets_for_kernel(moves, moves.from));
+    fill(arrays().target.offsets, offsets_for_kernel(moves, moves.to));
+    if (nested_) fill(arrays().inner, moves.inner);
   }
+
+  Traffic traffic() const override { return traffic_; }
+  std::optional<access::Request> first_request() const override { return first_request_; }
 
   void launch() override {
-    const Side from{source_.data(), source_offsets_.data(), access_.from.delta, access_.from.wrap};
-    const Side to{target_.data(), target_offsets_.data(), access_.to.delta, access_.to.wrap};
+    const Side from = arrays().source.for_kernel();
+    const Side to = arrays().target.for_kernel();
     if (facts().is_gpu) return launch_abreast(from, to);
     Constants<gather, scatter, sparse_to_sparse>::choose(direction_, [&](auto direction) {
       Switch::choose(nested_, [&](auto nested) {
         run(shape_, MoveInOrder<decltype(direction)::value, decltype(nested)::value>{
-                        from, to, inner_.data(), division_, checksums_.data()});
+                        from, to, arrays().inner.data(), division_, arrays().checksums.data()});
       });
     });
   }
 
   Verification verify() override {
-    if (!stores_) return verify_sums_abreast();
-    const SpatterWriters writers(access_, facts().is_gpu ? 1 : division_.rounds);
-    Verification moved =
-        verify_legal(target_, {.length = 1024, .work = writers.work()}, [&](Index at, Element value) {
+    const SpatterAccess moves = spatter_access(params());
+    if (!stores_) return verify_sums_abreast(moves);
+    const SpatterWriters writers(moves, facts().is_gpu ? 1 : division_.rounds);
+    Verification moved = verify_legal(
+        arrays().target.data, {.length = 1024, .work = writers.work()}, [&](Index at, Element value) {
           return writers.could_leave(at, value == unwritten<Element>(at),
                                      [&](Index source) { return value == values_(source); });
         });
-    return (direction_ == gather && moved.error.empty()) ? verify_sums_in_order() : moved;
+    return (direction_ == gather && moved.error.empty()) ? verify_sums_in_order(moves) : moved;
   }
 
  private:
+  struct Arrays {
+    Array<Index> inner;
+    StoredSide source;
+    StoredSide target;
+    Array<Word> checksums;
+  };
+
+  const Arrays& arrays() const { return arrays_.value(); }
+
+  Traffic count_traffic(const SpatterAccess& moves) const {
+    const Index bytes = checked_product({sizeof(Element), moves.length(), moves.count});
+    return {.read_bytes = moves.from.wrap == 0 ? bytes : 0,
+            .written_bytes = moves.to.wrap == 0 ? bytes : 0,
+            .footprint_bytes = checked_sum({footprint_bytes(moves.from, moves.count),
+                                            stores_ ? footprint_bytes(moves.to, moves.count) : 0}),
+            .teams = shape_.teams};
+  }
+
+  access::Request request_of(const SpatterAccess& moves) const {
+    const bool gathers = moves.from.wrap == 0;
+    const SpatterSide& sparse = gathers ? moves.from : moves.to;
+    const Index width = std::min(moves.length(), number("team_size"));
+    return request(access::Space::global, gathers ? access::Operation::read : access::Operation::write,
+                   sizeof(Element),
+                   static_cast<int>(width * std::min(number("team_size") / width, moves.count)),
+                   [&](Index t) { return sparse.position(t % width, t / width); });
+  }
+
   void launch_abreast(const Side& from, const Side& to) {
     Constants<move, move_wrapping, gather_to_register, scatter_from_register>::choose(mode_, [&](auto mode) {
       constexpr int Chosen = decltype(mode)::value;
       // Overlapping gathers fetch few new bytes each, so it takes many in flight to keep the memory busy.
       constexpr int most = (Chosen == gather_to_register) ? 2 * few_steps : few_steps;
       if (division_.rounds >= most)
-        return run(shape_, Move<Chosen, most>{from, to, division_, checksums_.data()});
-      run(shape_, Move<Chosen, few_steps>{from, to, division_, checksums_.data()});
+        return run(shape_, Move<Chosen, most>{from, to, division_, arrays().checksums.data()});
+      run(shape_, Move<Chosen, few_steps>{from, to, division_, arrays().checksums.data()});
     });
   }
 
-  Verification verify_sums_in_order() const {
-    return verify_equal(checksums_, {"teams", 1, 2 * access_.length() * division_.rounds}, [&](Index team) {
-      const Index first = team * division_.rounds;
-      return fold(sum_of(std::min<Index>(division_.rounds, access_.count - first), [&](Index round) {
-        return sum_of(access_.length(),
-                      [&](Index entry) { return values_(access_.from.position(entry, first + round)); });
-      }));
-    });
+  Verification verify_sums_in_order(const SpatterAccess& moves) const {
+    return verify_equal(
+        arrays().checksums, {"teams", 1, 2 * moves.length() * division_.rounds}, [&](Index team) {
+          const Index first = team * division_.rounds;
+          return fold(sum_of(std::min<Index>(division_.rounds, moves.count - first), [&](Index round) {
+            return sum_of(moves.length(),
+                          [&](Index entry) { return values_(moves.from.position(entry, first + round)); });
+          }));
+        });
   }
 
-  Verification verify_sums_abreast() const {
-    return verify_checksums(checksums_, shape_, 2 * division_.rounds, [&](Index rank, Index t) {
+  Verification verify_sums_abreast(const SpatterAccess& moves) const {
+    return verify_checksums(arrays().checksums, shape_, 2 * division_.rounds, [&](Index rank, Index t) {
       const auto team = static_cast<int>(rank);
       const int width = std::min(division_.width, division_.length - division_.first_entry(team));
       return fold(sum_of(division_.rounds, [&](Index round) {
         const Index step = division_.first_step(team) + round * division_.abreast + t / width;
-        const bool active = t < width * division_.abreast && step < access_.count;
-        return active ? values_(access_.from.position(division_.first_entry(team) + t % width, step)) : 0;
+        const bool active = t < width * division_.abreast && step < moves.count;
+        return active ? values_(moves.from.position(division_.first_entry(team) + t % width, step)) : 0;
       }));
     });
   }
 
-  Index footprint_bytes(const SpatterSide& side) const {
+  Index footprint_bytes(const SpatterSide& side, Index count) const {
     const Index line = std::max<Index>(1, facts().line_bytes / Index{sizeof(Element)});
-    const Index touched = checked_product({side.distinct_lines(access_.count, line), line});
-    return checked_product({std::min(touched, side.extent(access_.count)), sizeof(Element)});
+    const Index touched = checked_product({side.distinct_lines(count, line), line});
+    return checked_product({std::min(touched, side.extent(count)), sizeof(Element)});
   }
 
-  Mode choose_mode() const {
+  Mode choose_mode(const SpatterAccess& moves) const {
     if (direction_ == gather) return gather_to_register;
-    if (access_.from.wrap == 1) return scatter_from_register;
+    if (moves.from.wrap == 1) return scatter_from_register;
     return direction_ == scatter ? move_wrapping : move;
   }
 
   /// The most steps of a team that suit a GPU's memory.
-  Index steps_for_gpu() const {
-    const SpatterSide& to = access_.to;
+  static Index steps_for_gpu(const SpatterAccess& moves) {
+    const SpatterSide& to = moves.to;
     if (to.wrap == 0 && to.delta > 0) {
       // No first cache keeps stores. Partly written lines fill up soonest if all steps run side by side.
-      return to.lines_a_step() > divide_up(access_.length(), SpatterSide::line_elements) ? 1 : few_steps;
+      return to.lines_a_step() > divide_up(moves.length(), SpatterSide::line_elements) ? 1 : few_steps;
     }
     // Long walks find the steps' overlap in the first cache. But the memory is fastest while all teams are in
     // one small stretch of it, so a team ends once it has touched a few hundred lines.
-    const SpatterSide& sparse = (to.wrap == 0) ? to : access_.from;
+    const SpatterSide& sparse = (to.wrap == 0) ? to : moves.from;
     return 256 / std::clamp<Index>(sparse.delta / SpatterSide::line_elements, 1, sparse.lines_a_step());
   }
 
-  int choose_rounds(int abreast, int parts) const {
+  int choose_rounds(const SpatterAccess& moves, int abreast, int parts) const {
     if (number("walk") > 0) return small("walk");
-    const Index filling = 4 * (access_.count / abreast) * parts / facts().full_teams(number("team_size"));
-    const Index rounds = std::min(filling, steps_for_gpu());
+    const Index filling = 4 * (moves.count / abreast) * parts / facts().full_teams(number("team_size"));
+    const Index rounds = std::min(filling, steps_for_gpu(moves));
     return rounds < few_steps / 2
                ? 1
                : static_cast<int>(std::bit_floor<std::uint64_t>(std::max<Index>(rounds, few_steps)));
   }
 
   /// Each host thread gets an equal run of the steps, in teams that are small enough to verify.
-  Division divide_in_order() const {
+  Division divide_in_order(const SpatterAccess& moves) const {
     constexpr Index elements_a_team = Index{1} << 18;
     const Index threads = facts().compute_units;
     const Index teams_each =
-        divide_up(checked_product({access_.length(), access_.count}), threads * elements_a_team);
-    const Index steps = number("walk") > 0 ? number("walk") : divide_up(access_.count, threads * teams_each);
-    const auto length = static_cast<int>(access_.length());
-    return {length, access_.count, length, 1, 1, static_cast<int>(steps)};
+        divide_up(checked_product({moves.length(), moves.count}), threads * elements_a_team);
+    const Index steps = number("walk") > 0 ? number("walk") : divide_up(moves.count, threads * teams_each);
+    const auto length = static_cast<int>(moves.length());
+    return {length, moves.count, length, 1, 1, static_cast<int>(steps)};
   }
 
   /// A GPU's thread keeps its offset, so there the host has made the lookup.
-  const std::vector<Index>& offsets_for_kernel(const SpatterSide& side) const {
-    return (nested_ && side.wrap == 0) ? access_.outer : side.offsets;
+  const std::vector<Index>& offsets_for_kernel(const SpatterAccess& moves, const SpatterSide& side) const {
+    return (nested_ && side.wrap == 0) ? moves.outer : side.offsets;
   }
 
-  Array<Index> copy_of(const std::vector<Index>& numbers) {
-    return table(std::ssize(numbers), [&numbers] { return numbers; });
-  }
-
-  Division divide_abreast() const {
+  Division divide_abreast(const SpatterAccess& moves) const {
     const int team_size = small("team_size");
-    const int width = static_cast<int>(std::min<Index>(access_.length(), team_size));
-    const int parts = static_cast<int>(divide_up(access_.length(), width));
+    const int width = static_cast<int>(std::min<Index>(moves.length(), team_size));
+    const int parts = static_cast<int>(divide_up(moves.length(), width));
     const int abreast = team_size / width;
-    return {static_cast<int>(access_.length()), access_.count, width, parts, abreast,
-            choose_rounds(abreast, parts)};
+    return {static_cast<int>(moves.length()),    moves.count, width, parts, abreast,
+            choose_rounds(moves, abreast, parts)};
   }
 
-  const SpatterAccess access_ = spatter_access(params());
-  const Direction direction_ = access_.to.wrap > 0     ? gather
-                               : access_.from.wrap > 0 ? scatter
-                                                       : sparse_to_sparse;
-  const bool stores_ = !facts().is_gpu || direction_ != gather;
-  const bool nested_ = !facts().is_gpu && !access_.inner.empty();
-  const Mode mode_ = choose_mode();
-  const Division division_ = facts().is_gpu ? divide_abreast() : divide_in_order();
-  const Shape shape_ =
-      shape(checked_product({divide_up(access_.count, division_.abreast* division_.rounds), division_.parts}),
-            small("team_size"));
   const Hashed<Element> values_{};
-  const Array<Index> source_offsets_ = copy_of(offsets_for_kernel(access_.from));
-  const Array<Index> target_offsets_ = copy_of(offsets_for_kernel(access_.to));
-  const Array<Index> inner_ = nested_ ? copy_of(access_.inner) : output<Index>(0);
-  const Array<Element> source_ = array(access_.from.extent(access_.count), values_);
-  const Array<Element> target_ = output<Element>(stores_ ? access_.to.extent(access_.count) : 0);
-  const Array<Word> checksums_ = output<Word>(direction_ == gather ? shape_.teams : 0);
+  // The rest is set by `prepare`.
+  Direction direction_ = gather;
+  bool stores_ = false;
+  bool nested_ = false;
+  Mode mode_ = move;
+  Division division_{};
+  Shape shape_{};
+  Traffic traffic_;
+  std::optional<access::Request> first_request_;
+  std::optional<Arrays> arrays_;
 };
 
 const std::vector<std::string> with_dense_side{"gather", "scatter", "multigather", "multiscatter"};

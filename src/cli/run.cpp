@@ -11,6 +11,7 @@
 
 #include "backends/runtime.hpp"
 #include "batch/signals.hpp"
+#include "cli/benchmark_output.hpp"
 #include "cli/build_facts.hpp"
 #include "cli/claims_gate.hpp"
 #include "cli/command.hpp"
@@ -103,14 +104,13 @@ void warn_if_not_kept(const RunOutput& output) {
 
 /// Sends the result to the stream of `--out`, and the tables to standard output. False if either is lost.
 bool send_to_streams(const Result& result, const Analysis& analysis, const RunOutput& output,
-                     const std::function<std::string()>& stop_cause) {
+                     const Arguments& arguments, const std::function<std::string()>& stop_cause) {
   bool is_sent = false;
   try {
     if (!output.stream.empty()) write_result(result, output.stream);
     is_sent = true;
     if (is_standard_output(output.stream)) return true;
-    replace_file("-",
-                 [&](std::ostream& out) { print_summary(out, analysis, terminal_style(STDOUT_FILENO)); });
+    replace_file("-", [&](std::ostream& out) { print_result(out, analysis, arguments); });
     return true;
   } catch (const OutputError& error) {
     const bool is_stopped = !stop_cause().empty();
@@ -187,6 +187,7 @@ ExitStatus run_command(const Arguments& arguments) {
     catch_stop_signals();
     stop_waiting_on(stop_cause);
   }
+  check_benchmark_options(arguments);
   const Placement placement = find_placement(process_environment);
   RunOptions options = run_options(arguments);
   const std::vector<std::string> backends = chosen_backends(arguments);
@@ -221,7 +222,7 @@ ExitStatus run_command(const Arguments& arguments) {
 
   const Result so_far = with_unfinished_cases(outcome.result);
   const Analysis analysis(so_far);
-  const bool is_sent = send_to_streams(outcome.result, analysis, output, stop_cause);
+  const bool is_sent = send_to_streams(outcome.result, analysis, output, arguments, stop_cause);
   warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
   const ExitStatus gate = arguments.has("--require-claims") ? gate_on_claims(std::cerr, analysis) : done;
   const ExitStatus status = conclude(outcome, output);
@@ -261,6 +262,8 @@ const CommandRegistration run_registration({
             {"--seed", "Of the order in which samples are taken; by default a new one", Arity::one, "N"},
             {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},
             {"--profile", "Launch each case once, for a profiler", Arity::flag},
+            benchmark_format_option(),
+            benchmark_rounds_option(),
         },
     .run = run_command,
 });

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
 
+#include "cli/benchmark_output.hpp"
 #include "cli/claims_gate.hpp"
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
@@ -58,12 +58,13 @@ SummaryOptions summary_options(const Arguments& arguments, const Analysis& analy
 }
 
 ExitStatus show(const Arguments& arguments) {
+  check_benchmark_options(arguments);
   const Result result = with_unfinished_cases(read_result(arguments.value("RESULT")));
   const Analysis analysis(result);
   const SummaryOptions options = summary_options(arguments, analysis);
   const bool is_gate = arguments.has("--require-claims");
   if (is_gate) require_some_claim(result.experiments);
-  print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO), options);
+  print_result(std::cout, analysis, arguments, options);
   std::cout.flush();
   return is_gate ? gate_on_claims(std::cerr, analysis, options) : done;
 }
@@ -73,7 +74,8 @@ const CommandRegistration show_registration({
     .summary = "Print a result's tables and verdicts again",
     .examples = {"kapbench show result.json --brief",
                  "kapbench show result.json --experiment chunks --settings",
-                 "kapbench show fleet.json --device node17"},
+                 "kapbench show fleet.json --device node17",
+                 "kapbench show result.json --benchmark_format=console"},
     .options =
         {
             {"RESULT", "A file from run or merge, or a journal", Arity::one, "RESULT.json", true},
@@ -83,6 +85,8 @@ const CommandRegistration show_registration({
             {"--experiment", "Only this experiment", Arity::many, "NAME"},
             {"--device", "Only this device, even of a fleet: its number, host, backend or identifier",
              Arity::many, "DEVICE"},
+            benchmark_format_option(),
+            benchmark_rounds_option(),
         },
     .run = show,
 });

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
+#include <exception>
 #include <utility>
 
 #include "core/text.hpp"
@@ -53,30 +55,63 @@ Point point_of(const Table& table, Index position, const Point& extents) {
   return point;
 }
 
+/// To the point of the table's next entry.
+void go_to_next_entry(Point& point, Axes axes, const Point& extents) {
+  for (const int axis : table_order) {
+    if ((axes & axis_bit(axis)) == 0) continue;
+    if (++point[axis] < extents[axis]) return;
+    point[axis] = 0;
+  }
+}
+
+/// Calls `work(first, end)` for pieces of the range, and throws what the earliest piece at fault throws.
+void in_pieces(Index first, Index end, const ForEach& for_each,
+               const std::function<void(Index, Index)>& work) {
+  constexpr Index length = Index{1} << 14;
+  const Index pieces = divide_up(end - first, length);
+  std::vector<std::exception_ptr> faults(pieces);
+  std::atomic<Index> some_fault = pieces;
+  for_each(pieces, [&](Index piece) {
+    if (piece > some_fault) return;
+    try {
+      work(first + piece * length, std::min(end, first + (piece + 1) * length));
+    } catch (...) {
+      faults[piece] = std::current_exception();
+      some_fault = piece;
+    }
+  });
+  for (const std::exception_ptr& fault : faults) {
+    if (fault) std::rethrow_exception(fault);
+  }
+}
+
 }  // namespace
 
-Plan::Plan(const Indexing& indexing, int in_flight) : extents(indexing.scope.extents()) {
+void on_this_thread(Index count, const std::function<void(Index)>& work) {
+  for (Index number = 0; number < count; ++number) work(number);
+}
+
+Plan::Plan(const Indexing& indexing, int in_flight, const ForEach& for_each)
+    : extents(indexing.scope.extents()) {
   evaluate_corners(indexing);
   Sum sum = split(indexing.index, indexing.scope);
   parts = std::move(sum.parts);
   const Axes tangled = sum.tangled | axes_of_condition(indexing);
-  tabulate(indexing, tangled);
+  tabulate(indexing, tangled, for_each);
   find_bounds(indexing);
   if ((tangled & step_axis) != 0) return;
   walk = walk_of(parts[2], in_flight);
-  if (!walk) tabulate(indexing, tangled | step_axis);
+  if (!walk) tabulate(indexing, tangled | step_axis, for_each);
 }
 
 // The other coordinates add nothing at 0, so an entry is the index itself with those at 0.
-void Plan::tabulate(const Indexing& indexing, Axes axes) {
+void Plan::tabulate(const Indexing& indexing, Axes axes, const ForEach& for_each) {
   table = {axes, {}, {}};
   Index entries = 1;
-  Point end{1, 1, 1};
   for (const int axis : table_order) {
     if ((axes & axis_bit(axis)) == 0) continue;
     parts[axis] = Series(extents[axis], 0);
     table.strides[axis] = entries;
-    end[axis] = extents[axis];
     entries = checked_product({entries, extents[axis]});
   }
   if (entries > max_table_entries) {
@@ -84,24 +119,29 @@ void Plan::tabulate(const Indexing& indexing, Axes axes) {
         "the index needs a table over {}, of {} entries; the limit is {}, so take fewer teams or steps",
         names_of(axes), entries, max_table_entries));
   }
-  table.entries.reserve(entries);
-  Index active = 0;
-  const auto entry_for = [&](const std::optional<Index>& element) {
-    if (!element) return Table::idle;
-    if (active++ == 0) base = *element;
-    if (std::abs(*element - base) > std::numeric_limits<Table::Entry>::max()) {
-      throw TooIrregular("the index needs a table, whose entries must lie within 2^31 elements of the first");
-    }
-    return static_cast<Table::Entry>(*element - base);
-  };
-  for (Index team = 0; team < end.team; ++team) {
-    for (Index step = 0; step < end.step; ++step) {
-      for (Index thread = 0; thread < end.thread; ++thread) {
-        table.entries.push_back(entry_for(indexing.element({thread, team, step})));
-      }
-    }
+  Index first_active = 0;
+  for (Point point; !indexing.element(point); go_to_next_entry(point, axes, extents)) {
+    if (++first_active == entries) indexing.when->fail(0, "every thread is idle at every step");
   }
-  if (active == 0) indexing.when->fail(0, "every thread is idle at every step");
+  base = indexing.element(point_of(table, first_active, extents)).value();
+
+  table.entries.assign(entries, Table::idle);
+  std::atomic<Index> active = 0;
+  in_pieces(first_active, entries, for_each, [&](Index first, Index end) {
+    Index active_here = 0;
+    Point point = point_of(table, first, extents);
+    for (Index position = first; position < end; ++position, go_to_next_entry(point, axes, extents)) {
+      const std::optional<Index> element = indexing.element(point);
+      if (!element) continue;
+      if (std::abs(*element - base) > std::numeric_limits<Table::Entry>::max()) {
+        throw TooIrregular(
+            "the index needs a table, whose entries must lie within 2^31 elements of the first");
+      }
+      table.entries[position] = static_cast<Table::Entry>(*element - base);
+      ++active_here;
+    }
+    active += active_here;
+  });
   accesses = checked_product({extents.thread, extents.team, extents.step}) / entries * active;
 }
 

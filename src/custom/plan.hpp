@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <stdexcept>
@@ -36,10 +37,16 @@ struct Table {
   }
 };
 
+/// Calls `work` once with each number below `count`, in any order and on any threads. `work` does not throw.
+using ForEach = std::function<void(Index count, const std::function<void(Index)>& work)>;
+
+void on_this_thread(Index count, const std::function<void(Index)>& work);
+
 /// An index in the form that a kernel applies: `base`, plus a part for each coordinate, plus a table's entry.
 struct Plan {
-  /// Throws ExpressionError if the index is at fault anywhere in the launch, and TooIrregular.
-  Plan(const Indexing& indexing, int in_flight);
+  /// Throws ExpressionError if the index is at fault anywhere in the launch, and TooIrregular. Neither the
+  /// plan nor the error depends on `for_each`.
+  Plan(const Indexing& indexing, int in_flight, const ForEach& for_each = on_this_thread);
 
   /// Nothing for an idle thread.
   std::optional<Index> element(const Point& point) const {
@@ -64,7 +71,7 @@ struct Plan {
   Index array_elements = 0;  ///< one more than the greatest index
 
  private:
-  void tabulate(const Indexing& indexing, Axes axes);
+  void tabulate(const Indexing& indexing, Axes axes, const ForEach& for_each);
   void find_bounds(const Indexing& indexing);
 };
 

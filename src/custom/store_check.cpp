@@ -34,7 +34,7 @@ class Check {
  public:
   explicit Check(const Stores& stores)
       : stores_(stores),
-        extents_(stores.plan.extents),
+        extents_(stores.indexing.scope.extents()),
         word_bytes_(std::min(stores.element_bytes, 4)),
         words_(stores.element_bytes / word_bytes_),
         word_mask_(~std::uint32_t{0} >> (32 - 8 * word_bytes_)) {}
@@ -54,7 +54,7 @@ class Check {
       if (std::string error = first_stray_store(); !error.empty()) return error;
     }
     drop_explained();
-    if (shared) ask_other_teams(teams);
+    if (shared && !slots_.empty() && std::ssize(teams) < extents_.team) ask_other_teams(teams);
     if (slots_.empty()) return {};
     const int word = std::countr_zero(slots_[0].unexplained);
     return fmt::format("element {} holds {}, which no thread could have left there", slots_[0].element,
@@ -146,6 +146,7 @@ class Check {
 
   /// Direct evaluation of a whole launch could take minutes, so the rivals' elements come from the plan.
   void ask_other_teams(const std::vector<Index>& teams) {
+    const std::shared_ptr<const Plan> plan = stores_.plan();
     ElementSet filter(0);
     std::size_t filtered = 0;
     // The last teams are the likeliest to have won a race.
@@ -158,7 +159,7 @@ class Check {
       }
       bool met = false;
       each_access(team, [&](const Point& point) {
-        const std::optional<Index> element = stores_.plan.element(point);
+        const std::optional<Index> element = plan->element(point);
         Slot* slot = element && filter.contains(*element % filter_size) ? find(element) : nullptr;
         if (slot == nullptr) return;
         record(*slot, point);
@@ -170,7 +171,7 @@ class Check {
   }
 
   std::string first_stray_store() const {
-    const Index elements = stores_.plan.array_elements;
+    const Index elements = stores_.array_elements;
     if (elements * stores_.element_bytes > max_scanned_bytes) return {};
     auto touched = slots_.begin();
     const Index window_elements = window_bytes / stores_.element_bytes;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,9 @@ namespace kapbench::access {
 /// A launch that writes or updates an array. Its words have 4 bytes, or those of a narrower element.
 struct Stores {
   const Indexing& indexing;
-  const Plan& plan;
+  Index array_elements = 0;
+  /// Called only if teams beyond the checked ones have to be asked, since a plan may be slow and large.
+  std::function<std::shared_ptr<const Plan>()> plan;
   int element_bytes = 4;
   /// An update adds 1 to each word, after the loads of all the steps that are in flight together.
   bool updates = false;

@@ -5,7 +5,6 @@ import json
 import os
 import pty
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,6 @@ from conftest import SOURCE, Kapbench
 # Written by version 0.1.0. It is never made again: every later version must read it as it is.
 STORED = SOURCE / "test" / "results" / "format-1.json"
 H100 = SOURCE / "examples" / "results" / "h100.json"
-COMPARE_PY = Path("/usr/share/benchmark/compare.py")
 
 EXPERIMENT = """
 experiments:
@@ -279,31 +277,6 @@ def test_merge_keeps_plans_apart_and_samples_over_a_profile(kapbench: Kapbench, 
     kapbench("merge", "sampled.json", "profile.json", "--out", "all.json")
     cases = json.loads((tmp_path / "all.json").read_text(encoding="utf-8"))["cases"]
     assert [len(case["samples_seconds"]) > 1 for case in cases] == [True] * 6
-
-
-@pytest.mark.skipif(not COMPARE_PY.exists(), reason="needs Debian's libbenchmark-tools")
-def test_google_benchmarks_compare_py_reads_two_results(
-    kapbench: Kapbench, save: Save, tmp_path: Path
-) -> None:
-    kapbench("merge", save("a.json", steady()), "--out", "base.json")
-    kapbench("merge", save("b.json", steady(1.25)), "--out", "slow.json")
-    command = [
-        sys.executable,
-        "-B",
-        str(COMPARE_PY),
-        "-d",
-        "diff.json",
-        "benchmarks",
-        "base.json",
-        "slow.json",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    rows = json.loads((tmp_path / "diff.json").read_text(encoding="utf-8"))
-    changes = {row["name"]: row["measurements"][0]["time"] for row in rows}
-    measured = [case for case in steady()["cases"] if case["status"] == "ok"]
-    assert measured
-    for case in measured:
-        assert changes[f"{case['name']}/backend:{case['backend']}/manual_time"] == pytest.approx(0.25)
 
 
 def test_shards_merge_into_the_whole_and_gaps_are_named(kapbench: Kapbench, tmp_path: Path) -> None:

@@ -175,6 +175,27 @@ TEST(Plan, FindsAnOverflowThatCancelsOut) {
             "overflow of 64 bits at thread 6, step 1, team 1");
 }
 
+TEST(Plan, DoesNotDependOnTheOrderInWhichItsTableIsFilled) {
+  const ForEach backwards = [](Index count, const std::function<void(Index)>& work) {
+    while (count-- > 0) work(count);
+  };
+  const Scope scope{100, 7, 99};
+  const Indexing indexing("hash(thread, team, step) % 9999", "(thread + step) % 3 == 1", scope);
+  const Plan plan(indexing, 1, backwards);
+  std::vector<std::optional<Index>> planned;
+  for_each_point(scope, [&](const Point& point) { planned.push_back(plan.element(point)); });
+  EXPECT_EQ(planned, evaluated(indexing));
+  EXPECT_EQ(plan.accesses, 100 * 7 * 33);
+
+  const std::string faulty = "hash(thread, team, step) % 99 / (hash(thread, team, step) % 5000 != 7)";
+  try {
+    const Plan refused(Indexing(faulty, "", scope), 1, backwards);
+    ADD_FAILURE() << "no error in " << refused.description();
+  } catch (const ExpressionError& error) {
+    EXPECT_TRUE(std::string(error.what()).starts_with(planning_error(faulty, scope))) << error.what();
+  }
+}
+
 TEST(Plan, RefusesATableBeyondItsLimits) {
   EXPECT_THROW(plan_of("hash(thread, team, step) % 100", {1024, 1024, 1024}), TooIrregular);
   EXPECT_THROW(plan_of("(thread ^ step) << 32", {4, 1, 4}), TooIrregular);

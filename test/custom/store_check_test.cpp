@@ -38,7 +38,9 @@ class Launch {
     const auto fetch = [&](Index first, Index count, void* to) {
       std::memcpy(to, &words[first * 2], count * 8);
     };
-    return check_stores({indexing_, plan_, 8, updates_, in_flight_, initial, fetch}, teams, shared);
+    return check_stores({indexing_, plan_.array_elements, [&] { return std::make_shared<const Plan>(plan_); },
+                         8, updates_, in_flight_, initial, fetch},
+                        teams, shared);
   }
 
   static std::uint32_t initial(Index word) { return static_cast<std::uint32_t>(hash(word)); }

@@ -2,11 +2,14 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <sstream>
 #include <utility>
 
+#include "results/file/benchmark_runs.hpp"
 #include "results/file/result_json.hpp"
 #include "results/judge/analysis.hpp"
 
@@ -36,25 +39,50 @@ Json this_host_context() {
   return context;
 }
 
-Json benchmark_to_json(const CaseResult& result, const std::string& name, std::size_t family,
-                       std::size_t instance) {
-  Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(16);
-  json["name"] = name;
-  json["family_index"] = family;
-  json["per_family_instance_index"] = instance;
-  json["run_name"] = name;
-  json["run_type"] = "iteration";
-  json["repetitions"] = 1;
-  json["repetition_index"] = 0;
-  json["threads"] = 1;
-  json["iterations"] = result.samples_seconds.size() * static_cast<std::size_t>(result.launches_per_sample);
-  json["real_time"] = result.median_seconds.value * 1e9;
-  // The format needs this key, and the host's CPU time would say nothing of a kernel.
-  json["cpu_time"] = result.median_seconds.value * 1e9;
-  json["time_unit"] = "ns";
-  json["bytes_per_second"] = result.bytes_per_second();
-  return json;
+/// The JSON reporter's entry without its line breaks and indentation, which would swell a fleet's file.
+std::string entry_on_one_line(const BenchmarkRun& run) {
+  std::stringstream lines;
+  benchmark::JSONReporter reporter;
+  reporter.SetOutputStream(&lines);
+  reporter.ReportRuns({run});
+  std::string entry;
+  for (std::string line; std::getline(lines >> std::ws, line);) entry += line;
+  return entry;
+}
+
+void print_console_table(std::ostream& out, const std::vector<BenchmarkRun>& runs, bool colour) {
+  benchmark::BenchmarkReporter::Context context;
+  context.name_field_width = std::string_view("Benchmark").size();
+  for (const BenchmarkRun& run : runs)
+    context.name_field_width = std::max(context.name_field_width, run.benchmark_name().size());
+  benchmark::ConsoleReporter reporter(colour ? benchmark::ConsoleReporter::OO_Color
+                                             : benchmark::ConsoleReporter::OO_None);
+  std::ostringstream about_this_host;  // which need not be the one that measured
+  reporter.SetErrorStream(&about_this_host);
+  reporter.SetOutputStream(&out);
+  reporter.ReportContext(context);
+  reporter.ReportRuns(runs);
+  reporter.Finalize();
+}
+
+/// An apostrophe keeps a spreadsheet from running the cell.
+void disarm_formula(std::string& cell) {
+  const std::size_t first = cell.find_first_not_of(' ');
+  if (first != std::string::npos && first == cell.find_first_of("=+-@")) cell.insert(0, 1, '\'');
+}
+
+void print_csv_table(std::ostream& out, std::vector<BenchmarkRun> runs) {
+  for (BenchmarkRun& run : runs) {
+    disarm_formula(run.run_name.function_name);
+    disarm_formula(run.report_label);
+  }
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  benchmark::CSVReporter reporter;
+#pragma GCC diagnostic pop
+  reporter.SetOutputStream(&out);
+  reporter.ReportRuns(runs);
+  reporter.Finalize();
 }
 
 }  // namespace
@@ -65,25 +93,28 @@ std::string benchmark_context(const Result& result) {
   return json_text(context);
 }
 
-void write_benchmarks(std::ostream& out, const Analysis& analysis) {
-  const auto backend_of = [&](std::size_t device) { return analysis.result.devices[device].facts.backend; };
-  std::map<std::string, int> devices_by_backend;
-  for (const std::size_t device : analysis.devices.distinct()) ++devices_by_backend[backend_of(device)];
+void write_benchmarks(std::ostream& out, const Analysis& analysis, const BenchmarkSelection& selection) {
   out << '[';
   const char* separator = "\n  ";
-  for (std::size_t family = 0; family < analysis.sheets.size(); ++family) {
-    const Sheet& sheet = analysis.sheets[family];
-    std::string suffix = "/backend:" + backend_of(sheet.device);
-    if (devices_by_backend[backend_of(sheet.device)] > 1) suffix += "/device:" + std::to_string(sheet.device);
-    suffix += "/manual_time";
-    std::size_t instance = 0;
-    for (const Sheet::Row& row : sheet.rows) {
-      if (row.result->status != Status::ok) continue;
-      out << std::exchange(separator, ",\n  ")
-          << json_text(benchmark_to_json(*row.result, row.result->name + suffix, family, instance++));
-    }
-  }
+  replay_as_benchmarks(analysis, selection, [&](const BenchmarkRun& run) {
+    out << std::exchange(separator, ",\n  ") << entry_on_one_line(run);
+  });
   out << ']';
+}
+
+void print_benchmarks(std::ostream& out, const Analysis& analysis, BenchmarkFormat format,
+                      const BenchmarkSelection& selection) {
+  if (format == BenchmarkFormat::json) {
+    out << "{\n\"context\": " << benchmark_context(analysis.result) << ",\n\"benchmarks\": ";
+    write_benchmarks(out, analysis, selection);
+    out << "\n}\n";
+    return;
+  }
+  // A table's columns depend on all its rows.
+  std::vector<BenchmarkRun> runs;
+  replay_as_benchmarks(analysis, selection, [&](BenchmarkRun&& run) { runs.push_back(std::move(run)); });
+  if (format == BenchmarkFormat::csv) return print_csv_table(out, std::move(runs));
+  print_console_table(out, runs, format == BenchmarkFormat::coloured_console);
 }
 
 }  // namespace kapbench

@@ -1,0 +1,86 @@
+#include "cli/benchmark_output.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "core/diagnostic.hpp"
+#include "core/streams.hpp"
+#include "results/file/google_benchmark.hpp"
+#include "results/judge/analysis.hpp"
+
+namespace kapbench::cli {
+namespace {
+
+BenchmarkFormat benchmark_format(const std::string& name) {
+  if (name == "json") return BenchmarkFormat::json;
+  if (name == "csv") return BenchmarkFormat::csv;
+  return terminal_style(STDOUT_FILENO).colour ? BenchmarkFormat::coloured_console : BenchmarkFormat::console;
+}
+
+void tell_of_unlisted_cases(const Analysis& analysis, const BenchmarkSelection& selection) {
+  Index skipped = 0;
+  Index failures = 0;
+  for (const Sheet& sheet : analysis.sheets) {
+    if (!selection.takes_device(sheet.device) || !selection.takes_sheet(sheet)) continue;
+    for (const Sheet::Row& row : sheet.rows) {
+      if (row.result->status == Status::skipped) ++skipped;
+      if (row.result->status == Status::failed) ++failures;
+    }
+  }
+  if (skipped + failures > 0) {
+    std::cerr << fmt::format("Cases not listed: {} failed, {} skipped. `kapbench show` gives the reasons.\n",
+                             failures, skipped);
+  }
+  if (analysis.is_partial()) std::cerr << "The result is partial, so cases may be missing from the list.\n";
+}
+
+}  // namespace
+
+Option benchmark_format_option() {
+  return {"--benchmark_format",
+          "Google Benchmark's output in place of the tables",
+          Arity::one,
+          "FORMAT",
+          false,
+          {"console", "json", "csv"}};
+}
+
+Option benchmark_rounds_option() {
+  return {"--benchmark_rounds", "In that output, each round as a repetition, for compare.py's U test",
+          Arity::flag};
+}
+
+void check_benchmark_options(const Arguments& arguments) {
+  if (!arguments.has("--benchmark_format")) {
+    if (arguments.has("--benchmark_rounds")) throw InputError("--benchmark_rounds needs --benchmark_format");
+    return;
+  }
+  for (const char* option : {"--brief", "--settings"}) {
+    if (arguments.has(option))
+      throw InputError(fmt::format("{} is for the verdicts, which --benchmark_format leaves out", option));
+  }
+  if (arguments.has("--out") && is_standard_output(arguments.value("--out")))
+    throw InputError("--out and --benchmark_format cannot both have standard output");
+}
+
+void print_result(std::ostream& out, const Analysis& analysis, const Arguments& arguments,
+                  const SummaryOptions& options) {
+  if (!arguments.has("--benchmark_format")) {
+    print_summary(out, analysis, terminal_style(STDOUT_FILENO), options);
+    return;
+  }
+  const BenchmarkSelection selection{
+      [&](std::size_t device) {
+        return options.devices.empty() || std::ranges::find(options.devices, device) != options.devices.end();
+      },
+      [&](const Sheet& sheet) { return options.shows(*sheet.experiment); },
+      arguments.has("--benchmark_rounds")};
+  print_benchmarks(out, analysis, benchmark_format(arguments.value("--benchmark_format")), selection);
+  out.flush();
+  tell_of_unlisted_cases(analysis, selection);
+}
+
+}  // namespace kapbench::cli
