@@ -1,14 +1,19 @@
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "cli/command.hpp"
 #include "cli/installation.hpp"
 #include "core/diagnostic.hpp"
+#include "core/streams.hpp"
 #include "core/text.hpp"
+#include "results/file/result_file.hpp"
+#include "results/judge/analysis.hpp"
 
 namespace kapbench::cli {
 namespace {
@@ -44,6 +49,25 @@ std::vector<std::string> forwarded(const Arguments& arguments) {
   return words;
 }
 
+/// Judges each result by today's rules. Gives the path of a file in memory, with a NUL after each document.
+std::string documents_for_drawing(const std::vector<std::string>& files) {
+  const std::string path = "/proc/self/fd/" + std::to_string(::memfd_create("documents", 0));
+  std::ofstream out(path);
+  std::vector<Diagnostic> errors;
+  for (const std::string& file : files) {
+    try {
+      const Result result = with_unfinished_cases(read_result(file));
+      write_for_drawing(out, Analysis(result));
+      out << '\0';
+    } catch (const InputError& error) {
+      errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+    }
+  }
+  if (!errors.empty()) throw InputError(std::move(errors));
+  if (!out.flush()) fail_to_write(path, errno);
+  return path;
+}
+
 /// Python takes this process's place, so signals reach it and its exit status is ours.
 ExitStatus report(const Arguments& arguments) {
   const std::filesystem::path tool = shared_files() / "report";
@@ -53,12 +77,12 @@ ExitStatus report(const Arguments& arguments) {
   }
   std::vector<std::string> words = forwarded(arguments);
   // -B, since an installed tree is not ours to write to.
-  words.insert(words.begin(), {interpreter(), "-B", tool.string()});
+  words.insert(words.begin(), {interpreter(), "-B", tool.string(),
+                               "--documents=" + documents_for_drawing(arguments.values("results"))});
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
-  ::setenv("KAPBENCH_PROGRAM", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
   ::execvp(pointers.front(), pointers.data());
   const std::string cause = std::strerror(errno);
   throw InputError(fmt::format(

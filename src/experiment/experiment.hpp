@@ -83,9 +83,10 @@ struct Experiment {
   std::string name;
   std::string question;  ///< may be empty
   std::string pattern;
-  std::vector<Grid> grids;        ///< each has all parameters that apply, defaults too, then the variables
-  std::vector<std::string> vars;  ///< the axes that are the user's variables
-  Selector baseline;              ///< what tables give ratios to; if empty, the first case
+  std::vector<Grid> grids;         ///< each has all parameters that apply, defaults too, then the variables
+  std::vector<std::string> vars;   ///< the axes that are the user's variables
+  std::vector<std::string> sizes;  ///< the parameters that are declared as sizes
+  Selector baseline;               ///< what tables give ratios to; if empty, the first case
   std::vector<Claim> claims;
   MeasureSettings measure;
 

@@ -131,6 +131,7 @@ Json experiment_to_json(const Experiment& experiment) {
   }
   json["params"] = grids.size() == 1 ? std::move(grids[0]) : std::move(grids);
   if (!vars.empty()) json["vars"] = std::move(vars);
+  json["x-sizes"] = experiment.sizes;
   if (!experiment.baseline.empty()) json["baseline"] = axes_to_json(experiment.baseline);
   for (const Claim& claim : experiment.claims) json["claims"].push_back(claim_to_json(claim));
   Json& measure = json["measure"];
@@ -157,6 +158,9 @@ Experiment experiment_from_json(const Json& json) {
     experiment.vars.push_back(var.name);
     for (Grid& grid : experiment.grids) grid.push_back(var);
   }
+  // Format 1 may lack the list. These are the sizes of its patterns.
+  experiment.sizes =
+      json.value("x-sizes", std::vector<std::string>{"padding", "requested", "size", "spacing"});
   experiment.baseline = optional_axes(json, "baseline");
   if (json.contains("claims")) {
     for (const Json& claim : json.at("claims")) experiment.claims.push_back(claim_from_json(claim));

@@ -48,6 +48,8 @@ class Simulation:
         return {
             "counts_as": position,
             "label": f"{name} ({host}, rank {position})" if among_others else name,
+            "kind": name,
+            "identity": f"{name} {position}",
             "backend": "cuda",
             "name": name,
             "host": host,
@@ -55,7 +57,8 @@ class Simulation:
             "driver": "1.0",
             "peak_bytes_per_second": self.ceiling * 1.05,
             "caches": [
-                {"name": own, "bytes": size, "instances": count} for own, size, count, _ in self.caches
+                {"name": own, "bytes": size, "instances": count, "shown": {"bytes": f"{size // KIB} KiB"}}
+                for own, size, count, _ in self.caches
             ],
             "build": {"version": "0.1.0", "compiler": "g++"},
             "warnings": [],
@@ -224,7 +227,7 @@ class Simulation:
             for name, same in by_name.items()
         ]
         claims = [
-            own | {own["verdict"]: len(self.devices)} for own in self.json["answers"] if own["device"] == 0
+            own | {"answer": f"on {len(self.devices)}"} for own in self.json["answers"] if own["device"] == 0
         ]
         label = self.json["context"]["devices"][0]["name"]
         self.json["fleets"] = [

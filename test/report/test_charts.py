@@ -108,8 +108,8 @@ def test_a_line_breaks_at_a_failed_case_and_keeps_32_from_33(first_experiment):
 @pytest.mark.parametrize(
     ("kind", "marks"),
     [
-        ("bandwidth", {"L1 100 × 256 KiB", "L2 79 MiB", "L2: 7500 GB/s", "stated peak of memory"}),
-        ("latency", {"L1 256 KiB", "L2 79 MiB", "memory: 350 ns"}),
+        ("bandwidth", {"L1 100 × 256 KiB", "L2 80896 KiB", "L2: 7.5 TB/s", "stated peak of memory"}),
+        ("latency", {"L1 256 KiB", "L2 80896 KiB", "memory: 350 ns"}),
     ],
 )
 def test_curves_have_log_axes_with_caches_and_levels(first_experiment, kind, marks):
@@ -126,7 +126,7 @@ def test_a_case_that_requests_no_bytes_is_drawn_by_its_time(first_experiment):
     case |= {"bytes_per_second": 0, "bytes_per_second_interval": [0, 0], "median_seconds": 1.9e-6}
     experiment = first_experiment(simulation)
     assert measures.measures_of(experiment) == [measures.TIME]
-    assert "1.90 µs" in words_in(figure_of(experiment))
+    assert "1.9 µs" in words_in(figure_of(experiment))
 
 
 def test_a_huge_sweep_counts_what_it_leaves_out(first_experiment):

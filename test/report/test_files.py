@@ -171,7 +171,7 @@ def test_a_full_disk_leaves_the_earlier_page_whole(report, result, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["report.html", "result.json"]
 
 
-def test_numbers_keep_three_digits_across_units():
-    assert list(map(text.seconds, (9.996e-7, 45.94e-6, 12.0))) == ["1.00 µs", "45.9 µs", "12.0 s"]
-    assert list(map(text.rate, (3228.4e9, 99.96e9, 1.234e7))) == ["3228 GB/s", "100 GB/s", "0.0123 GB/s"]
-    assert list(map(text.size, (1023, 1024, 1.5 * 2**30))) == ["1023 B", "1 KiB", "1.5 GiB"]
+def test_ticks_are_round_and_a_figure_without_words_has_three_digits():
+    assert list(map(text.round_seconds, (0, 2.5e-7, 12.0))) == ["0", "250 ns", "12 s"]
+    assert list(map(text.power_of_two, (9, 10, 31))) == ["512 B", "1 KiB", "2 GiB"]
+    assert (text.plain(3228.4e9, "B/s"), text.plain(0.7812, "")) == ("3.23 TB/s", "0.781")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -24,20 +25,17 @@ def stored(tmp_path):
     return path
 
 
-def test_the_program_judges_them_again(stored, monkeypatch):
-    from kapbench_report.result_file import load
-
+def test_the_program_judges_them_again(stored):
     if "KAPBENCH" not in os.environ:
         pytest.skip("needs the program")
-    monkeypatch.setenv("KAPBENCH_PROGRAM", os.environ["KAPBENCH"])
-    results = load(stored)
-    answers = results.experiments[0].series[0].answers.values()
-    assert [answer.verdict for answer in answers] == ["not_applicable"] * 2
-    assert results.notices == []
+    command = [os.environ["KAPBENCH"], "report", stored, "--out", "-"]
+    page = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
+    assert '<span class="badge not_applicable">' in page
+    assert '<span class="badge holds">' not in page
+    assert "judges them again" not in page
 
 
-def test_without_the_program_the_page_says_so(stored, monkeypatch):
+def test_without_the_program_the_page_says_so(stored):
     from kapbench_report.result_file import load
 
-    monkeypatch.delenv("KAPBENCH_PROGRAM", raising=False)
     assert "kapbench merge judges them again" in load(stored).notices[0]

@@ -73,6 +73,8 @@ def test_figures_and_verdicts_are_the_files_own(show):
         "marks": ["noisy"],
         "prediction": {"transactions": 32, "ideal_transactions": 4, "unit": "sectors"},
     }
+    case["shown"] = {"median_seconds": "1.23 ms", "bytes_per_second": "456 GB/s"}
+    case["shown"] |= {"share_of_ceiling": "78%", "spread": "9.9%"}
     case["params"]["in_flight"], case["resolved"]["in_flight"] = "auto", 4
     cells = show(simulation).each("#on-stream tbody tr:first-child td")
     assert cells[:6] == ["read", "1.23 ms", "9.9%", "456 GB/s", "78%", "memory"]
@@ -182,7 +184,7 @@ def test_a_fleet_of_512_is_one_column_and_names_its_slow_devices(show, tmp_path)
     fleet.json["cases"].append(faulty)
     page = show(fleet)
     assert page.each(".grid th[scope=col]") == ["512 × Simulated GPU"]
-    assert page.each(".grid td[title]")[0] == "fails\non all 512"
+    assert page.each(".grid td[title]")[0] == "fails\non 512"
     assert page.each(".fleet h2") == ["2 of 512 devices are slow"]
     assert page.each(".outlier summary") == [outlier["sentence"] for outlier in fleet.json["outliers"]]
     assert "GPU-0017" in page.each(".outlier", "e.textContent")[0]
@@ -195,7 +197,7 @@ def test_a_fleet_of_512_is_one_column_and_names_its_slow_devices(show, tmp_path)
 def test_a_fleets_verdict_is_the_files_own(show):
     fleet = windows(devices=9)
     fleet.fleet({})
-    fleet.json["fleets"][0]["claims"][0] |= {"verdict": "fails", "fails": 5, "undecided": 4}
+    fleet.json["fleets"][0]["claims"][0] |= {"verdict": "fails", "answer": "fails on 5, undecided on 4"}
     assert show(fleet).each(".grid td[title]")[0] == "fails\nfails on 5, undecided on 4"
 
 

@@ -49,15 +49,18 @@ def parser_for(program: str) -> argparse.ArgumentParser:
         "--title", default="Memory access, measured", metavar="TEXT", help="the page's heading"
     )
     parser.add_argument("--force", action="store_true", help="replace files that no report wrote")
+    # From `kapbench report`: each result as the program has judged it, with a NUL after each.
+    parser.add_argument("--documents", type=Path, help=argparse.SUPPRESS)
     return parser
 
 
-def load_all(paths: Sequence[Path]) -> Results:
+def load_all(paths: Sequence[Path], documents: Path | None = None) -> Results:
     """Names every bad file at once. A file that is given twice counts once."""
     files, faults = [], []
+    ready = dict(zip(paths, documents.read_bytes().split(b"\0"), strict=False)) if documents else {}
     for path in {os.path.realpath(path): path for path in paths}.values():
         try:
-            files.append(load(path))
+            files.append(load(path, ready.get(path)))
         except InputError as error:
             faults.append(str(error))
     if faults:
@@ -75,7 +78,7 @@ def report(given: argparse.Namespace) -> None:
         output.check_page(page, given.results, given.force)
     if folder:
         output.check_chart_folder(folder)
-    results = load_all(given.results)
+    results = load_all(given.results, given.documents)
     gallery = draw_gallery(results, formats | ({"svg"} if page else set()))
     charts = [chart for exhibit in gallery.values() for chart in exhibit.charts]
     files: dict[Path, bytes] = {}

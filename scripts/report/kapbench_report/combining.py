@@ -11,9 +11,9 @@ from .model import Device, Experiment, Results
 MOST_SEPARATE_MEMBERS = 8
 
 
-def identity(device: Device) -> Hashable:
-    where = device.backend, device.name, device.host, device.identifier, device.members
-    return where, device.driver, tuple(device.build.items()), tuple(device.details.items())
+def setup_of(device: Device) -> Hashable:
+    """What its card on the page shows only once."""
+    return device.identity, device.members, device.driver, *device.build.items(), *device.details.items()
 
 
 def absorb(device: Device, again: Device) -> None:
@@ -56,7 +56,7 @@ def combine(files: list[Results]) -> Results:
             for series in own.series:
                 own_series[series.device].append((experiment, series))
         for device in file.devices:
-            runs = runs_of[identity(device)]
+            runs = runs_of[setup_of(device)]
             for experiment, series in own_series[device]:
                 shown = next((run for run in runs if experiment not in ran[run]), device)
                 if shown not in ran:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
-from .model import Value
-from .text import printable
+from .model import Figure, Value
+from .text import plain, printable
 
 T = TypeVar("T")
 
@@ -65,6 +65,12 @@ class Fields:
     def number(self, key: str, default: float | None = None) -> float:
         return self.as_number(key, self.values.get(key, default))
 
+    def figure(self, key: str, unit: str = "") -> Figure:
+        """0 if it is absent. Format 1 may lack the words for it."""
+        value = self.number(key, 0)
+        shown = self.child("shown")
+        return Figure(value, shown.text(key).replace(" us", " µs") if key in shown else plain(value, unit))
+
     def interval(self, key: str) -> tuple[float, float] | None:
         if key not in self:
             return None
@@ -78,7 +84,9 @@ class Fields:
             raise self.fault(key, "one of the file's devices")
         return among[position]
 
-    def member(self, key: str, among: Sequence[T]) -> T:
+    def member(self, key: str, among: Sequence[T], default: T | None = None) -> T:
+        if default is not None and key not in self:
+            return default
         return self.as_member(key, self.values.get(key), among)
 
     def members(self, key: str, among: Sequence[T]) -> list[T]:

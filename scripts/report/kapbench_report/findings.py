@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from . import text
 from .measures import LATENCY, RATE, absolute_measure
-from .model import Answer, Case, Device, Experiment, Series, Value
+from .model import Answer, Case, Device, Experiment, Figure, Series
 
 
 class Claim(NamedTuple):
@@ -44,16 +44,16 @@ def summary_of(experiment: Experiment, series: Series) -> str:
             for level in series.device.levels
         ]
         if measure in (RATE, LATENCY) and any(value for _, value in figures):
-            return ", ".join(f"{name} {measure.show(value)}" for name, value in figures if value) + "."
+            return ", ".join(f"{name} {value.text}" for name, value in figures if value) + "."
     measured = [(estimate.value, case) for case in series.cases if (estimate := measure.of(case))]
     if not measured:
         return "No case was measured."
     measured.sort(key=lambda pair: pair[0], reverse=measure is RATE)
 
-    def describe(value: float, case: Case) -> str:
-        shown = measure.show(value)
+    def describe(value: Figure, case: Case) -> str:
+        shown = value.text
         if case.share and measure is RATE:
-            shown += f", {text.percent(case.share.value)} of the {case.level} ceiling"
+            shown += f", {case.share.value.text} of the {case.level} ceiling"
         return shown
 
     (_, fastest), (_, slowest) = measured[0], measured[-1]
@@ -84,19 +84,13 @@ def troubles_of(experiment: Experiment) -> list[Trouble]:
     ]
 
 
-def shown_value(name: str, value: Value) -> str:
-    """The file does not say which numbers are sizes, but their names do."""
-    is_size = name == "size" or name.endswith("_bytes")
-    return text.size(value) if is_size and isinstance(value, int) and value >= 1024 else str(value)
-
-
 def fixed_parameters(experiment: Experiment) -> dict[str, dict[str, list[Device]]]:
     """For each parameter that is not swept, the devices at each value. Two files may differ in one."""
     swept = {name for case in experiment.cases for name in case.labels}
     fixed: dict[str, dict[str, list[Device]]] = {}
     for series in experiment.series:
-        pairs = dict.fromkeys(pair for case in series.cases for pair in case.params.items())
-        for name, value in pairs:
-            if name not in swept:
-                fixed.setdefault(name, {}).setdefault(shown_value(name, value), []).append(series.device)
+        pairs = (pair for case in series.cases for pair in (case.params | case.shown_params).items())
+        for name, value in dict.fromkeys(pairs):
+            if name not in swept and value != "":
+                fixed.setdefault(name, {}).setdefault(str(value), []).append(series.device)
     return fixed

@@ -4,13 +4,11 @@ from collections import defaultdict
 from dataclasses import replace
 
 from . import text
-from .model import Answer, Case, Device, Estimate, Fleet, FleetCase, FleetClaim, Results, Series
+from .model import Answer, Case, Device, Fleet, FleetCase, FleetClaim, Results, Series
 
 
 def fleet_device(fleet: Fleet) -> Device:
-    members = fleet.members
-    slow = {outlier.device for outlier in fleet.outliers}
-    typical = next((member for member in members if member not in slow), members[0])
+    members, typical = fleet.members, fleet.typical
     warned = defaultdict(list)
     for member in members:
         for warning in member.warnings:
@@ -27,44 +25,29 @@ def fleet_device(fleet: Fleet) -> Device:
     )
 
 
-def fleet_case(cases: list[Case], medians: FleetCase | None) -> Case:
-    """The member nearest to the median lends what the file gives only for members."""
-    timed = [(case.time.value, case) for case in cases if case.time]
-    if not timed or not medians or not medians.time:
-        return timed[0][1] if timed else cases[0]
-    own_time, nearest = min(timed, key=lambda pair: abs(pair[0] - medians.time))
-    rate, time = None, Estimate(medians.time, min(own for own, _ in timed), max(own for own, _ in timed))
-    if medians.rate:
-        low, high = medians.rate_range or (medians.rate, medians.rate)
-        rate = Estimate(medians.rate, min(low, medians.rate), max(high, medians.rate))
-    return replace(
-        nearest,
-        time=time,
-        rate=rate,
-        latency=time.over(own_time / nearest.latency.value) if nearest.latency else None,
-        spread=medians.deviation,
-    )
+def fleet_case(cases: dict[Device, Case], medians: FleetCase | None) -> Case:
+    """The typical member lends what the file gives only for members."""
+    if not medians or medians.typical not in cases:
+        return next(iter(cases.values()))
+    return replace(cases[medians.typical], time=medians.time, rate=medians.rate, spread=medians.deviation)
 
 
-def fleet_answer(answers: list[Answer], claim: FleetClaim) -> Answer:
-    example = next((answer for answer in answers if answer.verdict == claim.verdict), answers[0])
-    if claim.members.keys() == {claim.verdict}:
-        summary = f"on all {claim.members[claim.verdict]}"
-    else:
-        summary = ", ".join(f"{own.replace('_', ' ')} on {count}" for own, count in claim.members.items())
+def fleet_answer(answers: dict[Device, Answer], claim: FleetClaim) -> Answer:
+    example = answers.get(claim.typical) or next(iter(answers.values()))
     sentence = f"On one member: {example.sentence}"
-    return Answer(example.says, claim.verdict, summary, sentence, example.judgements)
+    return Answer(example.says, claim.verdict, claim.summary, sentence, example.judgements)
 
 
 def fleet_series(fleet: Fleet, device: Device, experiment: str) -> Series:
-    cases, answers = defaultdict(list), defaultdict(list)
+    cases: defaultdict[str, dict[Device, Case]] = defaultdict(dict)
+    answers: defaultdict[int, dict[Device, Answer]] = defaultdict(dict)
     whole = Series(device)
     for series in fleet.series[experiment]:
         whole.unmeasured += series.unmeasured
         for case in series.cases:
-            cases[case.name].append(case)
+            cases[case.name][series.device] = case
         for claim, answer in series.answers.items():
-            answers[claim].append(answer)
+            answers[claim][series.device] = answer
     whole.cases = [fleet_case(same, fleet.cases.get(name)) for name, same in cases.items()]
     whole.answers = {
         claim: fleet_answer(same, fleet.claims[experiment, claim])

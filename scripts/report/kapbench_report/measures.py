@@ -13,7 +13,6 @@ class Measure:
     title: str
     axis: str
     of: Callable[[Case], Estimate | None]
-    show: Callable[[float], str]
     tick: Callable[[float], str]
     relative: bool = False  # to something that is drawn as a line at 1
 
@@ -23,7 +22,6 @@ RATE = Measure(
     "Rate",
     "GB/s of requested bytes, higher is faster",
     lambda case: case.rate,
-    text.rate,
     lambda value: text.round_number(value / 1e9),
 )
 TIME = Measure(
@@ -31,7 +29,6 @@ TIME = Measure(
     "Time",
     "time of a launch, lower is faster",
     lambda case: case.time,
-    text.seconds,
     text.round_seconds,
 )
 LATENCY = Measure(
@@ -39,7 +36,6 @@ LATENCY = Measure(
     "Latency",
     "time of a dependent load, lower is faster",
     lambda case: case.latency,
-    text.seconds,
     text.round_seconds,
 )
 SHARE = Measure(
@@ -47,7 +43,6 @@ SHARE = Measure(
     "Share of ceiling",
     "share of the device's own ceiling at that level",
     lambda case: case.share,
-    text.percent,
     lambda value: f"{text.round_number(value * 100)}%",
     relative=True,
 )
@@ -56,7 +51,6 @@ SPEEDUP = Measure(
     "Against the baseline",
     "times as fast as the baseline on that device",
     lambda case: case.speedup,
-    text.factor,
     lambda value: f"{text.round_number(value)}×",
     relative=True,
 )

@@ -9,18 +9,30 @@ STATUSES = ("ok", "skipped", "failed")
 VERDICTS = ("holds", "fails", "mixed", "undecided", "not_applicable")
 
 
+class Figure(float):
+    """A number, with the program's words for it. 0 is one that was not measured."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __new__(cls, value: float = 0, text: str = "") -> "Figure":
+        figure = super().__new__(cls, value)
+        figure.text = text
+        return figure
+
+
+ABSENT = Figure()
+
+
 class Estimate(NamedTuple):
-    value: float
+    value: Figure
     low: float
     high: float
-
-    def over(self, divisor: float) -> "Estimate":
-        return Estimate(self.value / divisor, self.low / divisor, self.high / divisor)
 
 
 class Cache(NamedTuple):
     name: str
-    size: float
+    size: Figure
     instances: int
 
 
@@ -29,12 +41,12 @@ class Level:
     """A level of the memory hierarchy, as the curves found it. Figures that were not measured are 0."""
 
     name: str
-    stated_size: float
+    stated_size: Figure
     instances: int
-    size: float
-    rate: float
+    size: Figure
+    rate: Figure
     rate_range: tuple[float, float] | None
-    latency: float
+    latency: Figure
     latency_range: tuple[float, float] | None
 
 
@@ -43,6 +55,8 @@ class Device:
     """One device, or a whole fleet if `members` is above 1."""
 
     label: str
+    kind: str  # the same for the members of a fleet
+    identity: str  # the same only for one piece of hardware
     name: str
     backend: str
     host: str
@@ -51,7 +65,7 @@ class Device:
     build: dict[str, str]
     details: dict[str, str]
     caches: list[Cache]
-    peak_rate: float
+    peak_rate: Figure
     warnings: list[str]
     files: list[str]
     levels: list[Level] = field(default_factory=list)
@@ -65,6 +79,7 @@ class Case:
     params: dict[str, Value]
     resolved: dict[str, Value]
     labels: dict[str, str]  # of the swept parameters
+    shown_params: dict[str, str]  # those that do not read as their values
     status: str
     reason: str = ""
     time: Estimate | None = None
@@ -75,10 +90,12 @@ class Case:
     baseline: str = ""
     ceiling: float = 0
     level: str = ""
-    spread: float = 0
+    spread: Figure = ABSENT
     marks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     predicted: str = ""
+    resources: dict[str, str] = field(default_factory=dict)
+    counters: dict[str, str] = field(default_factory=dict)
     curve: str = ""
     footprint: float = 0
     footprint_parts: int = 1  # into how many the teams divide the footprint
@@ -135,18 +152,18 @@ class Experiment:
 class FleetCase(NamedTuple):
     """The members' medians."""
 
-    time: float
-    rate: float
-    rate_range: tuple[float, float] | None
-    deviation: float
+    typical: Device
+    time: Estimate | None
+    rate: Estimate | None
+    deviation: Figure
 
 
 class SlowCase(NamedTuple):
     name: str
     experiment: str
-    slowdown: float
-    rate: float
-    fleet_rate: float
+    slowdown: Figure
+    rate: Figure
+    fleet_rate: Figure
 
 
 @dataclass
@@ -158,7 +175,8 @@ class Outlier:
 
 class FleetClaim(NamedTuple):
     verdict: str  # empty if the file does not tell
-    members: dict[str, int]  # with each verdict
+    summary: str
+    typical: Device
 
 
 @dataclass(eq=False)
@@ -166,6 +184,7 @@ class Fleet:
     label: str
     series: dict[str, list[Series]]  # the members', by experiment
     members: list[Device]
+    typical: Device
     cases: dict[str, FleetCase]
     claims: dict[tuple[str, int], FleetClaim]  # by experiment and position
     outliers: list[Outlier]

@@ -45,14 +45,11 @@ def section_of(experiment: Experiment, exhibit: Exhibit) -> Section:
 
 def unmerged_fleets(results: Results) -> list[str]:
     in_fleets = {member for fleet in results.fleets for member in fleet.members}
-    places = {
-        (own.backend, own.name, own.host, own.identifier) for own in results.devices if own not in in_fleets
-    }
-    kinds = Counter((backend, name) for backend, name, _, _ in places)
+    kinds = Counter({own.identity: own.kind for own in results.devices if own not in in_fleets}.values())
     return [
-        f"There are {count} devices of the kind {name}. To find the slow ones, and to draw them as one, "
+        f"There are {count} devices of the kind {kind}. To find the slow ones, and to draw them as one, "
         "join their files with kapbench merge first."
-        for (_, name), count in kinds.items()
+        for kind, count in kinds.items()
         if count >= 3
     ]
 

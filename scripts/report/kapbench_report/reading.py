@@ -27,9 +27,11 @@ from .model import (
 
 
 def read_device(record: Fields, file: str) -> Device:
-    units, memory = record.count("compute_units", 0), record.number("memory_bytes", 0)
+    units, memory = record.count("compute_units", 0), record.figure("memory_bytes", "B")
     return Device(
         label=record.text("label"),
+        kind=record.text("kind", record.text("label")),
+        identity=record.text("identity", f"{file} {record.where}"),
         name=record.text("name"),
         backend=record.text("backend"),
         host=record.text("host", ""),
@@ -39,15 +41,15 @@ def read_device(record: Fields, file: str) -> Device:
         details={
             "Architecture": record.text("architecture", ""),
             "Compute units": str(units or ""),
-            "Memory": text.size(memory) if memory else "",
+            "Memory": memory.text if memory else "",
             "Timer": record.text("timer", ""),
             "Thread binding": record.text("thread_binding", ""),
         },
         caches=[
-            Cache(cache.text("name"), cache.number("bytes"), cache.count("instances", 1) or 1)
+            Cache(cache.text("name"), cache.figure("bytes", "B"), cache.count("instances", 1) or 1)
             for cache in record.children("caches")
         ],
-        peak_rate=record.number("peak_bytes_per_second", 0),
+        peak_rate=record.figure("peak_bytes_per_second", "B/s"),
         warnings=record.texts("warnings"),
         files=[file],
     )
@@ -63,8 +65,8 @@ def read_devices(context: Fields, file: str) -> list[Device]:
     return counted
 
 
-def read_estimate(case: Fields, key: str, interval_key: str) -> Estimate | None:
-    value = case.number(key, 0)
+def read_estimate(case: Fields, key: str, interval_key: str, unit: str = "") -> Estimate | None:
+    value = case.figure(key, unit)
     low, high = case.interval(interval_key) or (value, value)
     return Estimate(value, min(low, value), max(high, value)) if value else None
 
@@ -80,23 +82,24 @@ def read_case(fields: Fields) -> Case:
         params=fields.named_values("params") | fields.named_values("swept"),
         resolved=fields.named_values("resolved"),
         labels=fields.named_texts("swept") | fields.named_texts("labels"),
+        shown_params=fields.child("shown").named_texts("params"),
         status=fields.choice("status", STATUSES),
     )
     if case.status != "ok":
         case.reason = fields.text("reason", "")
         return case
-    case.time = read_estimate(fields, "median_seconds", "seconds_interval")
+    case.time = read_estimate(fields, "median_seconds", "seconds_interval", "s")
     if not case.time:
         raise fields.fault("median_seconds", "a time")
-    case.rate = read_estimate(fields, "bytes_per_second", "bytes_per_second_interval")
-    case.latency = read_estimate(fields, "seconds_per_load", "seconds_per_load_interval")
+    case.rate = read_estimate(fields, "bytes_per_second", "bytes_per_second_interval", "B/s")
+    case.latency = read_estimate(fields, "seconds_per_load", "seconds_per_load_interval", "s")
     case.speedup = read_estimate(fields, "speedup", "speedup_interval")
     case.baseline = fields.text("baseline", "")
     case.ceiling = fields.number("ceiling_bytes_per_second", 0)
-    if case.rate and (share := fields.number("share_of_ceiling", 0)):
-        case.share = case.rate.over(case.rate.value / share)
+    if case.rate and (share := fields.figure("share_of_ceiling")):
+        case.share = Estimate(share, *(share * end / case.rate.value for end in case.rate[1:]))
     case.level = fields.text("level", "")
-    case.spread = fields.number("spread", 0)
+    case.spread = fields.figure("spread")
     case.marks = tuple(fields.texts("marks"))
     case.notes = tuple(f"{name}: {note}" for name, note in fields.named_texts("notes").items())
     if "prediction" in fields:
@@ -159,12 +162,12 @@ def read_experiments(document: Fields, devices: list[Device]) -> list[Experiment
 def read_level(level: Fields) -> Level:
     return Level(
         name=level.text("name"),
-        stated_size=level.number("stated_bytes", 0),
+        stated_size=level.figure("stated_bytes", "B"),
         instances=level.count("instances", 1),
-        size=level.number("bytes", 0),
-        rate=level.number("bytes_per_second", 0),
+        size=level.figure("bytes", "B"),
+        rate=level.figure("bytes_per_second", "B/s"),
         rate_range=level.interval("bandwidth_range"),
-        latency=level.number("seconds_per_load", 0),
+        latency=level.figure("seconds_per_load", "s"),
         latency_range=level.interval("latency_range"),
     )
 
@@ -174,18 +177,18 @@ def read_outlier(outlier: Fields, devices: list[Device]) -> Outlier:
         SlowCase(
             name=case.text("name"),
             experiment=case.text("experiment"),
-            slowdown=case.number("slowdown"),
-            rate=case.number("bytes_per_second", 0),
-            fleet_rate=case.number("fleet_bytes_per_second", 0),
+            slowdown=case.figure("slowdown"),
+            rate=case.figure("bytes_per_second", "B/s"),
+            fleet_rate=case.figure("fleet_bytes_per_second", "B/s"),
         )
         for case in outlier.children("cases")
     ]
     return Outlier(outlier.member("device", devices), outlier.text("sentence", ""), cases)
 
 
-def read_fleet_claim(claim: Fields) -> FleetClaim:
+def read_fleet_claim(claim: Fields, typical: Device) -> FleetClaim:
     verdict = claim.choice("verdict", VERDICTS) if "verdict" in claim else ""
-    return FleetClaim(verdict, {key: count for key in VERDICTS if (count := claim.count(key, 0))})
+    return FleetClaim(verdict, claim.text("answer", ""), typical)
 
 
 def read_fleet(
@@ -195,24 +198,29 @@ def read_fleet(
     if not members:
         raise fleet.fault("devices", "a list of devices")
     inside = set(members)
+
+    def typical_of(part: Fields) -> Device:
+        return part.member("typical_device", devices, members[0])
+
     return Fleet(
         label=fleet.text("label"),
         members=members,
+        typical=typical_of(fleet),
         series={
             experiment.name: [series for series in experiment.series if series.device in inside]
             for experiment in experiments
         },
         cases={
             case.text("name"): FleetCase(
-                time=case.number("median_seconds"),
-                rate=case.number("bytes_per_second", 0),
-                rate_range=case.interval("bytes_per_second_range"),
-                deviation=case.number("deviation", 0),
+                typical=typical_of(case),
+                time=read_estimate(case, "median_seconds", "seconds_range", "s"),
+                rate=read_estimate(case, "bytes_per_second", "bytes_per_second_range", "B/s"),
+                deviation=case.figure("deviation"),
             )
             for case in fleet.children("cases")
         },
         claims={
-            (claim.text("experiment"), claim.count("claim")): read_fleet_claim(claim)
+            (claim.text("experiment"), claim.count("claim")): read_fleet_claim(claim, typical_of(claim))
             for claim in fleet.children("claims")
         },
         outliers=[outlier for outlier in outliers if outlier.device in inside],

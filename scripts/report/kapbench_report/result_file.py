@@ -6,7 +6,6 @@ from typing import Any
 
 from .errors import InputError
 from .fields import FieldError, Fields
-from .judging import judge_again, needs_judging
 from .model import Results
 from .reading import read_results
 from .text import printable
@@ -21,9 +20,9 @@ def without_samples(values: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def parse(path: Path) -> object:
+def parse(path: Path, content: bytes | None) -> object:
     try:
-        return json.loads(path.read_bytes(), object_hook=without_samples)
+        return json.loads(content or path.read_bytes(), object_hook=without_samples)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from error
     except json.JSONDecodeError as error:
@@ -56,14 +55,13 @@ def check_format(document: object) -> Fields:
     return Fields(document)
 
 
-def load(path: Path) -> Results:
+def load(path: Path, content: bytes | None = None) -> Results:
+    """`content` stands in for the file's own."""
     shown = printable(str(path))
     try:
-        document = check_format(parse(path))
-        if needs_judging(document):
-            judge_again(document, path)
+        document = check_format(parse(path, content))
         results = read_results(document, shown)
-        if needs_judging(document):
+        if any("not_applicable" not in answer for answer in document.children("answers")):
             results.notices.append(
                 f"The verdicts in {printable(path.name)} take no account of throttling, or of what a device "
                 "lacks; kapbench merge judges them again."

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import text
 from .model import Case, Device, Estimate, Experiment
 from .sweep import Parameter, parameters_of
 
@@ -30,8 +29,8 @@ class Table(NamedTuple):
         return sum(map(len, self.rows.values()))
 
 
-def shown(estimate: Estimate | None, show: Callable[[float], str]) -> str:
-    return show(estimate.value) if estimate else ""
+def shown(estimate: Estimate | None) -> str:
+    return estimate.value.text if estimate else ""
 
 
 def chosen(case: Case) -> str:
@@ -40,15 +39,12 @@ def chosen(case: Case) -> str:
 
 
 COLUMNS = (
-    Column("time", lambda case: shown(case.time, text.seconds)),
-    Column("±", lambda case: f"{case.spread:.1%}" if case.time else ""),
-    Column("a load", lambda case: shown(case.latency, text.seconds)),
-    Column("rate", lambda case: shown(case.rate, text.rate)),
-    Column(
-        "speed-up",
-        lambda case: "baseline" if case.is_baseline else shown(case.speedup, text.factor),
-    ),
-    Column("of ceiling", lambda case: shown(case.share, text.percent)),
+    Column("time", lambda case: shown(case.time)),
+    Column("±", lambda case: case.spread.text),
+    Column("a load", lambda case: shown(case.latency)),
+    Column("rate", lambda case: shown(case.rate)),
+    Column("speed-up", lambda case: "baseline" if case.is_baseline else shown(case.speedup)),
+    Column("of ceiling", lambda case: shown(case.share)),
     Column("level", lambda case: case.level, numeric=False),
     Column("predicted (ideal)", lambda case: case.predicted, numeric=False),
     Column("auto chose", chosen, numeric=False),

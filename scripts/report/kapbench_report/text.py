@@ -1,8 +1,9 @@
-"""Numbers and users' text as the report shows them."""
+"""Users' text and the ticks of axes. Measured figures come with their words from the program."""
 
-import math
 import re
 from collections.abc import Iterable
+
+from matplotlib.ticker import EngFormatter
 
 # XML cannot hold the first or the last two; a direction override would reverse the text that follows it.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -16,12 +17,9 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], line)
 
 
-def number(value: float) -> str:
-    """Three significant digits, and all digits before the point."""
-    if value == 0:
-        return "0"
-    decimals = 2 - math.floor(math.log10(abs(value) * 1.0005))
-    return f"{value:.{max(decimals, 0)}f}"
+def plain(value: float, unit: str) -> str:
+    """For a figure that has no words in its file."""
+    return f"{EngFormatter(unit)(float(f'{value:.3g}'))}" if unit else f"{value:.3g}"
 
 
 def round_number(value: float) -> str:
@@ -29,40 +27,13 @@ def round_number(value: float) -> str:
     return f"{value:.10g}"
 
 
-def in_time_unit(value: float) -> tuple[float, str]:
-    for scale, unit in ((1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms")):
-        if value < 999.5 * scale:
-            return value / scale, unit
-    return value, "s"
-
-
-def seconds(value: float) -> str:
-    scaled, unit = in_time_unit(value)
-    return f"{number(scaled)} {unit}"
-
-
 def round_seconds(value: float) -> str:
-    scaled, unit = in_time_unit(value)
-    return f"{round_number(scaled)} {unit}" if value else "0"
+    return plain(value, "s") if value else "0"
 
 
-def rate(bytes_per_second: float) -> str:
-    return f"{number(bytes_per_second / 1e9)} GB/s"
-
-
-def size(count: float) -> str:
-    units = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
-    power = min(max(int(count).bit_length() - 1, 0) // 10, len(units) - 1)
-    return f"{count / 1024**power:.4g} {units[power]}"
-
-
-def percent(fraction: float) -> str:
-    hundredths = fraction * 100
-    return f"{hundredths:.0f}%" if hundredths >= 9.95 else f"{hundredths:.{1 if hundredths >= 0.1 else 2}f}%"
-
-
-def factor(value: float) -> str:
-    return f"{number(value)}×"
+def power_of_two(exponent: int) -> str:
+    step = min(max(exponent, 0) // 10, 6)
+    return f"{2 ** (exponent - 10 * step):g} {('B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB')[step]}"
 
 
 def counted(count: int, noun: str) -> str:

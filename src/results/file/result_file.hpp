@@ -14,6 +14,9 @@ inline constexpr int format_version = 1;
 void write_result(const Result& result, const std::filesystem::path& path);
 void write_result(const Analysis& analysis, const std::filesystem::path& path);
 
+/// The same without the samples and `benchmarks`, which no report draws.
+void write_for_drawing(std::ostream& out, const Analysis& analysis);
+
 /// Throws InputError for a file that is missing, truncated, foreign or of a newer format.
 Result read_result(const std::filesystem::path& path);
 

@@ -7,6 +7,7 @@
 #include "results/file/google_benchmark.hpp"
 #include "results/file/result_file.hpp"
 #include "results/file/result_json.hpp"
+#include "results/file/shown.hpp"
 #include "results/judge/analysis.hpp"
 #include "results/judge/sentences.hpp"
 
@@ -43,7 +44,11 @@ void write_context(std::ostream& out, const Analysis& analysis) {
     Json device;
     device["counts_as"] = analysis.devices.counts_as[record];
     device["label"] = analysis.devices.labels[record];
+    device["kind"] = device_kind(result.devices[record].facts);
+    device["identity"] = device_identity(result.devices[record]);
     device.update(device_to_json(result.devices[record]));
+    for (Json& cache : device["caches"]) add_shown(cache);
+    add_shown(device);
     devices.add(device);
   }
   devices.close();
@@ -88,6 +93,11 @@ Json row_to_json(const Sheet& sheet, const Sheet::Row& row) {
   if (row.baseline != nullptr && std::isfinite(row.speedup.high)) {
     json["baseline"] = row.baseline->name;
     put_estimate(json, "speedup", "speedup_interval", row.speedup);
+  }
+  add_shown(json);
+  for (const auto& [name, value] : row.result->params) {
+    std::string label = value_label(*sheet.experiment, name, value);
+    if (label != to_string(value)) json["shown"]["params"][name] = std::move(label);
   }
   return json;
 }
@@ -158,14 +168,16 @@ Json hierarchy_to_json(const std::pair<const std::size_t, std::vector<MemoryLeve
       entry["seconds_per_load"] = level.latency->cost;
       entry["latency_range"] = range_to_json(*level.latency);
     }
+    add_shown(entry);
   }
   return json;
 }
 
-Json fleet_to_json(const Fleet& fleet) {
+Json fleet_to_json(const Fleet& fleet, const std::vector<Outlier>& outliers) {
   Json json;
   json["label"] = fleet.label;
   json["devices"] = fleet.devices;
+  json["typical_device"] = typical_device(fleet, outliers);
   json["cases"] = Json::array();
   json["claims"] = Json::array();
   for (const FleetCase& shared : fleet.cases) {
@@ -174,14 +186,18 @@ Json fleet_to_json(const Fleet& fleet) {
     entry["experiment"] = shared.row->result->experiment;
     entry["labels"] = labels_to_json(*shared.sheet, *shared.row);
     entry["devices"] = shared.members.size();
+    entry["typical_device"] = shared.typical_device;
     entry["median_seconds"] = shared.median_seconds;
+    entry["seconds_range"] = std::vector{shared.lowest_seconds, shared.highest_seconds};
     entry["bytes_per_second"] = shared.bytes_per_second;
     entry["bytes_per_second_range"] =
         std::vector{shared.lowest_bytes_per_second, shared.highest_bytes_per_second};
     entry["deviation"] = shared.deviation;
+    add_shown(entry);
   }
   for (const FleetClaim& claim : fleet.claims) {
     Json& entry = json["claims"].emplace_back(claim_heading(*claim.example));
+    entry["typical_device"] = claim.example->sheet->device;
     entry.erase("device");
     entry.erase("backend");
     entry["verdict"] = to_string(claim.verdict());
@@ -209,11 +225,12 @@ Json outlier_to_json(const Outlier& outlier, const Analysis& analysis) {
     entry["score"] = slow.score;
     entry["bytes_per_second"] = slow.result->bytes_per_second();
     entry["fleet_bytes_per_second"] = slow.in_fleet->bytes_per_second;
+    add_shown(entry);
   }
   return json;
 }
 
-void write_json(std::ostream& out, const Analysis& analysis) {
+void write_json(std::ostream& out, const Analysis& analysis, bool is_whole) {
   const Result& result = analysis.result;
   out << "{\n\"format_version\": " << format_version;
   write_context(out, analysis);
@@ -229,7 +246,11 @@ void write_json(std::ostream& out, const Analysis& analysis) {
   write_list(out, "experiments", result.experiments, experiment_to_json);
   ListWriter cases(out, "cases");
   for (const Sheet& sheet : analysis.sheets) {
-    for (const Sheet::Row& row : sheet.rows) cases.add(row_to_json(sheet, row));
+    for (const Sheet::Row& row : sheet.rows) {
+      Json json = row_to_json(sheet, row);
+      if (!is_whole) json.erase("samples_seconds");
+      cases.add(json);
+    }
   }
   cases.close();
   ListWriter claims(out, "claims");
@@ -239,18 +260,20 @@ void write_json(std::ostream& out, const Analysis& analysis) {
   claims.close();
   write_list(out, "answers", analysis.answers, answer_to_json);
   write_list(out, "hierarchy", analysis.hierarchies, hierarchy_to_json);
-  write_list(out, "fleets", analysis.fleets, fleet_to_json);
+  write_list(out, "fleets", analysis.fleets,
+             [&](const Fleet& fleet) { return fleet_to_json(fleet, analysis.outliers); });
   write_list(out, "outliers", analysis.outliers,
              [&](const Outlier& one) { return outlier_to_json(one, analysis); });
-  out << ",\n\"benchmarks\": ";
-  write_benchmarks(out, analysis);
+  if (is_whole) write_benchmarks(out << ",\n\"benchmarks\": ", analysis);
   out << "\n}\n";
 }
 
 }  // namespace
 
+void write_for_drawing(std::ostream& out, const Analysis& analysis) { write_json(out, analysis, false); }
+
 void write_result(const Analysis& analysis, const std::filesystem::path& path) {
-  replace_file(path, [&](std::ostream& out) { write_json(out, analysis); });
+  replace_file(path, [&](std::ostream& out) { write_json(out, analysis, true); });
 }
 
 void write_result(const Result& result, const std::filesystem::path& path) {

@@ -21,12 +21,16 @@ void summarise(FleetCase& shared) {
     lags.push_back(std::log(seconds.back() / work_ratio(*member.result, *shared.row->result)));
   }
   shared.median_seconds = median_of(seconds);
+  shared.lowest_seconds = *std::min_element(seconds.begin(), seconds.end());
+  shared.highest_seconds = *std::max_element(seconds.begin(), seconds.end());
   shared.bytes_per_second = median_of(rates);
   shared.lowest_bytes_per_second = *std::min_element(rates.begin(), rates.end());
   shared.highest_bytes_per_second = *std::max_element(rates.begin(), rates.end());
   shared.deviation = robust_deviation(lags);
   const double middle = median_of(lags);
   for (std::size_t at = 0; at < lags.size(); ++at) shared.members[at].lag = lags[at] - middle;
+  const auto distance = [](const FleetCase::Member& member) { return std::abs(member.lag); };
+  shared.typical_device = std::ranges::min_element(shared.members, {}, distance)->device;
 }
 
 void gather_cases(Fleet& fleet, const std::vector<const Sheet*>& sheets) {

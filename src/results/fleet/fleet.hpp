@@ -23,7 +23,10 @@ struct FleetCase {
   const Sheet* sheet = nullptr;     ///< of the first member
   const Sheet::Row* row = nullptr;  ///< of the first member
   std::vector<Member> members;
+  std::size_t typical_device = 0;  ///< the member nearest to the median
   double median_seconds = 0;
+  double lowest_seconds = 0;
+  double highest_seconds = 0;
   double bytes_per_second = 0;  ///< the median
   double lowest_bytes_per_second = 0;
   double highest_bytes_per_second = 0;

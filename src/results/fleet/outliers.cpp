@@ -160,4 +160,11 @@ std::vector<Outlier> find_outliers(const Result& result, const std::vector<Fleet
   return outliers;
 }
 
+std::size_t typical_device(const Fleet& fleet, const std::vector<Outlier>& outliers) {
+  for (const std::size_t device : fleet.devices) {
+    if (std::ranges::count(outliers, device, &Outlier::device) == 0) return device;
+  }
+  return fleet.devices.front();
+}
+
 }  // namespace kapbench

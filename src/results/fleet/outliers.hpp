@@ -25,4 +25,7 @@ struct Outlier {
 /// The slowest comes first.
 std::vector<Outlier> find_outliers(const Result& result, const std::vector<Fleet>& fleets);
 
+/// The first member that is no outlier.
+std::size_t typical_device(const Fleet& fleet, const std::vector<Outlier>& outliers);
+
 }  // namespace kapbench

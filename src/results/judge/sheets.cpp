@@ -88,14 +88,6 @@ void set_baselines(Sheet& sheet) {
   }
 }
 
-/// A result is read without the patterns' declarations, so a size is known by its name.
-bool is_size(const Experiment& experiment, const std::string& parameter) {
-  static const std::set<std::string> sizes{"size", "requested", "spacing", "padding"};
-  const bool named_so = sizes.contains(parameter) || parameter.ends_with("_bytes");
-  return named_so &&
-         std::find(experiment.vars.begin(), experiment.vars.end(), parameter) == experiment.vars.end();
-}
-
 }  // namespace
 
 std::vector<Params> Sheet::params() const {
@@ -107,7 +99,8 @@ std::vector<Params> Sheet::params() const {
 
 std::string value_label(const Experiment& experiment, const std::string& parameter, const Value& value) {
   const Index* number = std::get_if<Index>(&value);
-  const bool has_unit = number != nullptr && *number >= kib && is_size(experiment, parameter);
+  const bool has_unit =
+      number != nullptr && *number >= kib && std::ranges::count(experiment.sizes, parameter) > 0;
   return has_unit ? format_bytes(*number) : to_string(value);
 }
 

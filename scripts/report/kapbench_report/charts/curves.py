@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from .. import text
 from ..measures import LATENCY, RATE, Measure
-from ..model import Case, Device
+from ..model import Case, Device, Figure
 from .lines import Lines
 from .marks import CEILING
 from .plan import Panel, Plan
@@ -26,7 +26,7 @@ def cache_marks(device: Device, cases: list[Case]) -> list[tuple[float, str]]:
     marks = []
     for cache in device.caches:
         used = min(cache.instances, parts)
-        marks.append((cache.size * used, f"{cache.name} {f'{used} × ' * (used > 1)}{text.size(cache.size)}"))
+        marks.append((cache.size * used, f"{cache.name} {f'{used} × ' * (used > 1)}{cache.size.text}"))
     return sorted(marks)
 
 
@@ -45,7 +45,7 @@ class Curves(Lines):
         low, high = min(places) / 1.25, max(places) * 1.25
         powers = range(math.ceil(math.log2(low)), math.floor(math.log2(high)) + 1)
         step = next((step for step in (1, 2, 5) if len(powers) / step * 42 <= self.width), 10)
-        self.scale = Scale(low, high, True, {2.0**p: text.size(2.0**p) for p in powers if p % step == 0})
+        self.scale = Scale(low, high, True, {2.0**p: text.power_of_two(p) for p in powers if p % step == 0})
 
     def place_of(self, case: Case) -> float | None:
         """A case that did not run has no footprint, but has the size that was asked for."""
@@ -60,7 +60,7 @@ class Curves(Lines):
         drawn = self.measure is RATE and self.annotated
         return [series.device for series in self.plan.series if drawn and series.device.peak_rate]
 
-    def plateaus(self, device: Device) -> list[tuple[str, float, tuple[float, float]]]:
+    def plateaus(self, device: Device) -> list[tuple[str, Figure, tuple[float, float]]]:
         found = []
         for level in device.levels:
             if self.measure is RATE and level.rate and level.rate_range:
@@ -72,7 +72,7 @@ class Curves(Lines):
         ]
 
     def rules(self, panel: Panel) -> list[float]:
-        levels = [value for series in panel.cases for _, value, _ in self.plateaus(series.device)]
+        levels: list[float] = [value for series in panel.cases for _, value, _ in self.plateaus(series.device)]
         return [1.0] if self.measure.relative else levels + [device.peak_rate for device in self.peaks()]
 
     def mark_keys(self) -> list[Key]:
@@ -137,6 +137,4 @@ class Curves(Lines):
                     # The peak's line runs just above the memory's plateau.
                     under_peak = device in peaks and value < device.peak_rate < 1.25 * value
                     height = device.peak_rate if under_peak else value
-                    self.label_plateau(
-                        axes, f"{name}: {self.measure.show(value)}", (first, last), height, colour
-                    )
+                    self.label_plateau(axes, f"{name}: {value.text}", (first, last), height, colour)

@@ -16,9 +16,11 @@ GOLDEN = 0.618034  # its multiples spread evenly, whatever their number
 def standing(series: Series, fleet: Fleet) -> float | None:
     """The speed of a member's slowest case, as a share of the fleet's median."""
     shares = [
-        case.rate.value / medians.rate if case.rate and medians.rate else medians.time / case.time.value
+        case.rate.value / medians.rate.value
+        if case.rate and medians.rate
+        else medians.time.value / case.time.value
         for case in series.cases
-        if case.time and (medians := fleet.cases.get(case.name))
+        if case.time and (medians := fleet.cases.get(case.name)) and medians.time
     ]
     return min(shares, default=None)
 

@@ -77,7 +77,7 @@ class Rows:
         panels = self.plan.panels if shared else [panel]
         values = [value for own in self.values for value in own] if shared else values
         low, high = extent(values, [value for own in panels for value, _ in rules_of(own, self.measure)])
-        label = width_of(self.measure.show(max(values).value), SMALL) + 12 if self.labelled else 8
+        label = width_of(max(values).value.text, SMALL) + 12 if self.labelled else 8
         spare = min(label / self.width, 0.4)
         scale = value_scale(low, high, self.log, self.measure.tick, max(3, int(self.width / 52)), spare)
         if self.log:
@@ -112,7 +112,7 @@ class Rows:
     def draw_label(self, axes: Axes, scale: Scale, rules: list[float], point: Point) -> None:
         """After the value, or inside the bar if a line would strike through it there."""
         is_one = point.is_baseline and self.measure is SPEEDUP
-        label = "baseline" if is_one else self.measure.show(point.estimate.value)
+        label = "baseline" if is_one else point.estimate.value.text
         start, end = map(scale.fraction, extent([point.estimate], []))
         gap, room = (4 if self.bars else 6) / self.width, (width_of(label, SMALL) + 8) / self.width
         struck = any(end < rule < end + room for rule in rules)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "experiment/serialize.hpp"
+
+namespace kapbench {
+
+/// Gives the object a `shown`: each of its figures as tables print it, so that a report needs no formats.
+void add_shown(Json& object);
+
+}  // namespace kapbench
