@@ -27,6 +27,8 @@ if(TARGET kapbench AND KAPBENCH_PATTERNS STREQUAL "*")
   add_subdirectory(device)
   if(Kokkos_ENABLE_CUDA)
     add_subdirectory(twins)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT KAPBENCH_SANITIZE)
+    add_subdirectory(traced)
   endif()
 endif()
 

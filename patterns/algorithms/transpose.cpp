@@ -24,14 +24,15 @@ struct Transpose {
   const Word* from;
   Word* to;
   int side;
+  Extents tiles;
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     // Neighbouring teams write neighbouring tiles: scattered reads cost the memory less than scattered
     // writes.
-    const int tiles = side / Tile;
-    const Index top = Index{team.rank() % tiles} * Tile;
-    const Index left = Index{team.rank() / tiles} * Tile;
+    const Extents::Place place = tiles.place_of(team.rank());
+    const Index top = Index{place.x} * Tile;
+    const Index left = Index{place.y} * Tile;
     const Word* source = from + top * side + left;
     Word* target = to + left * side + top;
     Word* tile = team.template scratch<Word>();
@@ -81,8 +82,8 @@ class Transposition final : public TeamWorkload {
   void launch() override {
     Constants<naive, tiled, padded, swizzled>::choose(variant_, [&](auto variant) {
       TileSide::choose(tile_, [&](auto tile) {
-        run(shape_, Transpose<decltype(variant)::value, decltype(tile)::value>{from_.data(), to_.data(),
-                                                                               static_cast<int>(side_)});
+        run(shape_, Transpose<decltype(variant)::value, decltype(tile)::value>{
+                        from_.data(), to_.data(), static_cast<int>(side_), shape_.grid});
       });
     });
   }
@@ -97,7 +98,7 @@ class Transposition final : public TeamWorkload {
   const int tile_ = small("tile");
   const Index side_ =
       std::max<Index>(1, static_cast<Index>(std::sqrt(number("size") / word_bytes)) / 64) * 64;
-  const Shape shape_ = shape((side_ / tile_) * (side_ / tile_), team_size,
+  const Shape shape_ = shape(Extents{side_ / tile_, side_ / tile_}, Extents{tile_, team_size / tile_},
                              variant_ == naive ? 0 : tile_ * (tile_ + 1) * word_bytes);
   const Hashed<Word> values_{};
   const Array<Word> from_ = array(side_ * side_, values_);

@@ -1,14 +1,17 @@
 #pragma once
 
-#include "core/arithmetic.hpp"
+#include "core/extents.hpp"
 
 namespace kapbench {
 
-/// The geometry of a launch.
+/// The geometry of a launch. Kokkos ranks teams and threads in a row, and `place_of` gives a kernel its
+/// coordinates.
 struct Shape {
   Index teams = 1;
   int team_size = 1;  ///< logical threads, the same on every backend
   Index scratch_bytes = 0;
+  Extents grid = {teams};
+  Extents block = {team_size};
 
   Index threads() const { return checked_product({teams, team_size}); }
 };

@@ -44,6 +44,15 @@ Shape TeamWorkload::shape(Index teams, int team_size, Index scratch_bytes) const
   return {teams, team_size, scratch_bytes};
 }
 
+Shape TeamWorkload::shape(Extents grid, Extents block, Index scratch_bytes) const {
+  if (block.count() > max_team_size)
+    throw Unsupported("a team has at most " + std::to_string(max_team_size) + " threads");
+  Shape checked = shape(grid.count(), static_cast<int>(block.count()), scratch_bytes);
+  checked.grid = grid;
+  checked.block = block;
+  return checked;
+}
+
 access::Request TeamWorkload::request(access::Space space, access::Operation operation, int element_bytes,
                                       int team_size,
                                       const std::function<std::optional<Index>(Index)>& element) {

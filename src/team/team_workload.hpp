@@ -44,6 +44,7 @@ class TeamWorkload : public Workload {
 
   /// Throws Unsupported, naming the limit, if this device cannot launch that.
   Shape shape(Index teams, int team_size, Index scratch_bytes = 0) const;
+  Shape shape(Extents grid, Extents block, Index scratch_bytes = 0) const;
 
   /// An array that starts with `generator(position)` in each element.
   template <class Generator>

@@ -25,9 +25,43 @@ class Sleeper final : public Workload {
 };
 
 TEST_P(OnEachBackend, TimeIsTheWallClocksAndNotTheProcessors) {
-  if (backend().facts().is_gpu) GTEST_SKIP() << "a device's events do not see the host";
   Sleeper sleeper;
-  EXPECT_GE(backend().time(sleeper, 3), 0.03);
+  // A GPU's first event may wait a moment for the launches.
+  EXPECT_GE(backend().time(sleeper, 3), backend().facts().is_gpu ? 0.025 : 0.03);
+}
+
+TEST_P(OnEachBackend, TimeCoversTheKernelAndNotOnlyItsLaunch) {
+  const auto slow =
+      workload("divergence", {{"teams", 1}, {"team_size", 1}, {"work", 1 << 12}, {"steps", 1 << 12}});
+  ASSERT_EQ(run_once(*slow).error, "");
+  // These 2^25 multiplications each wait for the one before, which takes a cycle at the very least.
+  constexpr double beyond_any_clock = 10e9;
+  const Kokkos::Timer wall_clock;
+  const double seconds = backend().time(*slow, 1);
+  EXPECT_GE(seconds, 0x1p25 / beyond_any_clock);
+  EXPECT_LE(seconds, 1.01 * wall_clock.seconds());
+}
+
+TEST_P(OnEachBackend, TheHardwareCountsTheStatedBytes) {
+  const auto sectors = [](Workload& made) {
+    EXPECT_EQ(run_once(made).error, "");
+    const Counters counted = backend().count(made, [] {});
+    return std::pair(counted.at("read_sectors"), counted.at("write_sectors"));
+  };
+  try {
+    for (const auto& [pattern, params] : std::vector<std::pair<std::string, Params>>{
+             {"stream", {{"op", "triad"}}},
+             {"sector_chunks", {}},
+             {"transpose", {{"variant", "padded"}}},
+             {"custom", {{"index", "thread"}, {"access", "update"}}}}) {
+      const auto made = workload(pattern, params);
+      EXPECT_EQ(sectors(*made),
+                std::pair(made->traffic().read_bytes / 32, made->traffic().written_bytes / 32))
+          << pattern;
+    }
+  } catch (const Unsupported& refusal) {
+    GTEST_SKIP() << refusal.what();
+  }
 }
 
 #ifdef __x86_64__

@@ -1,0 +1,181 @@
+// Each pattern makes the loads and stores that it states, and ignores no parameter.
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <set>
+
+#include "backends/runtime.hpp"
+#include "run/resolve.hpp"
+#include "traced/witness.hpp"
+
+namespace kapbench::traced {
+namespace {
+
+/// Bytes read and written.
+using Counted = std::pair<Index, Index>;
+using Rule = Counted (*)(const Trace&, const Params&);
+
+Counted first_buffer(const Trace& trace, const Params& /*params*/) {
+  return {trace.buffers[0].loaded, trace.buffers[0].stored};
+}
+
+Counted all_loads(const Trace& trace, const Params& /*params*/) {
+  Index loaded = trace.scratch.loaded;
+  for (const Touches& buffer : trace.buffers) loaded += buffer.loaded;
+  return {loaded, 0};
+}
+
+Counted each_operand_once(const Trace& trace, const Params& /*params*/) {
+  Index loaded = 0;
+  for (const Touches& buffer : trace.buffers) loaded += buffer.distinct_loaded;
+  return {loaded, trace.buffers.back().stored};
+}
+
+/// The bytes that count, as docs/patterns.md has them.
+const std::map<std::string, Rule> rules{
+    {"bank_conflicts",
+     [](const Trace& trace, const Params&) {
+       return Counted{trace.scratch.loaded, 0};
+     }},
+    {"custom",
+     [](const Trace& trace, const Params& params) {
+       if (params.is("space", "global")) return first_buffer(trace, params);
+       return Counted{trace.scratch.loaded - trace.buffers[2].stored,
+                      trace.scratch.stored - trace.buffers[0].loaded};
+     }},
+    {"divergence", all_loads},
+    {"empty", all_loads},
+    {"footprint", all_loads},
+    {"gather",
+     [](const Trace& trace, const Params& params) {
+       EXPECT_EQ(trace.stated.table_bytes, trace.buffers[1].loaded);
+       return first_buffer(trace, params);
+     }},
+    {"gemv", each_operand_once},
+    {"occupancy", all_loads},
+    {"overlap", all_loads},
+    {"pointer_chase", first_buffer},
+    {"records", all_loads},
+    {"scratch_select",
+     [](const Trace& trace, const Params& params) {
+       return Counted{params.is("form", "blend") ? trace.scratch.loaded / 3 * 2 : trace.scratch.loaded, 0};
+     }},
+    {"second_read", all_loads},
+    {"sector_chunks", first_buffer},
+    {"shared_reads", all_loads},
+    {"sliding_window",
+     [](const Trace& trace, const Params& params) {
+       if (params.is("strategy", "direct")) return first_buffer(trace, params);
+       const Index moved = params.is("strategy", "ping_pong") ? params.number("team_size") - 1 : 0;
+       return Counted{trace.scratch.loaded - 4 * moved * params.number("steps") * trace.stated.teams, 0};
+     }},
+    {"spatter",
+     [](const Trace& trace, const Params& params) {
+       const std::string& kernel = params.text("kernel");
+       return Counted{kernel.ends_with("scatter") ? 0 : trace.buffers[3].loaded,
+                      kernel.ends_with("gather") ? 0 : trace.buffers[4].stored};
+     }},
+    {"spmv", each_operand_once},
+    {"stencil",
+     [](const Trace& trace, const Params& params) {
+       const Index width = params.number("width");
+       const Index height = params.number("size") / (4 * width);
+       // A tile takes whole quads of the halo's columns.
+       const Index halo = 2 * width + (height + 2) * (params.is("variant", "direct") ? 2 : 8);
+       return Counted{trace.buffers[0].distinct_loaded - 4 * halo, trace.buffers[1].stored};
+     }},
+    {"stream",
+     [](const Trace& trace, const Params& params) {
+       // The compiler has no hook for a non-temporal store.
+       const Index stored =
+           params.is("stores", "streaming") ? params.number("size") : trace.buffers[2].stored;
+       return Counted{trace.buffers[0].loaded + trace.buffers[1].loaded, stored};
+     }},
+    {"strided", all_loads},
+    {"transpose", [](const Trace& trace, const Params&) {
+       return Counted{trace.buffers[0].loaded, trace.buffers[1].stored};
+     }}};
+
+std::vector<Value> values_to_try(const Parameter& parameter) {
+  if (!parameter.choices.empty()) return {parameter.choices.begin(), parameter.choices.end()};
+  if (!parameter.allowed.empty()) return {parameter.allowed.begin(), parameter.allowed.end()};
+  if (parameter.name == "pattern_size" || parameter.name == "boundary") return {0, 1};
+  if (parameter.name == "steps") return {96, 64};
+  if (parameter.name.starts_with("pattern")) return {"0,1", "1,1"};
+  if (parameter.kind == ParameterKind::text) return {"thread % 2", "thread % 3"};
+  const Index* number = std::get_if<Index>(&parameter.fallback);
+  const Index usual = number != nullptr ? *number : parameter.kind == ParameterKind::size ? 512 * kib : 4;
+  if (usual == 0) return {0, parameter.kind == ParameterKind::size ? 16 : 2};
+  return {usual, usual / 2 >= parameter.minimum ? usual / 2 : 2 * usual};
+}
+
+/// A small case in which the parameter applies.
+Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter) {
+  Params given{{"steps", 64}, {"teams", 2}, {"size", 256 * kib}, {"requested", mib}};
+  if (pattern.name == "custom")
+    given.set("index", "hash(threadIdx.x, blockIdx.x, threadIdx.z, blockIdx.z) % 99 + step % 4");
+  if (pattern.name == "custom" && parameter.name.starts_with("grid")) given.set("teams", 8);
+  if (parameter.name == "team_height") given.set("team_width", 1);
+  if (parameter.name == "grid_height") given.set("grid_width", 1);
+  if (pattern.name == "divergence") given.set("paths", 2);
+  if (pattern.name == "spatter") {
+    for (const char* offsets : {"pattern", "pattern_gather", "pattern_scatter"}) given.set(offsets, "1,0");
+  }
+  if (!parameter.applies.parameter.empty())
+    given.set(parameter.applies.parameter, parameter.applies.choices.front());
+  return given;
+}
+
+class EachPattern : public testing::TestWithParam<std::string> {};
+
+TEST_P(EachPattern, MakesTheAccessesThatItStatesAndUsesEveryParameter) {
+  const PatternDeclaration& pattern = find_pattern(pattern_catalog(), GetParam());
+  for (const Parameter& parameter : pattern.parameters) {
+    // The sampler applies the one, and the other is a label.
+    if (parameter.name == cache_parameter().name || parameter.name == "entry") continue;
+    Params given = setting_for(pattern, parameter);
+    std::set<std::uint64_t> hashes;
+    for (const Value& value : values_to_try(parameter)) {
+      // Kokkos Kernels' rows do not go through the device's launch.
+      if (to_string(value).starts_with("kernels")) continue;
+      SCOPED_TRACE(parameter.name + " " + to_string(value));
+      given.set(parameter.name, value);
+      const Params params = with_defaults(pattern, given);
+      const Trace trace = trace_of(pattern, params);
+      EXPECT_EQ(Counted(trace.stated.read_bytes, trace.stated.written_bytes),
+                rules.at(pattern.name)(trace, params));
+      // These spell the loads of `branch` otherwise, to ask whether a compiler cares.
+      const bool is_respelled = parameter.name == "form" && !params.is("form", "blend");
+      EXPECT_TRUE(hashes.insert(trace.hash).second || is_respelled);
+    }
+  }
+}
+
+std::vector<std::string> pattern_names() {
+  std::vector<std::string> names;
+  names.reserve(rules.size());
+  for (const auto& rule : rules) names.push_back(rule.first);
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Traced, EachPattern, testing::ValuesIn(pattern_names()),
+                         [](const auto& pattern) { return pattern.param; });
+
+TEST(Traced, EveryPatternHasARule) {
+  // The bytes of a user's kernel are the user's to state.
+  for (const PatternDeclaration& pattern : pattern_catalog())
+    EXPECT_TRUE(rules.contains(pattern.name) || pattern.name == "kernel") << pattern.name;
+}
+
+TEST(Traced, TwoCopiesOfAKernelThatDoTheSameHaveOneHash) {
+  const PatternDeclaration& pattern = find_pattern(pattern_catalog(), "scratch_select");
+  const auto hash_with = [&](const char* form) {
+    return trace_of(pattern, with_defaults(pattern, {{"form", form}, {"steps", 8}, {"teams", 1}})).hash;
+  };
+  EXPECT_EQ(hash_with("branch"), hash_with("ternary"));
+  EXPECT_NE(hash_with("branch"), hash_with("blend"));
+}
+
+}  // namespace
+}  // namespace kapbench::traced
