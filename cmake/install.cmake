@@ -8,7 +8,9 @@ foreach(folder IN LISTS shared_folders ITEMS examples)
   install(DIRECTORY ${folder} DESTINATION share/kapbench USE_SOURCE_PERMISSIONS
           REGEX "/(__pycache__|build|\\.[a-z]+_cache|[^/]*\\.egg-info)$" EXCLUDE)
 endforeach()
-install(FILES README.md DESTINATION share/doc/kapbench)
+install(FILES "${PROJECT_BINARY_DIR}/share/kapbench/kokkos-compiler.txt" DESTINATION share/kapbench)
+install(PROGRAMS scripts/get-cuda DESTINATION share/kapbench)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/kapbench)
 install(DIRECTORY docs DESTINATION share/doc/kapbench)
 install(FILES scripts/completion/kapbench.bash DESTINATION share/bash-completion/completions RENAME kapbench)
 install(FILES scripts/completion/kapbench.zsh DESTINATION share/zsh/site-functions RENAME _kapbench)
@@ -16,7 +18,7 @@ install(FILES scripts/completion/kapbench.fish DESTINATION share/fish/vendor_com
 
 # The package has the whole program in parts, for kapbench_add_program to link with more patterns.
 get_property(libraries GLOBAL PROPERTY kapbench_libraries)
-foreach(part IN LISTS libraries ITEMS team patterns)
+foreach(part IN LISTS libraries ITEMS team exports patterns)
   set_target_properties(kapbench_${part} PROPERTIES EXPORT_NAME ${part})
   install(TARGETS kapbench_${part} EXPORT kapbench
           ARCHIVE DESTINATION lib/kapbench OBJECTS DESTINATION lib/kapbench INCLUDES DESTINATION include/kapbench)

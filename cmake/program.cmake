@@ -9,59 +9,63 @@ find_package(Kokkos REQUIRED NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
 find_package(KokkosKernels REQUIRED HINTS ${Kokkos_ROOT} $ENV{Kokkos_ROOT}
              NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
 
-# What every file with a kernel is compiled with.
-set(kernel_flags -fopenmp-simd)
+if(Kokkos_ENABLE_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
+# What every file with a kernel is compiled with, the user's too.
+set(target_flags -fopenmp-simd)
 if(Kokkos_ENABLE_HIP)
   # In the device pass, -fopenmp-simd would put local variables on OpenMP's heap.
-  list(PREPEND kernel_flags -xhip -Xarch_host)
+  list(PREPEND target_flags -xhip -Xarch_host)
 endif()
 if(KAPBENCH_HOST_ARCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(ppc|powerpc)")
-  list(APPEND kernel_flags -mcpu=${KAPBENCH_HOST_ARCH})
+  list(APPEND target_flags -mcpu=${KAPBENCH_HOST_ARCH})
 elseif(KAPBENCH_HOST_ARCH)
-  list(APPEND kernel_flags -march=${KAPBENCH_HOST_ARCH})
+  list(APPEND target_flags -march=${KAPBENCH_HOST_ARCH})
 endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # Compilers use half of Intel's widest vectors by default, which leaves much of the caches' bandwidth unused.
-  list(APPEND kernel_flags -mprefer-vector-width=512)
-endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # Vectorise where it pays, conditions too, and keep the steps in the order that the pattern gives.
-  list(APPEND kernel_flags -fsimd-cost-model=dynamic -Wno-openmp-simd -fno-loop-interchange -fno-loop-unroll-and-jam
-       -fno-trapping-math)
-  # Or a thread would take from a register what its neighbour has loaded, and the bytes would count twice.
-  list(APPEND kernel_flags -fno-predictive-commoning)
-else()
-  list(APPEND kernel_flags -Wno-pass-failed)
+  list(APPEND target_flags -mprefer-vector-width=512)
 endif()
 if(Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
-  list(APPEND kernel_flags --expt-relaxed-constexpr)
+  list(APPEND target_flags --expt-relaxed-constexpr)
+endif()
+
+# And what only the patterns are.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Vectorise where it pays, conditions too, and keep the steps in the order that the pattern gives.
+  list(APPEND pattern_flags -fsimd-cost-model=dynamic -Wno-openmp-simd -fno-loop-interchange -fno-loop-unroll-and-jam
+       -fno-trapping-math)
+  # Or a thread would take from a register what its neighbour has loaded, and the bytes would count twice.
+  list(APPEND pattern_flags -fno-predictive-commoning)
+else()
+  list(APPEND pattern_flags -Wno-pass-failed)
 endif()
 if(Kokkos_ENABLE_SYCL)
   # The device pass takes each pattern's registration for unused.
-  list(APPEND kernel_flags -Wno-unused-const-variable)
+  list(APPEND pattern_flags -Wno-unused-const-variable)
 endif()
+set(kernel_flags ${target_flags} ${pattern_flags})
+include(cmake/kokkos-compiler.cmake)
 add_library(kapbench_team INTERFACE)
 target_compile_options(kapbench_team INTERFACE ${kernel_flags})
-target_link_libraries(kapbench_team INTERFACE Kokkos::kokkos kapbench_measure)
+target_link_libraries(kapbench_team INTERFACE Kokkos::kokkos kapbench_measure kapbench_exports)
 
 # One library with src/team, as the two call each other, and reading Kokkos's headers is most of the time.
-kapbench_library(backends STATIC kapbench_measure)
+kapbench_library(backends STATIC kapbench_nvidia)
 file(GLOB_RECURSE team_sources CONFIGURE_DEPENDS src/team/*.cpp)
 target_sources(kapbench_backends PRIVATE ${team_sources})
 target_link_libraries(kapbench_backends PRIVATE kapbench_team Kokkos::kokkoskernels hwloc::hwloc)
 target_compile_definitions(kapbench_backends PRIVATE KAPBENCH_KOKKOS_KERNELS_VERSION="${KokkosKernels_VERSION}")
 set_source_files_properties(src/team/library/library_dense.cpp src/team/library/library_sparse.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
-if(Kokkos_ENABLE_CUDA)
-  find_package(CUDAToolkit REQUIRED)
-  target_link_libraries(kapbench_backends PRIVATE CUDA::nvml)
-endif()
 
 # Patterns and commands register themselves, so their objects must all be linked.
 list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/*/\\0.cpp" OUTPUT_VARIABLE pattern_globs)
 file(GLOB pattern_sources CONFIGURE_DEPENDS ${pattern_globs})
 add_library(kapbench_patterns OBJECT ${pattern_sources})
-target_link_libraries(kapbench_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter)
+target_link_libraries(kapbench_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter kapbench_harness)
 set_target_properties(kapbench_patterns PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

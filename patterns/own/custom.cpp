@@ -2,6 +2,7 @@
 #include "custom/footprint.hpp"
 #include "custom/recent_plans.hpp"
 #include "custom/store_check.hpp"
+#include "custom_compiled.hpp"
 #include "custom_kernel.hpp"
 
 namespace kapbench::custom {
@@ -83,6 +84,7 @@ struct PlanSummary {
   Shape shape;
   Arguments arguments;  ///< without addresses
   bool tabled;          ///< at every access
+  bool is_compiled;     ///< in place of any table
   Array<Word> data;
   Array<Word> checksums;
   Array<Word> tiles;
@@ -98,6 +100,7 @@ class Custom final : public TeamWorkload {
 
   void prepare() override {
     summary_ = with_workload_errors([&] { return summarise(*whole_plan()); });
+    if (summary().is_compiled) compiled_.emplace(device(), indexing_, summary().arguments);
   }
 
   void reset() override {
@@ -128,6 +131,7 @@ class Custom final : public TeamWorkload {
 
   void launch() override {
     const Arguments given = arguments();
+    if (compiled_) return compiled_->launch(label(), summary().shape, given);
     Constants<1, 2, 4, 8, 16>::choose(bytes_, [&](auto bytes) {
       InFlight::choose(in_flight_, [&](auto n) {
         Switch::choose(summary().tabled, [&](auto tabled) {
@@ -160,21 +164,26 @@ class Custom final : public TeamWorkload {
     const Index words = array_bytes / word_bytes;
     const Index tiles = (scratch_ && access_ != Access::read) ? sample_.place_of(sample_.last) + 1 : 0;
     const Shape launched = shape(teams_, small("team_size"), scratch_ ? array_bytes : 0);
+    const bool is_compiled = plan.table_bytes() > 0 && CompiledIndex::is_possible(device());
     const auto values_of = [&](const access::Series& part) {
-      return output<Index>(as_strides(part) ? 0 : part.size());
+      return output<Index>(is_compiled || as_strides(part) ? 0 : part.size());
     };
-    return {count_traffic(plan, array_bytes),
-            plan.description(),
+    Traffic traffic = count_traffic(plan, array_bytes);
+    if (is_compiled) traffic.table_bytes = 0;
+    return {traffic,
+            is_compiled ? "compiled, so the time includes its arithmetic" : plan.description(),
             plan.array_elements,
             launched,
             arguments_of(plan, launched),
             !plan.walk,
+            is_compiled,
             array(words, values_),
             output<Word>((access_ == Access::read) ? teams_ : 0),
             output<Word>(tiles * words),
             values_of(plan.parts[0]),
             values_of(plan.parts[1]),
-            output<access::Table::Entry>((plan.table.axes == 0) ? 0 : std::ssize(plan.table.entries))};
+            output<access::Table::Entry>(
+                (is_compiled || plan.table.axes == 0) ? 0 : std::ssize(plan.table.entries))};
   }
 
   Arguments arguments_of(const access::Plan& plan, const Shape& launched) const {
@@ -306,6 +315,7 @@ class Custom final : public TeamWorkload {
   const TeamSample sample_ = sample_teams();
   const Hashed<Word> values_{};
   std::optional<PlanSummary> summary_;
+  std::optional<CompiledIndex> compiled_;
   std::weak_ptr<const access::Plan> plan_;
 };
 

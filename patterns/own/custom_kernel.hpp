@@ -2,8 +2,9 @@
 
 // The kernel of `custom`, which applies an access::Plan.
 
+#include "custom/accessor.hpp"
 #include "custom/plan.hpp"
-#include "custom_group.hpp"
+#include "kapbench/pattern.hpp"
 
 namespace kapbench::custom {
 
@@ -20,26 +21,8 @@ struct Part {
   }
 };
 
-/// The first team, the last, and every so many between.
-struct TeamSample {
-  int every;
-  int last;
-
-  KOKKOS_FORCEINLINE_FUNCTION bool contains(int team) const { return team % every == 0 || team == last; }
-  KOKKOS_FORCEINLINE_FUNCTION int place_of(int team) const { return team / every + (team % every != 0); }
-};
-
 /// A GPU reads these from constant memory. Since no compiler knows them, none can merge or drop an access.
-struct Arguments {
-  Word* data;
-  Word* checksums;
-  Word* tiles;  ///< where the sampled teams leave their scratch
-  TeamSample sample;
-  int tile_words;  ///< 0 for global memory
-  Access access;
-  int element_bytes;
-  int in_flight;
-  int steps;
+struct Arguments : Operands {
   bool adjacent;  ///< no thread is idle, and each takes the element after its neighbour's
 
   Index base;

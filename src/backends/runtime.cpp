@@ -8,7 +8,10 @@
 #include "backends/gpu/gpu_device.hpp"
 #include "backends/gpu/gpu_driver.hpp"
 #include "backends/host/host_machine.hpp"
+#include "core/diagnostic.hpp"
 #include "core/text.hpp"
+#include "nvidia/driver.hpp"
+#include "nvidia/driver_backend.hpp"
 #include "team/device.hpp"
 
 namespace kapbench {
@@ -37,12 +40,32 @@ std::string read_variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-int gpus_of_build() {
+bool is_gpu_of_build([[maybe_unused]] const std::string& backend) {
 #ifdef KAPBENCH_GPU
-  return count_gpus();
+  return backend == gpu_backend_name();
 #else
-  return 0;
+  return false;
 #endif
+}
+
+/// 0 for a CPU's backend. Throws InputError with the cause if a GPU's has none.
+int gpus_of(const std::string& backend) {
+#ifdef KAPBENCH_GPU
+  if (is_gpu_of_build(backend)) return count_gpus();
+#endif
+  if (backend != "cuda") return 0;
+  if (const int count = nvidia::count_gpus()) return count;
+  throw InputError("NVIDIA's driver is missing, or shows none");
+}
+
+int gpus_of(const std::vector<std::string>& backends) {
+  for (const std::string& backend : backends) {
+    if (const std::string cause = why_absent(backend); !cause.empty())
+      throw InputError(cause + ". To measure the CPU, give --backend " +
+                       compiled_backends().at(is_gpu_of_build(backend) ? 1 : 0));
+    if (const int count = gpus_of(backend)) return count;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -67,20 +90,30 @@ std::string unused_gpu_warning() {
 #ifndef KAPBENCH_GPU
   if (const auto vendors = gpu_vendors_present(); !vendors.empty()) {
     return "this machine has a GPU (" + join(vendors) +
-           "), but this build of kapbench runs only on the CPU. To measure the GPU, build with a Kokkos for "
-           "it: "
-           "scripts/quickstart --kokkos PREFIX";
+           "), but this build of kapbench runs its patterns only on the CPU. To measure the GPU with them, "
+           "build "
+           "with a Kokkos for it: scripts/quickstart --kokkos PREFIX";
   }
 #endif
   return {};
 }
 
-Runtime::Runtime(const DeviceRequest& request)
+std::string why_absent(const std::string& backend) {
+  try {
+    gpus_of(backend);
+    return {};
+  } catch (const InputError& error) {
+    return "the backend " + backend + " finds no GPU here: " + error.what();
+  }
+}
+
+Runtime::Runtime(const std::vector<std::string>& backends, const DeviceRequest& request)
     : request_(request),
-      choice_(choose_gpu(request, gpus_of_build(), read_variable, static_cast<unsigned>(getpid()))) {
+      choice_(choose_gpu(request, gpus_of(backends), read_variable, static_cast<unsigned>(getpid()))) {
   check_thread_variable(read_variable);
   if (read_variable("KOKKOS_NUM_THREADS").empty()) unsetenv("KOKKOS_NUM_THREADS");
   for (const char* name : settled_kokkos_variables) unsetenv(name);
+  if (std::none_of(backends.begin(), backends.end(), is_gpu_of_build)) leave_out_gpu();
   start_kokkos(choice_.gpu);
 }
 
@@ -99,6 +132,7 @@ Backend& Runtime::backend(const std::string& name) {
 #ifdef KAPBENCH_GPU
   if (name == gpu_backend_name()) return *backends_.emplace_back(make_gpu_device(request_, choice_));
 #endif
+  if (name == "cuda") return *backends_.emplace_back(nvidia::make_driver_backend(request_, choice_));
   return *backends_.emplace_back(make_host_device(name));
 }
 

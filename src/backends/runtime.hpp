@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "backends/gpu/gpu_choice.hpp"
 #include "experiment/declaration.hpp"
+#include "gpus/gpu_choice.hpp"
 #include "measure/backend.hpp"
 
 namespace kapbench {
@@ -27,17 +27,23 @@ Toolchain toolchain();
 /// A warning if this machine has a GPU that this build cannot use, else empty.
 std::string unused_gpu_warning();
 
+/// Why a backend cannot be opened on this machine, or empty. "cuda" can in any build, if NVIDIA's driver has
+/// a GPU; without a Kokkos for it, it runs only the user's CUDA and PTX. It starts the driver, so only a
+/// worker may ask.
+std::string why_absent(const std::string& backend);
+
 /// Kokkos, from its start to its end. One in a process; it must outlive all workloads.
 class Runtime {
  public:
   /// Ranks on one node take its GPUs in turn, unless the request or Kokkos's variables name one. Throws
-  /// InputError if the build needs a GPU and finds none, or not that one.
-  explicit Runtime(const DeviceRequest& request = {});
+  /// InputError if one of the backends is absent, or that GPU is. Without a GPU's backend no GPU is touched.
+  explicit Runtime(const std::vector<std::string>& backends = compiled_backends(),
+                   const DeviceRequest& request = {});
   ~Runtime();
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
-  /// `name` is one of `compiled_backends`. Throws InputError if this rank would share a GPU with another.
+  /// `name` is one of those backends. Throws InputError if this rank would share a GPU with another.
   Backend& backend(const std::string& name);
 
  private:

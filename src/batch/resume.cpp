@@ -46,6 +46,13 @@ void compare_experiment(Obstacles& found, const Experiment& was, const Experimen
     for (const auto& entry : earlier) now.try_emplace(entry.first);
     for (const auto& [name, values] : now) note_change(found, name + where, earlier[name], values);
   }
+  for (const auto& [file, digest] : is.code.sources) {
+    const auto earlier = was.code.sources.find(file);
+    if (earlier != was.code.sources.end() && earlier->second != digest)
+      found.push_back(typed::quote(file) + where + " was edited, or a header of it");
+  }
+  if (was.code.arrays != is.code.arrays || was.code.defines != is.code.defines)
+    found.push_back("the arrays or defines" + where + " have changed");
   if (was.claims != is.claims) found.push_back("the claims" + where + " have changed");
   if (was.measure != is.measure) found.push_back("the measure settings" + where + " have changed");
 }

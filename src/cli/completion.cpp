@@ -7,8 +7,8 @@
 
 #include "backends/runtime.hpp"
 #include "cli/command.hpp"
-#include "cli/installation.hpp"
 #include "core/diagnostic.hpp"
+#include "core/installation.hpp"
 
 namespace kapbench::cli {
 namespace {

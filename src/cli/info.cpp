@@ -6,7 +6,7 @@
 #include "batch/launcher.hpp"
 #include "cli/build_facts.hpp"
 #include "cli/command.hpp"
-#include "cli/installation.hpp"
+#include "core/installation.hpp"
 #include "core/text.hpp"
 #include "results/file/result_json.hpp"
 
@@ -59,10 +59,12 @@ void print_build(const BuildFacts& build) {
 
 ExitStatus info_command(const Arguments& arguments) {
   const Placement place = find_placement(process_environment);
-  const std::vector<std::string> backends = compiled_backends();
+  std::vector<std::string> backends = compiled_backends();
+  const std::string absence = why_absent(backends.front());
+  if (!absence.empty() && backends.size() > 1 && !arguments.has("--device")) backends.erase(backends.begin());
   DeviceRequest request{.local_rank = place.local_rank, .measures = false};
   if (arguments.has("--device")) request.device = parse_device_number(arguments.value("--device"));
-  Runtime runtime(request);
+  Runtime runtime(backends, request);
   Json devices = Json::array();
   for (const std::string& name : backends) {
     Backend& backend = runtime.backend(name);
@@ -72,7 +74,7 @@ ExitStatus info_command(const Arguments& arguments) {
       devices.push_back(device_to_json(device));
       devices.back()["available_bytes"] = backend.available_bytes();
     } else {
-      print_device(device, backend.available_bytes(), name == backends.front());
+      print_device(device, backend.available_bytes(), name == compiled_backends().front());
     }
   }
   if (arguments.has("--json")) {
@@ -84,7 +86,7 @@ ExitStatus info_command(const Arguments& arguments) {
   } else {
     print_build(build_facts());
   }
-  if (const std::string warning = unused_gpu_warning(); !warning.empty()) {
+  if (const std::string warning = absence + unused_gpu_warning(); !warning.empty()) {
     std::cerr << "\nkapbench: WARNING: " << warning << '\n';
   }
   return done;

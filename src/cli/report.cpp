@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "cli/command.hpp"
-#include "cli/installation.hpp"
 #include "core/diagnostic.hpp"
+#include "core/installation.hpp"
 #include "core/streams.hpp"
 #include "core/text.hpp"
 #include "results/file/result_file.hpp"

@@ -11,13 +11,14 @@
 
 #include "backends/runtime.hpp"
 #include "batch/signals.hpp"
+#include "cli/backend_choice.hpp"
 #include "cli/benchmark_output.hpp"
 #include "cli/build_facts.hpp"
 #include "cli/claims_gate.hpp"
 #include "cli/command.hpp"
-#include "cli/installation.hpp"
 #include "cli/run_output.hpp"
 #include "core/files.hpp"
+#include "core/installation.hpp"
 #include "core/text.hpp"
 #include "experiment/quantity.hpp"
 #include "present/summary.hpp"
@@ -40,16 +41,6 @@ std::string find_experiment(const std::string& name) {
   if (name.find_first_of("./") != std::string::npos || fs::exists(name, ignored)) return name;
   throw InputError(fmt::format("'{}' is neither a file nor a shipped config; {}", printable(name),
                                suggest_name(name, shipped_configs())));
-}
-
-std::vector<std::string> chosen_backends(const Arguments& arguments) {
-  std::vector<std::string> names = compiled_backends();
-  const std::string name = lower_case(arguments.value("--backend", names.front()));
-  if (name == "all") return names;
-  if (std::find(names.begin(), names.end(), name) != names.end()) return {name};
-  throw InputError(
-      {Diagnostic{{"--backend"},
-                  fmt::format("this build has no backend '{}'; it has {}", printable(name), join(names))}});
 }
 
 /// Nothing if the option is not given.
@@ -81,7 +72,10 @@ std::optional<int> chosen_device(const Arguments& arguments) {
 RunOptions run_options(const Arguments& arguments) {
   RunOptions options{.filter = arguments.value("--filter"),
                      .profile = arguments.has("--profile"),
-                     .dry = arguments.has("--dry-run")};
+                     .dry = arguments.has("--dry-run"),
+                     .counters = arguments.has("--counters")};
+  if (options.profile && options.counters)
+    throw InputError("--profile leaves the counters to a profiler, so --counters cannot have them");
   options.seed = parsed_option(arguments, "--seed", parse_seed).value_or(std::random_device()());
   options.step_timeout = parsed_option(arguments, "--timeout", parse_seconds);
   if (arguments.has("--shard")) options.shard = parse_shard(arguments.value("--shard"), process_environment);
@@ -190,23 +184,24 @@ ExitStatus run_command(const Arguments& arguments) {
   check_benchmark_options(arguments);
   const Placement placement = find_placement(process_environment);
   RunOptions options = run_options(arguments);
-  const std::vector<std::string> backends = chosen_backends(arguments);
   const std::optional<int> device = chosen_device(arguments);
   std::vector<std::string> files = arguments.values("FILE");
   for (std::string& file : files) file = find_experiment(file);
   LoadedExperiments loaded = load(files, arguments);
+  const BackendChoice choice(arguments, loaded.experiments);
   const RunOutput output = choose_output(arguments, files, placement, options.shard);
   options.destination = output.file;
 
   const DeviceRequest request{device, placement.local_rank, placement.local_ranks};
   const auto with_backends = [&](const Machine::Use& use) {
-    Runtime runtime(request);
+    const std::vector<std::string> backends = choice.on_this_machine();
+    Runtime runtime(backends, request);
     std::vector<Backend*> opened;
     opened.reserve(backends.size());
     for (const std::string& name : backends) opened.push_back(&runtime.backend(name));
     use(opened);
   };
-  const std::string unused_gpu = unused_gpu_warning();
+  const std::string unused_gpu = choice.has_kokkos_cases() ? unused_gpu_warning() : "";
   warn_of_unused_gpu(unused_gpu);
   options.on_start = [&] {
     warn_if_not_kept(output);
@@ -262,6 +257,8 @@ const CommandRegistration run_registration({
             {"--seed", "Of the order in which samples are taken; by default a new one", Arity::one, "N"},
             {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},
             {"--profile", "Launch each case once, for a profiler", Arity::flag},
+            {"--counters", "Also read an NVIDIA GPU's counters for each case, apart from the timing",
+             Arity::flag},
             benchmark_format_option(),
             benchmark_rounds_option(),
         },

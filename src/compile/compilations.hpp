@@ -1,54 +1,24 @@
 #pragma once
 
-#include <memory>
-#include <stdexcept>
-#include <string>
-#include <vector>
+#include <functional>
 
 #include "compile/compiled_kernel.hpp"
 
+/// From a source to a kernel that a device can load. A process compiles each request once, and all on one
+/// thread.
 namespace kapbench::compile {
 
-struct Request {
-  kernel::Source source = {};
-  std::string kernel = {};
-  /// "sm90" or "gfx90a". A Kokkos file is compiled for all backends of the build at once, and has none.
-  std::string architecture = {};
-  std::vector<std::string> variables = {};  ///< names that may be `__constant__` or `__device__` variables
+/// Whether there is a compiler for it, and a cache to compile into.
+bool is_possible(Product product);
 
-  auto operator<=>(const Request&) const = default;
-};
+/// Only notes it, so that one run of the compiler can serve many requests.
+void ask(const Request& request);
 
-/// The compiler's words, with the user's file and line.
-class CompileError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+/// Compiles all that was asked and is not in the cache, side by side. `while_waiting` gets the number of
+/// compilations a few times a second. What it throws ends them; no compiler outlives the call.
+void finish_all(const std::function<void(std::size_t)>& while_waiting = {});
 
-/// The compiler is not installed. The message says how to get it.
-class NoCompiler : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-/// Compiles each distinct source once, with all the kernels that were asked of it, side by side and into
-/// the cache. No compiler outlives it.
-class Compilations {
- public:
-  Compilations();
-  ~Compilations();
-  Compilations(const Compilations&) = delete;
-  Compilations& operator=(const Compilations&) = delete;
-
-  /// Only notes it, so that one run of the compiler can serve many requests.
-  void ask(const Request& request);
-  /// Starts all that was asked, and waits for this one. Throws CompileError, NoCompiler, or BadParameter
-  /// ("kernel") if the file has no such kernel.
-  const CompiledKernel& get(const Request& request);
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+/// Throws CompileError, or BadParameter if the compiler, the file or its kernel is missing.
+const CompiledKernel& get(const Request& request);
 
 }  // namespace kapbench::compile

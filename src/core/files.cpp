@@ -143,4 +143,15 @@ void require_output(const fs::path& path, const std::vector<std::string>& inputs
   require_writable(path);
 }
 
+std::string read_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(path)) {
+    throw std::runtime_error(
+        fmt::format("cannot read '{}': {}", printable(path.string()), std::strerror(file ? EISDIR : errno)));
+  }
+  std::ostringstream text;
+  text << file.rdbuf();
+  return std::move(text).str();
+}
+
 }  // namespace kapbench

@@ -10,6 +10,9 @@
 
 namespace kapbench {
 
+/// Throws std::runtime_error with the cause.
+std::string read_file(const std::filesystem::path& path);
+
 /// Replaces the file whole or not at all: what `write` gives goes to a temporary file beside it, to the disk,
 /// and then takes its name. A stream is written directly. Throws OutputError, as on a full disk.
 void replace_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);

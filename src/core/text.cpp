@@ -83,6 +83,12 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
+std::string printable_lines(std::string_view text) {
+  const std::size_t end = text.find('\n');
+  if (end == std::string_view::npos) return printable(text);
+  return printable(text.substr(0, end)) + "\n  " + printable_lines(text.substr(end + 1));
+}
+
 std::string format_number(double value) {
   const double size = std::abs(value);
   const int decimals =

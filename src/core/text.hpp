@@ -26,6 +26,9 @@ std::string suggest_name(std::string_view typed, const std::vector<std::string>&
 /// Users' text made safe to print: control characters become visible escapes.
 std::string printable(std::string_view text);
 
+/// The same for each of its lines, which are indented from the second on.
+std::string printable_lines(std::string_view text);
+
 std::string format_bytes(Index bytes);             ///< "1.5 GiB"
 std::string format_seconds(double seconds);        ///< "45.9 us"
 std::string format_rate(double bytes_per_second);  ///< "3228 GB/s"

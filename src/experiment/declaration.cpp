@@ -68,6 +68,13 @@ Parameter free_text(std::string name, std::string help, std::string fallback) {
   return declare(std::move(name), std::move(help), ParameterKind::text, std::move(fallback));
 }
 
+Parameter formula(std::string name, std::string help, Value fallback) {
+  Parameter parameter =
+      declare(std::move(name), std::move(help), ParameterKind::formula, std::move(fallback));
+  parameter.minimum = std::numeric_limits<Index>::min();
+  return parameter;
+}
+
 Parameter team_size_parameter(Value fallback) {
   return integer("team_size", "logical threads in a team", std::move(fallback), 1, max_team_size);
 }

@@ -10,10 +10,12 @@ namespace kapbench {
 
 enum class ParameterKind {
   integer,
-  size,    ///< bytes; takes units, and multiples of a cache: "0.5 L2", "4 LLC"
-  teams,   ///< an integer, or `full`
-  choice,  ///< one of `choices`
-  text     ///< kept as typed; the workload checks it
+  size,     ///< bytes; takes units, and multiples of a cache: "0.5 L2", "4 LLC"
+  teams,    ///< an integer, or `full`
+  choice,   ///< one of `choices`
+  text,     ///< kept as typed; the workload checks it
+  formula,  ///< the same, unless it is a whole number or a size
+  words     ///< a list is one value, and a list of lists is swept
 };
 
 /// Holds for the cases in which the choice `parameter` is one of `choices`.
@@ -36,6 +38,7 @@ struct Parameter {
   std::vector<std::string> choices = {};
   std::vector<Index> auto_candidates = {};  ///< if not empty, `auto` is accepted and searches these
   Condition applies = {};                   ///< if it names a parameter, other cases do not have this one
+  char separator = '\0';  ///< of words that are given in one text; with none, that is one word
 
   Parameter at_most(Index most) const;
   Parameter tunable(std::vector<Index> candidates) const;
@@ -48,6 +51,8 @@ Parameter byte_size(std::string name, std::string help, Value fallback, Index mi
 /// The first choice is the default.
 Parameter choice(std::string name, std::string help, std::vector<std::string> choices);
 Parameter free_text(std::string name, std::string help, std::string fallback);
+
+Parameter formula(std::string name, std::string help, Value fallback);
 
 inline constexpr int max_team_size = 1024;
 
@@ -62,6 +67,7 @@ struct PatternDeclaration {
   std::string description = {};  ///< what the kernel does, and which bytes count
   std::vector<Parameter> parameters = {};
   bool takes_vars = false;
+  bool takes_source = false;  ///< it runs the user's code, and takes `defines` and `arrays`
 
   /// Null if there is none of that name.
   const Parameter* find(std::string_view parameter) const;

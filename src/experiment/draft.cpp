@@ -37,7 +37,7 @@ double parse_max_time(std::string_view text) {
 
 std::optional<Parameter> Draft::parameter(const std::string& name) const {
   if (const Parameter* declared = pattern->find(name)) return *declared;
-  if (find_axis(vars, name) != nullptr) return variable(name);
+  if (find_axis(vars, name) != nullptr) return variable(name, *pattern);
   return std::nullopt;
 }
 
@@ -74,8 +74,10 @@ std::optional<Draft> read_experiment(const Node& node, const MeasureSettings& me
                                      Reading& reading) {
   if (!expect(node, Node::Kind::mapping, "an experiment", reading)) return std::nullopt;
   const Index errors = reading.error_count();
-  const Fields fields(
-      node, {"name", "question", "pattern", "params", "vars", "baseline", "claims", "measure"}, reading);
+  const Fields fields(node,
+                      {"name", "question", "pattern", "params", "vars", "baseline", "claims", "measure",
+                       "defines", "arrays", "args", "include", "flags"},
+                      reading);
   Draft draft;
   Experiment& experiment = draft.experiment;
   experiment.position = node.position();
@@ -96,7 +98,8 @@ std::optional<Draft> read_experiment(const Node& node, const MeasureSettings& me
       if (parameter.kind == ParameterKind::size) experiment.sizes.push_back(parameter.name);
     }
     read_grids(fields.section("params"), draft, reading);
-    if (const Node* vars = fields.section("vars")) read_vars(*vars, draft, reading);
+    if (const Node* vars = fields.section("vars")) read_vars(*vars, "vars", draft, reading);
+    read_own_code(fields, draft, reading);
   }
   read_comparisons(fields.section("baseline"), fields.section("claims"),
                    reading.error_count() == errors_before_grids, draft, reading);

@@ -7,6 +7,7 @@
 #include "experiment/declaration.hpp"
 #include "experiment/document.hpp"
 #include "experiment/experiment.hpp"
+#include "experiment/fields.hpp"
 
 namespace kapbench::input {
 
@@ -32,7 +33,9 @@ std::optional<Draft> read_experiment(const Node& node, const MeasureSettings& me
 // Its parts.
 
 void read_grids(const Node* params, Draft& draft, Reading& reading);
-void read_vars(const Node& vars, Draft& draft, Reading& reading);
+/// `key` is "vars" or "defines".
+void read_vars(const Node& vars, const char* key, Draft& draft, Reading& reading);
+void read_own_code(const Fields& fields, Draft& draft, Reading& reading);
 /// `grids_are_sound` allows checks against them.
 void read_comparisons(const Node* baseline, const Node* claims, bool grids_are_sound, Draft& draft,
                       Reading& reading);

@@ -79,6 +79,25 @@ struct MeasureSettings {
   bool operator==(const MeasureSettings&) const = default;
 };
 
+/// One entry of `arrays`, with its keys as they were typed.
+struct ArrayText {
+  std::string name;
+  std::map<std::string, std::string> keys;
+
+  bool operator==(const ArrayText&) const = default;
+};
+
+/// What only `pattern: kernel` has.
+struct OwnCode {
+  std::vector<std::string> defines = {};  ///< the vars that are macros too
+  std::vector<ArrayText> arrays = {};
+  /// A digest of each source with its headers, and of each .npy file, by the name that the experiment gives
+  /// it.
+  std::map<std::string, std::string> sources = {};
+
+  bool operator==(const OwnCode&) const = default;
+};
+
 struct Experiment {
   std::string name;
   std::string question;  ///< may be empty
@@ -90,8 +109,14 @@ struct Experiment {
   std::vector<Claim> claims;
   MeasureSettings measure;
 
+  OwnCode code;
+  std::string folder;  ///< of its file, which a result does not keep
   SourcePosition position;
   std::map<std::string, SourcePosition> value_positions;  ///< of the parameters and variables that were given
+
+  SourcePosition position_of(const std::string& parameter) const {
+    return value_positions.contains(parameter) ? value_positions.at(parameter) : position;
+  }
 };
 
 }  // namespace kapbench

@@ -120,8 +120,8 @@ void read_grids(const Node* params, Draft& draft, Reading& reading) {
   }
 }
 
-void read_vars(const Node& vars, Draft& draft, Reading& reading) {
-  if (!expect(vars, Node::Kind::mapping, "vars", reading) || vars.entries.empty()) return;
+void read_vars(const Node& vars, const char* key_of_all, Draft& draft, Reading& reading) {
+  if (!expect(vars, Node::Kind::mapping, key_of_all, reading) || vars.entries.empty()) return;
   if (!draft.pattern->takes_vars) {
     return reading.error(vars.position(),
                          "pattern '" + draft.pattern->name + "' takes no vars; use 'params'");
@@ -136,8 +136,10 @@ void read_vars(const Node& vars, Draft& draft, Reading& reading) {
                     typed::quote(name) + " is no name for a variable; use letters, digits and _");
     } else if (draft.pattern->find(name) != nullptr) {
       reading.error(key->position(), typed::quote(name) + " is a parameter; put it under 'params'");
+    } else if (find_axis(draft.vars, name) != nullptr) {
+      reading.error(key->position(), typed::quote(name) + " is under vars too; a define is a var already");
     } else {
-      draft.vars.push_back({name, read_values(*value, variable(name), reading)});
+      draft.vars.push_back({name, read_values(*value, variable(name, *draft.pattern), reading)});
       draft.experiment.vars.push_back(name);
       draft.experiment.value_positions.emplace(name, value->position());
     }
@@ -146,7 +148,7 @@ void read_vars(const Node& vars, Draft& draft, Reading& reading) {
 
 void complete_grids(Draft& draft, Reading& reading) {
   Experiment& experiment = draft.experiment;
-  warn_of_unused_vars(experiment, reading);
+  if (!draft.pattern->takes_source) warn_of_unused_vars(experiment, reading);
   for (Grid& grid : experiment.grids) {
     for (std::size_t axis = grid.size(); axis-- > 0;) {
       if (!applies_in(grid, grid[axis].name, *draft.pattern))

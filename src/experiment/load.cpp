@@ -99,7 +99,7 @@ class Loader {
       return false;
     }
     if (const Node* format = root.find("format_version")) {
-      if (format->text == known_result_format) return add_all(root.find("experiments"), inherited);
+      if (format->text == known_result_format) return add_stored(root.find("experiments"), inherited);
       reading_.error(format->position(),
                      fmt::format("a result of format {} needs a newer kapbench", typed::quote(format->text)));
       return false;
@@ -108,7 +108,7 @@ class Loader {
     const MeasureSettings measure = read_measure(fields.section("measure"), inherited, reading_);
     bool has_content = false;
     for (const auto& [key, value] : root.entries) {
-      if (key->text == "experiments") has_content |= add_all(value, measure);
+      if (key->text == "experiments") has_content |= add_all(value, measure, path);
       if (key->text == "include") has_content |= include_all(value, path.parent_path(), measure);
     }
     if (!has_content && fields.section("measure") != nullptr) {
@@ -128,10 +128,28 @@ class Loader {
     return !all.empty();
   }
 
-  bool add_all(const Node* experiments, const MeasureSettings& measure) {
+  bool add_all(const Node* experiments, const MeasureSettings& measure, const fs::path& path) {
     const std::vector<const Node*> all = one_or_many(experiments);
+    const std::size_t first = drafts_.size();
     for (const Node* experiment : all) add(*experiment, measure);
+    for (std::size_t at = first; at < drafts_.size(); ++at)
+      drafts_[at].experiment.folder = fs::absolute(path).parent_path().string();
     return !all.empty();
+  }
+
+  /// A result may come from anywhere, so it never makes kapbench compile or run what it names.
+  bool add_stored(const Node* experiments, const MeasureSettings& measure) {
+    const std::size_t first = drafts_.size();
+    const bool has_content = add_all(experiments, measure, ".");
+    for (std::size_t at = drafts_.size(); at-- > first;) {
+      if (!drafts_[at].pattern->takes_source) continue;
+      reading_.error(drafts_[at].experiment.position,
+                     fmt::format("experiment {} is of a kernel, and a result never runs code; give its "
+                                 "experiment file instead",
+                                 typed::quote(drafts_[at].experiment.name)));
+      drafts_.erase(drafts_.begin() + static_cast<Index>(at));
+    }
+    return has_content;
   }
 
   void add(const Node& node, const MeasureSettings& measure) {

@@ -74,7 +74,8 @@ struct Range {
 
 std::vector<Value> read_range(const Node& range, const Parameter& parameter, Reading& reading) {
   const SourcePosition position = range.position();
-  if (parameter.kind == ParameterKind::choice || parameter.kind == ParameterKind::text) {
+  if (parameter.kind == ParameterKind::choice || parameter.kind == ParameterKind::text ||
+      parameter.kind == ParameterKind::words) {
     reading.error(position, parameter.name + " takes a value or a list of values, not a mapping");
     return {};
   }

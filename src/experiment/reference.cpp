@@ -37,6 +37,8 @@ std::string describe_bounds(const Parameter& parameter) {
 
 std::string describe_values(const Parameter& parameter) {
   if (parameter.kind == ParameterKind::text) return "text";
+  if (parameter.kind == ParameterKind::formula) return "a number or a formula";
+  if (parameter.kind == ParameterKind::words) return "a list, which is not swept";
   if (parameter.kind == ParameterKind::choice) return alternatives(parameter.choices);
   std::vector<std::string> words;
   words.reserve(parameter.allowed.size());

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "experiment/kernel_pattern.hpp"
 #include "experiment/reference.hpp"
 #include "experiment/serialize.hpp"
 #include "experiment/values.hpp"
@@ -94,7 +95,15 @@ constexpr const char* skeleton = R"json({
         "question": {"description": "shown above the table", "allOf": [{"$ref": "#/definitions/prose"}]},
         "pattern": {"anyOf": []},
         "params": {"description": "the cases are the product of the lists; several mappings are joined"},
-        "vars": {"description": "the index's own variables, swept like parameters", "type": ["object", "null"]},
+        "vars": {"description": "your own variables, swept like parameters", "type": ["object", "null"]},
+        "defines": {"description": "vars that are also the kernel's macros", "type": ["object", "null"]},
+        "arrays": {"description": "the kernel's arrays: each a count, a .npy file or a mapping",
+                   "type": ["object", "null"],
+                   "additionalProperties": {"type": ["object", "string", "number"], "properties": {},
+                                            "patternProperties": {"^x-": true}, "additionalProperties": false}},
+        "args": {"description": "for each of the params that has none", "type": ["array", "string", "null"]},
+        "include": {"description": "for each of the params that has none", "type": ["array", "string", "null"]},
+        "flags": {"description": "for each of the params that has none", "type": ["array", "string", "null"]},
         "baseline": {"description": "the cases that tables give ratios to"},
         "claims": {"anyOf": [
           {"type": ["array", "null"], "items": {"$ref": "#/definitions/claim"}},
@@ -160,11 +169,13 @@ class SchemaWriter {
         {"description",
          "what a device must have for the claim to apply; by default it follows from what varies"},
         {"allOf", Json::array({sweep(choice("about", "", {topic_names.begin(), topic_names.end()}))})}};
-    const Json variable = sweep(input::variable("var"));
-    definition("experiment")["properties"]["vars"]["additionalProperties"] = variable;
+    for (const auto& [key, help] : array_keys())
+      definition(
+          "experiment")["properties"]["arrays"]["additionalProperties"]["properties"][key]["description"] =
+          help;
     std::vector<std::string> names;
     for (const PatternDeclaration& pattern : catalog) {
-      add_pattern(pattern, variable);
+      add_pattern(pattern, sweep(input::variable("var", pattern)));
       names.push_back(pattern.name);
     }
     definition("experiment")["properties"]["pattern"]["anyOf"].push_back(in_any_case(names));
@@ -181,14 +192,16 @@ class SchemaWriter {
     std::erase(name, ',');
     for (char& letter : name) letter = std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '-';
     Json forms = Json::array();
-    if (parameter.kind == ParameterKind::text) {
+    const bool is_words = parameter.kind == ParameterKind::words;
+    if (parameter.kind == ParameterKind::text || parameter.kind == ParameterKind::formula || is_words) {
       forms.push_back(object("type", Json::array({"string", "number", "boolean"})));
+      if (parameter.kind == ParameterKind::formula) forms.push_back(refer("range"));
     } else if (parameter.kind == ParameterKind::choice) {
       add_words(forms, parameter.choices);
     } else {
       forms = number_forms(parameter);
     }
-    forms.push_back({{"type", "array"}, {"minItems", 1}, {"items", refer(name)}});
+    forms.push_back({{"type", "array"}, {"minItems", is_words ? 0 : 1}, {"items", refer(name)}});
     definition(name) = object("anyOf", std::move(forms));
     return refer(name);
   }
@@ -222,7 +235,11 @@ class SchemaWriter {
         {"if", object("type", "array")}, {"then", object("items", refer(params))}, {"else", refer(params)}};
     rules["baseline"] = refer(selector);
     rules["claims"] = {{"items", refer(claim)}, {"allOf", Json::array({refer(claim)})}};
-    if (!pattern.takes_vars) rules["vars"] = object("maxProperties", 0);
+    rules["vars"] =
+        pattern.takes_vars ? object("additionalProperties", variable) : object("maxProperties", 0);
+    for (const char* key : {"defines", "arrays", "args", "include", "flags"}) {
+      if (!pattern.takes_source) rules[key] = object("type", "null");
+    }
 
     Json& experiment = definition("experiment");
     experiment["properties"]["pattern"]["anyOf"].push_back(

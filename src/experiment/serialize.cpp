@@ -130,7 +130,13 @@ Json experiment_to_json(const Experiment& experiment) {
     grids.push_back(std::move(params));
   }
   json["params"] = grids.size() == 1 ? std::move(grids[0]) : std::move(grids);
+  for (const std::string& name : experiment.code.defines) {
+    json["defines"][name] = std::move(vars.at(name));
+    vars.erase(name);
+  }
   if (!vars.empty()) json["vars"] = std::move(vars);
+  for (const ArrayText& array : experiment.code.arrays) json["arrays"][array.name] = array.keys;
+  if (!experiment.code.sources.empty()) json["x-sources"] = experiment.code.sources;
   json["x-sizes"] = experiment.sizes;
   if (!experiment.baseline.empty()) json["baseline"] = axes_to_json(experiment.baseline);
   for (const Claim& claim : experiment.claims) json["claims"].push_back(claim_to_json(claim));
@@ -154,10 +160,17 @@ Experiment experiment_from_json(const Json& json) {
   } else {
     experiment.grids.push_back(axes_from_json(params));
   }
-  for (const Axis& var : optional_axes(json, "vars")) {
-    experiment.vars.push_back(var.name);
-    for (Grid& grid : experiment.grids) grid.push_back(var);
+  for (const char* key : {"vars", "defines"}) {
+    for (const Axis& var : optional_axes(json, key)) {
+      experiment.vars.push_back(var.name);
+      if (key == std::string_view("defines")) experiment.code.defines.push_back(var.name);
+      for (Grid& grid : experiment.grids) grid.push_back(var);
+    }
   }
+  const Json arrays = json.value("arrays", Json::object());
+  for (const auto& array : arrays.items())
+    experiment.code.arrays.push_back({array.key(), array.value().get<std::map<std::string, std::string>>()});
+  if (json.contains("x-sources")) json.at("x-sources").get_to(experiment.code.sources);
   // Format 1 may lack the list. These are the sizes of its patterns.
   experiment.sizes =
       json.value("x-sizes", std::vector<std::string>{"padding", "requested", "size", "spacing"});

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "experiment/fields.hpp"
+#include "experiment/kernel_pattern.hpp"
 #include "experiment/pasted_text.hpp"
 #include "experiment/quantity.hpp"
 #include "experiment/reference.hpp"
@@ -43,6 +44,22 @@ Value parse_number(const Parameter& parameter, std::string_view text) {
   return number;
 }
 
+/// With a point it may be a real number, which a macro must keep as such.
+Value parse_formula(std::string_view text) {
+  const bool has_unit = lower_case(text).ends_with('b');
+  if (text.find_first_of(has_unit ? "," : ",.") != std::string_view::npos) return std::string(text);
+  try {
+    return has_unit ? parse_bytes(text) : parse_integer(text);
+  } catch (const std::invalid_argument&) {
+    return std::string(text);
+  }
+}
+
+Value parse_words(const Parameter& parameter, std::string_view text) {
+  if (parameter.separator == ' ') return join_words(split_words(std::string(text)));
+  return join_words(split_outside_brackets(text, parameter.separator));
+}
+
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
@@ -52,10 +69,15 @@ class ValueList {
   ValueList(const Parameter& parameter, Reading& reading) : parameter_(parameter), reading_(reading) {}
 
   void add(const Node& node) {
-    if (node.is(Node::Kind::list)) {
+    const auto is_list = [](const Node::Entry& item) { return item.value->is(Node::Kind::list); };
+    if (parameter_.kind == ParameterKind::words && node.is(Node::Kind::list) &&
+        std::none_of(node.entries.begin(), node.entries.end(), is_list)) {
+      add_words(node);
+    } else if (node.is(Node::Kind::list)) {
       if (node.entries.empty()) reading_.error(node.position(), parameter_.name + ": the list is empty");
       for (const Node::Entry& item : node.entries) add(*item.value);
-      parameter_.kind == ParameterKind::text ? warn_of_numbers_as_texts(node) : warn_of_decimal_comma(node);
+      const bool may_be_one = parameter_.kind == ParameterKind::text || could_be_one_block(node);
+      may_be_one ? warn_of_numbers_as_texts(node) : warn_of_decimal_comma(node);
     } else if (node.is(Node::Kind::mapping)) {
       std::vector<Value> range = read_range(node, parameter_, reading_);
       values_.insert(values_.end(), std::make_move_iterator(range.begin()),
@@ -79,6 +101,23 @@ class ValueList {
   }
 
  private:
+  void add_words(const Node& list) {
+    std::vector<std::string> words;
+    for (const Node::Entry& item : list.entries) {
+      if (expect(*item.value, Node::Kind::scalar, "an item of " + parameter_.name, reading_))
+        words.push_back(restore_value(item.value->text));
+    }
+    reading_.values.take(1, list.position());
+    values_.emplace_back(join_words(words));
+  }
+
+  /// [32, 8] may be meant as one shape, and [128, 256] cannot.
+  bool could_be_one_block(const Node& list) const {
+    double threads = 1;
+    for (const Node::Entry& item : list.entries) threads *= std::strtod(item.value->text.c_str(), nullptr);
+    return parameter_.name == "block" && list.entries.size() <= 3 && threads <= max_team_size;
+  }
+
   /// In Spatter's own files, [0, 1, 2] is one pattern.
   void warn_of_numbers_as_texts(const Node& list) {
     const auto is_number = [](const Node::Entry& item) { return is_digits(item.value->text); };
@@ -118,6 +157,8 @@ Value parse_value(const Parameter& parameter, std::string_view text) {
   const std::string restored = restore_value(text);
   text = typed::trim(restored);
   if (parameter.kind == ParameterKind::text) return std::string(text);
+  if (parameter.kind == ParameterKind::formula) return parse_formula(text);
+  if (parameter.kind == ParameterKind::words) return parse_words(parameter, text);
   if (parameter.kind == ParameterKind::choice) return parse_choice(parameter, text);
   return parse_number(parameter, text);
 }
@@ -136,7 +177,8 @@ std::vector<Value> read_values(const Node& node, const Parameter& parameter, Rea
   return std::move(list).distinct();
 }
 
-Parameter variable(std::string name) {
+Parameter variable(std::string name, const PatternDeclaration& pattern) {
+  if (pattern.takes_source) return formula(std::move(name), "a variable of the kernel", Index{0});
   using Range = std::numeric_limits<Index>;
   return integer(std::move(name), "a variable of the index", Index{0}, Range::min(), Range::max());
 }

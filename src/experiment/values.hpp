@@ -21,6 +21,6 @@ std::vector<Value> read_values(const Node& node, const Parameter& parameter, Rea
 std::vector<Value> read_range(const Node& range, const Parameter& parameter, Reading& reading);
 
 /// How a user's variable is checked.
-Parameter variable(std::string name);
+Parameter variable(std::string name, const PatternDeclaration& pattern);
 
 }  // namespace kapbench::input

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <limits>
 
-#include "core/hash.hpp"
 #include "core/text.hpp"
+#include "expr/cpp_support.hpp"
 #include "model/request.hpp"
 
 namespace kapbench::access {
@@ -155,8 +155,7 @@ Index Expression::combine_signed(const Node& node, Index left, Index right, cons
     case Op::bit_or: return left | right;
     case Op::min: return std::min(left, right);
     case Op::max: return std::max(left, right);
-    // The seed is mixed first, or neighbouring seeds would give one sequence, shifted.
-    case Op::hash: return static_cast<Index>(hash(left, hash(right)) >> 1U);
+    case Op::hash: return hash_of(left, right);
     default: throw std::logic_error("not an operator of two operands");
       // clang-format on
   }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "compile/compiled_kernel.hpp"
 #include "kernel/launch.hpp"
@@ -14,19 +15,35 @@ namespace kapbench {
 /// A user's kernel on a device, for one launch's shape and arguments.
 class LoadedKernel {
  public:
+  explicit LoadedKernel(const kernel::Launch& launch) : launch_(launch) {}
   virtual ~LoadedKernel() = default;
 
-  /// What the driver tells of "registers", "local_bytes", "static_shared_bytes", "dynamic_shared_bytes",
-  /// "blocks_per_multiprocessor" and "occupancy" (a fraction).
+  /// Registers, shared memory and occupancy, by the names in docs/kernels.md.
   virtual std::map<std::string, double> resources() const = 0;
   /// Of one of the signature's variables.
   virtual void* address_of(const std::string& variable) = 0;
-  /// Whether the kernel takes this array of the launch with its first index contiguous, as a GPU's Views do.
-  virtual bool is_column_major(std::size_t /*array*/) const { return false; }
-  /// One address for each of the launch's arrays.
-  virtual void use_arrays(std::span<void* const> addresses) = 0;
-  /// Queues one launch, so that the backend's timer covers all of its work, on whichever stream.
+  /// Queues one launch.
   virtual void launch() = 0;
+  /// Launches a function that could do anything, and tells whether any of its work went to another stream
+  /// than the timed one. Throws Unsupported if it runs on another backend.
+  virtual bool launch_and_watch() { return launch(), false; }
+
+  /// One address for each of the launch's arrays.
+  void use_arrays(std::span<void* const> addresses) {
+    values_.clear();
+    places_.clear();
+    for (const kernel::Argument& argument : launch_.arguments)
+      places_.push_back(values_.emplace_back(argument.bytes_with(addresses)).data());
+  }
+
+ protected:
+  void** arguments() { return places_.data(); }
+
+  const kernel::Launch& launch_;
+
+ private:
+  std::vector<std::vector<std::byte>> values_;
+  std::vector<void*> places_;
 };
 
 /// What a user's kernel needs of a backend. Copies come after all that is queued, and are done on return.
@@ -34,10 +51,10 @@ class KernelDevice {
  public:
   virtual ~KernelDevice() = default;
 
-  /// Why it cannot run such a file, or empty.
-  virtual std::string refusal(kernel::Language language) const = 0;
-  /// Throws BadParameter ("block", "grid", "shared_bytes") for a launch that cannot work here. `launch`
-  /// outlives the result. Kernels carry `label` for profilers where they can.
+  /// Throws Unsupported if it cannot run such a file.
+  virtual compile::Target target_for(kernel::Language language) const = 0;
+  /// Throws BadParameter for a launch that cannot work here. `compiled` and `launch` outlive the result.
+  /// Kernels carry `label` for profilers where they can.
   virtual std::unique_ptr<LoadedKernel> load(const compile::CompiledKernel& compiled,
                                              const kernel::Launch& launch, const std::string& label) = 0;
 
@@ -47,8 +64,10 @@ class KernelDevice {
   virtual void copy_to_host(void* to, const void* from, Index bytes) = 0;
   virtual void copy_from_host(void* to, const void* from, Index bytes) = 0;
   virtual void copy(void* to, const void* from, Index bytes) = 0;
-  /// A hash of the bytes and their order, at the speed of the memory. Any address and size will do, and equal
-  /// bytes give equal hashes wherever they lie.
+  /// For the work on every stream.
+  virtual void wait_for_all() = 0;
+  /// A hash of the bytes and their order, at the speed of the memory. Equal bytes give equal hashes wherever
+  /// they lie.
   virtual std::uint64_t fingerprint(const void* memory, Index bytes) = 0;
 };
 

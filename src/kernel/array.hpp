@@ -8,43 +8,60 @@
 
 #include "kernel/formula.hpp"
 #include "kernel/kernel_case.hpp"
+#include "kernel/npy.hpp"
 #include "kernel/type.hpp"
 
 namespace kapbench::kernel {
 
-class NpyFile;
-
 /// An array as it is before the launch. It holds no data: any part is worked out when asked for, on any
-/// thread. Elements count in C's order, whatever the layout of a View.
+/// thread.
+///
+/// An element's place is where it lies in memory. Formulas and files count numbers, of which a structure has
+/// several, and in C's order whatever the layout of a View.
 class Array {
  public:
-  /// Throws BadParameter.
-  Array(ArraySettings settings, Type element, const Numbers& vars);
+  /// `element` is null if the signature does not tell. Throws BadParameter.
+  Array(ArraySettings settings, const Type* element, const Numbers& vars, bool is_column_major = false);
 
   const std::string& name() const { return settings_.name; }
   const ArraySettings& settings() const { return settings_; }
   const Type& element() const { return element_; }
+  /// The numbers of an element.
+  const std::vector<Field>& members() const { return members_; }
   const std::vector<Index>& shape() const { return settings_.shape; }
   Index count() const { return count_; }
   Index bytes() const { return count_ * element_.bytes; }
-  /// Arrays with one key hold the same bytes.
-  const std::string& key() const { return key_; }
 
-  /// Writes `count` elements, from element `first` on. Throws BadParameter if a value cannot be had.
+  /// Arrays with one recipe hold the same values, as far as their types allow.
+  const std::string& recipe() const { return recipe_; }
+  /// Arrays with one key hold the same bytes.
+  std::string key() const;
+
+  /// Which element in C's order lies at a place, and the other way round.
+  Index position_at(Index place) const;
+  Index place_of(Index position) const;
+
+  /// Writes `count` elements, from a place on. Throws BadParameter if a value cannot be had.
   void fill(Index first, Index count, std::byte* to) const;
-  /// For formulas. It counts the numbers in the array, of which a structure has several.
+  /// For formulas. It refers to this array.
   Table as_table() const;
 
+  [[noreturn]] void refuse(const std::string& cause) const;
+
  private:
-  Column numbers_at(std::span<const Index> positions) const;
+  void choose_element(const Type* element);
+  void choose_shape();
+  Column unconverted(std::span<const Index> numbers) const;
 
   ArraySettings settings_;
   Type element_;
-  Index count_ = 0;
-  std::string key_;
-  std::vector<Field> leaves_;
+  std::vector<Field> members_;
+  bool is_column_major_;
+  std::vector<Index> reversed_shape_;
+  Index count_ = 1;
+  std::string recipe_;
   std::optional<Formula> values_;
-  std::shared_ptr<const NpyFile> file_;
+  std::optional<NpyFile> file_;
 };
 
 }  // namespace kapbench::kernel

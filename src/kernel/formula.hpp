@@ -33,6 +33,8 @@ class FormulaError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct ParsedFormula;
+
 /// An expression in C's syntax of `i`, vars and arrays, in 64-bit integers and doubles.
 class Formula {
  public:
@@ -43,14 +45,16 @@ class Formula {
   /// The text with the values of the vars that it uses. Equal keys give equal values from equal tables.
   const std::string& key() const;
 
-  /// Of a formula that does not use `i`.
+  bool uses_vars() const;
+
+  /// Throws if it uses `i`.
   Number value() const;
   /// Quickest for a few thousand positions. May be called from several threads.
-  Column evaluate(std::span<const Index> positions) const;
+  /// `work` grows by the operations that it took.
+  Column evaluate(std::span<const Index> positions, Index* work = nullptr) const;
 
  private:
-  struct Program;
-  std::shared_ptr<const Program> program_;
+  std::shared_ptr<const ParsedFormula> parsed_;
 };
 
 }  // namespace kapbench::kernel

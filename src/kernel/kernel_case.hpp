@@ -1,21 +1,22 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/extents.hpp"
 #include "experiment/experiment.hpp"
 #include "kernel/formula.hpp"
 #include "kernel/type.hpp"
 
 namespace kapbench::kernel {
 
-inline constexpr const char* pattern_name = "kernel";
-
 enum class Language { cuda, hip, ptx, kokkos };
+
+/// By the file's ending. Nothing if that is unknown.
+std::optional<Language> language_of(const std::filesystem::path& file);
 
 /// All that the compiler is given.
 struct Source {
@@ -24,6 +25,7 @@ struct Source {
   std::map<std::string, std::string> defines = {};
   std::vector<std::filesystem::path> include = {};  ///< absolute
   std::vector<std::string> flags = {};
+  std::filesystem::path folder = {};  ///< which paths in the flags are relative to
 
   auto operator<=>(const Source&) const = default;
 };
@@ -41,23 +43,28 @@ struct ArraySettings {
   bool must_agree = true;           ///< false for a workspace, in which variants may leave what they like
 };
 
-using Extents = std::array<Index, 3>;
-
-/// One case of `pattern: kernel`, with its expressions worked out. It depends on no compiler or device.
+/// One case of `pattern: kernel`, with its formulas worked out. It depends on no compiler or device.
 struct KernelCase {
   Source source = {};
   std::string kernel = {};  ///< as C++ names it, with the vars' values in its template arguments
-  Extents grid = {1, 1, 1};
-  Extents block = {1, 1, 1};
+  Extents grid = {};
+  Extents block = {};
   Index shared_bytes = 0;
-  std::vector<std::string> args =
-      {};             ///< each an array's name, a formula, or "{a, b}"; none to match by name
-  Numbers vars = {};  ///< those that are numbers, defines too
+  /// Each an array's name, a formula, or "{a, b}" for a structure. None to match by name.
+  std::vector<std::string> args = {};
+  Numbers vars = {};  ///< those that are numbers, with the defines and the launch's extents
+  std::map<std::string, std::string> texts = {};  ///< why each of the other vars is no number
   std::vector<ArraySettings> arrays = {};
   std::optional<Index> bytes = {};  ///< what the user counts as one launch's traffic
+
+  /// Null if there is none of that name.
+  const ArraySettings* find_array(const std::string& name) const;
 };
 
-/// Throws BadParameter, with the name of the parameter or "arrays.NAME".
+/// These throw BadParameter, with the name of the parameter or "arrays.NAME".
 KernelCase read_case(const Experiment& experiment, const Params& params);
+/// Without its defines.
+Source read_source(const Experiment& experiment, const std::string& file, const std::string& include,
+                   const std::string& flags);
 
 }  // namespace kapbench::kernel

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,13 +28,12 @@ struct Argument {
 struct UsedArray {
   Array array;
   bool is_variable = false;  ///< a `__constant__` or `__device__` one of the file, with its place there
-  bool is_const = false;     ///< wherever the kernel takes it
 };
 
 /// A case matched to its kernel's signature.
 struct Launch {
-  Extents grid = {1, 1, 1};
-  Extents block = {1, 1, 1};
+  Extents grid = {};
+  Extents block = {};
   Index shared_bytes = 0;
   std::vector<UsedArray> arrays = {};
   std::vector<Argument> arguments = {};

@@ -17,14 +17,13 @@ struct Type {
   enum class Kind { scalar, structure, pointer, view };
 
   Kind kind = Kind::scalar;
-  std::string name = {};  ///< for messages: "float", "Particle"
   Index bytes = 0;
   Scalar scalar = Scalar::u8;      ///< of a scalar
   std::vector<Field> fields = {};  ///< of a structure, such as float4; none if its members are unknown
   /// Of a pointer or View. Null if the signature does not tell, as in PTX or for void*.
   std::shared_ptr<const Type> element = nullptr;
-  bool is_const = false;  ///< its elements are
-  int rank = 1;           ///< of a View
+  std::vector<Index> extents = {};  ///< of a View; 0 where it takes any
+  bool is_column_major = false;     ///< a View whose first index is contiguous
 };
 
 /// A structure's member, a kernel's parameter, or a variable of its file.
@@ -38,6 +37,7 @@ struct Field {
 struct Signature {
   std::vector<Field> parameters = {};
   std::vector<Field> variables = {};  ///< the `__constant__` and `__device__` ones that were asked for
+  bool is_ptx = false;                ///< a parameter's type is only its width, and may be an address
 };
 
 }  // namespace kapbench::kernel

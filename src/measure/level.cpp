@@ -29,7 +29,7 @@ bool starts_cold_on_each_die(const CacheLevel& cache, const DeviceFacts& facts) 
 }
 
 std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
-  if (traffic.read_bytes == 0 && traffic.written_bytes == 0) return {};
+  if (traffic.read_bytes == 0 && traffic.written_bytes == 0 && traffic.footprint_bytes == 0) return {};
   if (traffic.space == access::Space::scratch) return scratch_level;
   // From a cold start every byte comes from memory once, which matters less the more it is reused.
   constexpr double reuse_that_hides_a_cold_start = 16;

@@ -94,6 +94,11 @@ class Sampler {
     Track& track = tracks_[at];
     track.needs_rewarming = may_stay_in_cache(subject.workload->traffic(), backend_.facts());
     const double most_seconds = subject.settings.max_seconds / 10;
+    if (subject.workload->changes_its_input()) {
+      subject.workload->restore();
+      time_launches(backend_, *subject.workload, 1);
+      return;
+    }
     if (!subject.pace) return find_batch(subject, track, std::min(warm_up_seconds, most_seconds));
     track.samples.launches_per_sample = subject.pace->launches_per_sample;
     // Waking the device up is lost in a long launch.
@@ -150,13 +155,7 @@ class Sampler {
     Track& track = tracks_[at];
     const double start = supervisor_.now();
     attempt(at, track.last_sample_seconds, [&] {
-      if (subject.cold) {
-        backend_.flush_caches();
-        backend_.wait();
-      } else if (track.needs_rewarming && last_launched_ != at) {
-        subject.workload->launch();
-        backend_.wait();
-      }
+      set_stage(backend_, *subject.workload, subject.cold, track.needs_rewarming && last_launched_ != at);
       track.samples.seconds.push_back(
           time_launches(backend_, *subject.workload, track.samples.launches_per_sample));
     });
@@ -201,6 +200,17 @@ class Sampler {
 };
 
 }  // namespace
+
+void set_stage(Backend& backend, Workload& workload, bool cold, bool needs_rewarming) {
+  workload.restore();
+  if (cold) {
+    backend.flush_caches();
+  } else if (needs_rewarming) {
+    workload.launch();
+    workload.restore();
+  }
+  if (cold || needs_rewarming) backend.wait();
+}
 
 double time_launches(Backend& backend, Workload& workload, int launches) {
   const double seconds = backend.time(workload, launches) / launches;

@@ -49,6 +49,9 @@ void sample_together(Backend& backend, Supervisor& supervisor, const std::vector
 /// Throws std::runtime_error if a launch fails.
 Samples sample_alone(Backend& backend, Supervisor& supervisor, const Subject& subject);
 
+/// Puts the data and the caches in the state that a sample starts from.
+void set_stage(Backend& backend, Workload& workload, bool cold, bool needs_rewarming);
+
 /// Seconds for each of `launches` in a row. Throws std::runtime_error if the timer gives no time.
 double time_launches(Backend& backend, Workload& workload, int launches);
 

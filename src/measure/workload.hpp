@@ -26,6 +26,7 @@ struct Traffic {
   Index dependent_loads = 0;                    ///< the length of the chain, if the case measures latency
   Index operations = 0;                         ///< the work of a case that requests no bytes
   Curve curve = Curve::none;
+  bool is_opaque = false;  ///< a user's kernel, which may take any time for its bytes; not kept in results
 };
 
 struct Verification {
@@ -45,7 +46,8 @@ class Workload {
   virtual ~Workload() = default;
 
   /// Slow work that needs no device memory and is done once, such as analysing an index. Throws as the
-  /// constructor does. All that follows may depend on it.
+  /// constructor does. All that follows may depend on it. What the constructor asks a compiler for is ready
+  /// before it, and what this asks for is ready after it.
   virtual void prepare() {}
 
   /// A workload that does not count its bytes gets times without rates.
@@ -59,6 +61,9 @@ class Workload {
   /// Registers, spills, shared memory and occupancy, where they are known.
   virtual std::map<std::string, double> resources() const { return {}; }
 
+  /// Where the user's code is, for a fault: "transpose.cu:12".
+  virtual std::string origin() const { return {}; }
+
   virtual void allocate() = 0;
   /// Gives back what `allocate` took, which may be called again.
   virtual void release() noexcept = 0;
@@ -69,8 +74,9 @@ class Workload {
   /// Valid after `reset` and exactly one `launch`.
   virtual Verification verify() = 0;
 
-  /// Whether a launch changes what the next would read, so that each needs `restore` first. Known once it
-  /// is verified.
+  /// Finds out what timing it takes, with launches of its own if need be. It follows the first `verify`.
+  virtual void study() {}
+  /// Whether a launch changes what the next would read, so that each needs `restore` first.
   virtual bool changes_its_input() const { return false; }
   virtual void restore() {}
 };

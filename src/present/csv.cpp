@@ -73,12 +73,16 @@ struct ParameterColumns {
       for (const CaseResult& result : named.result.cases) {
         for (const auto& [name, value] : result.params) add_once(asked, name);
         for (const auto& [name, value] : result.resolved) add_once(resolved, name);
+        for (const auto& [name, value] : result.resources) add_once(resources, name);
+        for (const auto& [name, value] : result.counters) add_once(counters, name);
       }
     }
   }
 
   std::vector<std::string> asked;
   std::vector<std::string> resolved;
+  std::vector<std::string> resources;
+  std::vector<std::string> counters;
 };
 
 /// Where a row comes from.
@@ -129,7 +133,8 @@ Record case_record(const Origin& origin, const Sheet::Row& row, const ParameterC
   record.text("baseline", row.baseline != nullptr ? row.baseline->name : "");
   record.estimate("speedup", row.speedup, row.baseline != nullptr);
   record.text("level", result.level);
-  record.number("share_of_ceiling", result.bytes_per_second() / result.ceiling_bytes_per_second, ok);
+  record.number("share_of_ceiling", result.bytes_per_second() / result.ceiling_bytes_per_second,
+                ok && bytes > 0);
   record.count("read_bytes", result.traffic.read_bytes, ok);
   record.count("written_bytes", result.traffic.written_bytes, ok);
   record.count("footprint_bytes", result.traffic.footprint_bytes, ok);
@@ -137,6 +142,12 @@ Record case_record(const Origin& origin, const Sheet::Row& row, const ParameterC
   record.count("predicted_transactions", prediction.transactions, result.prediction.has_value());
   record.count("predicted_ideal_transactions", prediction.ideal_transactions, result.prediction.has_value());
   record.text("marks", join(result.marks, " "));
+  for (const std::string& name : parameters.resources)
+    record.number("resource_" + name, result.resources.contains(name) ? result.resources.at(name) : NAN);
+  for (const std::string& name : parameters.counters) {
+    const bool is_counted = result.counters.contains(name);
+    record.count("counter_" + name, is_counted ? result.counters.at(name) : 0, is_counted);
+  }
   return record;
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
+#include "results/judge/hardware_use.hpp"
 #include "results/judge/wording.hpp"
 
 namespace kapbench {
@@ -26,7 +27,8 @@ struct Overview {
       if (row.result->status == Status::ok) cases.push_back(row.result);
     }
     for (const CaseResult* result : cases) {
-      has_ceilings |= result->ceiling_bytes_per_second > 0;
+      has_ceilings |= result->ceiling_bytes_per_second > 0 && result->requested_bytes() > 0;
+      has_passes |= result->ceiling_bytes_per_second > 0 && result->requested_bytes() == 0;
       for (const std::string& mark : result->marks) add_once(marks, mark);
       for (const auto& [name, value] : result->params) {
         const bool is_swept = std::find(sheet.swept.begin(), sheet.swept.end(), name) != sheet.swept.end();
@@ -47,6 +49,7 @@ struct Overview {
   Strings tuned;  ///< the parameters that are `auto` throughout
   Strings predicted_units;
   bool has_ceilings = false;
+  bool has_passes = false;  ///< a case without a rate is set against one pass over its arrays
 };
 
 /// "in-cache" is C and "not-interleaved" is I.
@@ -83,8 +86,10 @@ std::string prediction_cell(const CaseResult& result, const Overview& overview) 
 std::string ceiling_cell(const CaseResult& result, const Overview& overview) {
   if (!overview.has_ceilings) return {};
   const double ceiling = result.ceiling_bytes_per_second;
-  return fmt::format("{:>5} {}", ceiling > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
-                     result.level);
+  return fmt::format(
+      "{:>5} {}",
+      ceiling > 0 && result.requested_bytes() > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
+      result.level);
 }
 
 Text speedup_cell(const Sheet::Row& row) {
@@ -101,6 +106,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
                                              {"spread", true},
                                              {"speedup", true},
                                              {"of ceiling"},
+                                             {"one pass", true},
                                              {"level"},
                                              {"predicted", true},
                                              {"auto"},
@@ -117,7 +123,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
     const CaseResult& result = *row.result;
     Table::Row& line = add_setting_row(table, row);
     if (result.status != Status::ok) {
-      line.remark = {to_string(result.status) + ": " + result.reason,
+      line.remark = {to_string(result.status) + ": " + result.reason.substr(0, result.reason.find('\n')),
                      result.status == Status::failed ? Tone::bad : Tone::faint};
       continue;
     }
@@ -132,6 +138,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
           Tone::faint},
          has_speedups ? speedup_cell(row) : Text{},
          {ceiling_cell(result, overview)},
+         {!has_rate && result.ceiling_bytes_per_second > 0 ? format_seconds(result.one_pass_seconds()) : ""},
          {overview.has_ceilings ? "" : result.level},
          {prediction_cell(result, overview)},
          {layout == Detail::without_choices ? "" : choices_cell(result, overview)},
@@ -183,9 +190,14 @@ void add_case_notes(const Overview& overview, Strings& notes) {
     table_bytes = std::max(table_bytes, result->traffic.table_bytes);
     for (const auto& [name, note] : result->notes) values[name].insert(note);
   }
+  for (const CaseResult* result : overview.cases) {
+    const std::size_t colon = result->verified.find(": ");
+    if (has_mark(*result, "unverified") && colon != std::string::npos)
+      values["unverified"].insert(result->verified.substr(colon + 2));
+  }
   for (const auto& [name, texts] : values) {
     if (texts.size() <= most_values)
-      notes.push_back(name + ": " + join({texts.begin(), texts.end()}, " or "));
+      notes.push_back(name + ": " + join({texts.begin(), texts.end()}, name == "unverified" ? "; " : " or "));
   }
   if (table_bytes > 0) {
     notes.push_back(fmt::format("a launch also reads up to {} of index tables, which the rate leaves out",
@@ -199,6 +211,8 @@ Strings footnotes(const Overview& overview, Detail layout) {
     notes.push_back(fmt::format("predicted: {} for one request (and the ideal), by rules, not measured",
                                 listed(overview.predicted_units, "or")));
   }
+  if (overview.has_passes)
+    notes.emplace_back("one pass: the time to touch all of its arrays once, at the level's ceiling");
   if (!overview.tuned.empty() && layout != Detail::without_choices)
     notes.push_back("auto: " + join(overview.tuned, "/"));
   if (!overview.marks.empty() && layout != Detail::full) {
@@ -211,6 +225,21 @@ Strings footnotes(const Overview& overview, Detail layout) {
   }
   add_case_notes(overview, notes);
   return notes;
+}
+
+/// Only if some case has such figures.
+void print_further_table(Terminal& terminal, const Sheet& sheet, Cells (*cells_of)(const CaseResult&)) {
+  Table table = table_of_settings(sheet);
+  for (const auto& entry : cells_of({})) table.columns.push_back({entry.first, true});
+  for (const Sheet::Row& row : sheet.rows) {
+    const Cells cells = cells_of(*row.result);
+    if (cells == cells_of({})) continue;
+    Table::Row& line = add_setting_row(table, row);
+    for (const auto& entry : cells) line.cells.push_back({entry.second});
+  }
+  if (table.rows.empty()) return;
+  terminal.gap();
+  terminal.table(table);
 }
 
 }  // namespace
@@ -237,8 +266,9 @@ void print_sheet_table(Terminal& terminal, const Sheet& sheet) {
     if (layout != Detail::without_choices && !terminal.fits(table)) continue;
     terminal.table(table);
     for (const std::string& note : footnotes(overview, layout)) terminal.paragraph({note, Tone::faint});
-    return;
+    break;
   }
+  for (const auto cells_of : {resource_cells, counter_cells}) print_further_table(terminal, sheet, cells_of);
 }
 
 }  // namespace kapbench

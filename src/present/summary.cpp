@@ -150,12 +150,13 @@ void print_totals(Document& document, const Analysis& analysis) {
   std::map<Status, std::size_t> counts;
   std::map<std::size_t, std::vector<std::string>> failed;
   std::size_t unfinished = 0;
+  std::size_t unverified = 0;
   for (const CaseResult& measured : result.cases) {
     if (has_mark(measured, "unfinished")) {
       ++unfinished;
       continue;
     }
-    ++counts[measured.status];
+    ++(has_mark(measured, "unverified") ? unverified : counts[measured.status]);
     if (measured.status == Status::failed)
       failed[analysis.devices.counts_as[measured.device]].push_back(measured.name);
   }
@@ -165,6 +166,7 @@ void print_totals(Document& document, const Analysis& analysis) {
     parts.push_back(
         fmt::format("{} {}", count, status == Status::ok ? "measured and verified" : to_string(status)));
   }
+  if (unverified > 0) parts.push_back(fmt::format("{} measured but unverified", unverified));
   if (unfinished > 0) parts.push_back(fmt::format("{} unfinished", unfinished));
   document.heading(counted(result.cases.size(), "case"), join(parts));
   print_cases_by_device(document, analysis, {"failed", Tone::bad}, {}, failed);

@@ -22,7 +22,8 @@ Variant make_probe(DeviceRun& run, const std::string& name, const std::string& p
   const auto found = std::find_if(catalog.begin(), catalog.end(),
                                   [&](const PatternDeclaration& each) { return each.name == pattern; });
   if (found == catalog.end()) throw Unsupported("this build lacks the pattern");
-  Variant variant = first_variant(run.backend(), *found, with_defaults(*found, given), name);
+  Variant variant =
+      first_variant(run.backend(), *found, with_defaults(*found, given), name, &Backend::make_probe);
   variant.workload->prepare();
   return variant;
 }

@@ -1,5 +1,9 @@
 #include "run/device_run.hpp"
 
+#include "compile/compilations.hpp"
+#include "measure/sampler.hpp"
+#include "results/judge/wording.hpp"
+
 namespace kapbench {
 
 Reply tell(Line& line, const Message& message) {
@@ -18,9 +22,37 @@ void DeviceRun::working_on(const std::string& name, double expected_seconds) {
   shift_.line.announce(device_, name, shift_.step_timeout.value_or(allowed));
 }
 
+void DeviceRun::working_on(const std::string& name, double expected_seconds, const std::string& origin) {
+  if (!origin.empty() && origins_.emplace(name, origin).second)
+    tell(shift_.line, message::Origin{name, origin});
+  working_on(name, expected_seconds);
+}
+
+void DeviceRun::finish_compiling() {
+  bool has_said_so = false;
+  compile::finish_all([&](std::size_t compilations) {
+    if (!std::exchange(has_said_so, true))
+      tell(shift_.line, message::Remark{"Compiling " + counted(compilations, "file")});
+    working_on({}, 0);
+  });
+}
+
+Counters DeviceRun::count(Workload& workload, bool cold) {
+  if (!shift_.reads_counters || lacks_counters_) return {};
+  try {
+    return backend_.count(workload, [&] { set_stage(backend_, workload, cold, !cold); });
+  } catch (const Unsupported& refusal) {
+    lacks_counters_ = true;
+    tell(shift_.line,
+         message::Warning{device_, std::string("the cases have no counters: ") + refusal.what()});
+    return {};
+  }
+}
+
 void DeviceRun::save(CaseResult result) {
   const std::string name = result.name;
   const Status status = result.status;
+  origins_.erase(name);
   tell(shift_.line, message::Case{device_, std::move(result)});
   standing_.done.emplace(name, status);
   allowances_.erase(name);

@@ -27,7 +27,9 @@ struct Shift {
   const StopRule& stop_rule;
   Arbiter& arbiter;
   std::optional<double> step_timeout;  ///< in place of each step's own allowance
-  Index cases = 0;                     ///< finished on the backends before the one in use
+  bool is_dry = false;
+  bool reads_counters = false;
+  Index cases = 0;  ///< finished on the backends before the one in use
 };
 
 /// One backend's share of a worker's work: the backend, how far it has come, and where its findings go.
@@ -39,11 +41,14 @@ class DeviceRun : public Supervisor {
 
   Backend& backend() const { return backend_; }
   const Catalog& catalog() const { return shift_.catalog; }
+  bool is_dry() const { return shift_.is_dry; }
   const Standing& standing() const { return standing_; }
   double seconds_left() const { return shift_.stop_rule.seconds_left(results()); }
 
   double now() override { return shift_.stop_rule.now(); }
   void working_on(const std::string& name, double expected_seconds) override;
+  /// The same, before a step of the user's code at `origin`, which a crash is then reported with.
+  void working_on(const std::string& name, double expected_seconds, const std::string& origin);
   Arbiter& arbiter() override { return shift_.arbiter; }
 
   /// A step of this case or probe that takes longer counts as hung.
@@ -57,6 +62,12 @@ class DeviceRun : public Supervisor {
                                     const std::function<std::optional<Estimate>()>& measure);
   /// A probe's failure is only a warning. May throw DeviceLost too.
   void probe_failed(const std::string& name, const std::string& cause);
+  /// Waits for all that was asked of compilers.
+  void finish_compiling();
+
+  /// Of one launch, if the run asks for them. Where there are none to be had, a warning says why.
+  Counters count(Workload& workload, bool cold);
+
   /// Shows and records what the backend warns of now.
   void collect_warnings();
 
@@ -69,6 +80,8 @@ class DeviceRun : public Supervisor {
   std::size_t device_;
   Standing standing_;
   std::unordered_map<std::string, double> allowances_;
+  std::unordered_map<std::string, std::string> origins_;
+  bool lacks_counters_ = false;
 };
 
 /// The warning that a probe's failure leaves in the result.

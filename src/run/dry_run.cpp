@@ -36,7 +36,7 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
       seconds += forecast.most_seconds;
       levels.insert(forecast.levels.begin(), forecast.levels.end());
     } else if (prepared.status == Status::failed) {
-      row("-", "fails", fmt::format("{} ({})", name, reason));
+      row("-", "fails", fmt::format("{} ({})", name, reason.substr(0, reason.find('\n'))));
     } else {
       row("-", "skipped", fmt::format("{} ({})", name, reason));
       ++skipped;

@@ -30,7 +30,7 @@ double moving_seconds(Index bytes, Index units) {
 double slow_launch_seconds(const Traffic& traffic, const DeviceFacts& facts) {
   const Index units =
       traffic.teams > 0 ? std::min<Index>(traffic.teams, facts.compute_units) : facts.compute_units;
-  return slow_seconds_per_launch +
+  return slow_seconds_per_launch + (traffic.is_opaque ? moving_seconds(traffic.footprint_bytes, units) : 0) +
          moving_seconds(checked_sum({traffic.read_bytes, traffic.written_bytes, traffic.table_bytes}),
                         units) +
          static_cast<double>(traffic.dependent_loads) * slow_seconds_per_dependent_load;
@@ -58,10 +58,12 @@ Forecast forecast_case(const Workload& workload, const PlannedCase& planned, con
   const double sample =
       launch + (cold ? moving_seconds(2 * facts.last_cache_bytes(), facts.compute_units) : launch);
   const auto trials = static_cast<double>(count_trials(pattern, planned.params));
+  // Its arrays do not bound a user's kernel, so it gets the time that a person would wait.
+  const double patience = least_patience_seconds * (traffic.is_opaque ? 2 : 1);
   return {workload.memory_bytes(),
           most_seconds(set_up, launch, sample, settings) +
               trials * most_seconds(set_up, launch, sample, trial_settings(settings)),
-          least_patience_seconds + 10 * set_up + 100 * launch, levels_with_ceilings(traffic, facts, cold)};
+          patience + 10 * set_up + 100 * launch, levels_with_ceilings(traffic, facts, cold)};
 }
 
 double most_probe_seconds(const std::set<std::string>& levels, const DeviceFacts& facts) {

@@ -34,6 +34,10 @@ Json as_json(const message::Time& kept) { return {{"time", kept_time_to_json(kep
 
 Json as_json(const message::Warning& warning) { return {{"warning", warning.text}, {"on", warning.device}}; }
 
+Json as_json(const message::Origin& origin) { return {{"origin", origin.place}, {"of", origin.name}}; }
+
+Json as_json(const message::Remark& remark) { return {{"remark", remark.text}}; }
+
 Json as_json(const message::End& end) {
   return {{"end", Json::array({end.stopped_by, end.device_lost_in, end.error})}};
 }
@@ -74,6 +78,8 @@ Message decode_message(const std::string& text) {
   if (kind == "rounds") return message::Rounds{device, unfinished_from_json(body).cases};
   if (kind == "time") return message::Time{kept_time_from_json(body)};
   if (kind == "warning") return message::Warning{device, string(body)};
+  if (kind == "origin") return message::Origin{string(json.at("of")), string(body)};
+  if (kind == "remark") return message::Remark{string(body)};
   if (kind == "end") return message::End{string(body.at(0)), string(body.at(1)), string(body.at(2))};
   if (kind == "forecasts") {
     return message::Forecasts{body.get<std::vector<std::vector<double>>>(), string(json.at("listing"))};

@@ -46,6 +46,17 @@ struct Warning {
   std::string text;
 };
 
+/// Where a case's code is.
+struct Origin {
+  std::string name;
+  std::string place;
+};
+
+/// For the terminal alone.
+struct Remark {
+  std::string text;
+};
+
 /// All empty if the work is done.
 struct End {
   std::string stopped_by = {};
@@ -55,8 +66,9 @@ struct End {
 
 }  // namespace message
 
-using Message = std::variant<message::Devices, message::Refusal, message::Forecasts, message::Case,
-                             message::Rounds, message::Time, message::Warning, message::End>;
+using Message =
+    std::variant<message::Devices, message::Refusal, message::Forecasts, message::Case, message::Rounds,
+                 message::Time, message::Warning, message::Origin, message::Remark, message::End>;
 
 struct Reply {
   bool go_on = true;

@@ -21,6 +21,7 @@ struct RunOptions {
   Destination destination = {};
   bool profile = false;
   bool dry = false;
+  bool counters = false;
   std::uint64_t seed = 0;                   ///< of the samples' order; a resumed run keeps its own
   std::optional<double> step_timeout = {};  ///< in place of the one that follows from each case's size
   std::function<void()> on_start = [] {};  ///< called once the input and the destination are known to be good

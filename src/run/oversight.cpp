@@ -173,9 +173,16 @@ void Oversight::advance(std::size_t device, const std::string& name, bool is_fin
 }
 
 Reply Oversight::take(message::Case& done) {
-  const CaseResult& result = done.result;
+  CaseResult& result = done.result;
+  const auto origin = origins_.extract(result.name);
   if (result.status == Status::failed) {
-    progress_.say("kapbench: error: " + printable(result.name) + " failed: " + printable(result.reason));
+    const std::size_t first_line = std::min(result.reason.find('\n'), result.reason.size());
+    if (origin) result.reason.insert(first_line, " (" + origin.mapped() + ")");
+    // A compiler says the same of every case of a sweep.
+    const bool is_new = first_line == result.reason.size() || long_reasons_.insert(result.reason).second;
+    progress_.say(
+        "kapbench: error: " + printable(result.name) + " failed: " +
+        printable_lines(is_new ? result.reason : result.reason.substr(0, result.reason.find('\n'))));
   }
   advance(done.device, result.name, true);
   recorder_->add_case(done.device, std::move(done.result));
@@ -198,6 +205,16 @@ Reply Oversight::take(const message::Warning& warning) {
   if (recorder_->add_warning(warning.device, warning.text)) {
     progress_.say("kapbench: warning: " + printable(warning.text));
   }
+  return {};
+}
+
+Reply Oversight::take(message::Origin& origin) {
+  origins_[origin.name] = std::move(origin.place);
+  return {};
+}
+
+Reply Oversight::take(const message::Remark& remark) {
+  progress_.say(remark.text);
   return {};
 }
 

@@ -43,6 +43,8 @@ class Oversight : public Overseer {
   Reply take(message::Rounds& rounds);
   Reply take(message::Time& kept);
   Reply take(const message::Warning& warning);
+  Reply take(message::Origin& origin);
+  Reply take(const message::Remark& remark);
   Reply take(message::End& end);
 
   void guard(const std::function<void()>& task);
@@ -66,6 +68,8 @@ class Oversight : public Overseer {
   std::vector<message::Case> early_failures_;  ///< from before the input is known to be good
   std::vector<std::unordered_map<std::string, Share>> shares_;
   std::set<std::string> killed_once_;
+  std::unordered_map<std::string, std::string> origins_;  ///< by case
+  std::set<std::string> long_reasons_;                    ///< that were shown whole
   std::optional<message::End> last_word_;
   std::exception_ptr refusal_;
   Outcome outcome_;

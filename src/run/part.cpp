@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "run/agreement.hpp"
 #include "run/rounds.hpp"
 #include "run/tune.hpp"
 
@@ -19,6 +20,7 @@ void give_up(const Bench& bench, std::size_t position, Status status, std::strin
 
 Part::Part(const Bench& bench, const std::vector<std::size_t>& positions) : bench_(bench) {
   for (const std::size_t position : positions) {
+    if (bench.run.standing().done.contains(bench.plan.cases[position].name)) continue;
     members_.push_back({position, bench.plan.identify(position)});
     bench.run.allow(bench.plan.cases[position].name,
                     bench.preparations.of(position).forecast.hung_after_seconds);
@@ -35,7 +37,13 @@ Workload& Part::workload_of(const Member& member) const {
 
 /// If the stage throws, the case is saved as skipped or failed.
 bool Part::attempt(Member& member, const std::function<void()>& stage) {
-  bench_.run.working_on(member.result.name, 0);
+  // It may have failed as another case's partner.
+  if (bench_.run.standing().done.contains(member.result.name)) {
+    member.allocated.reset();
+    member.is_finished = true;
+    return false;
+  }
+  bench_.run.working_on(member.result.name, 0, workload_of(member).origin());
   try {
     stage();
     return true;
@@ -79,6 +87,7 @@ void Part::get_ready() {
       tune(run, bench_.preparations.pattern_of(member.position), bench_.plan.cases[member.position],
            settings_of(member), bench_.preparations.of(member.position).variant);
       describe(member);
+      check_agreement(bench_, member.position);
     });
     if (!is_ready) continue;
     const auto earlier = run.standing().unfinished.find(member.result.name);
@@ -101,6 +110,7 @@ void Part::note(Member& member, const Verification& verification) {
   member.result.verified = verification.extent;
   set_mark(member.result, "unverified", !verification.checked);
   for (auto& [name, text] : workload_of(member).notes()) member.result.notes[name] = std::move(text);
+  member.result.resources = workload_of(member).resources();
 }
 
 void Part::sample_round() {
@@ -113,14 +123,22 @@ void Part::sample_round() {
       Member& member = *next++;
       const bool is_allocated = attempt(member, [&] {
         allocate(member);
-        if (!member.is_verified) note(member, member.allocated->launch_and_verify());
+        if (member.is_verified) return;
+        const Verification verification = member.allocated->launch_and_verify();
+        workload_of(member).study();
+        note(member, verification);
       });
       if (is_allocated) together.push_back(&member);
     } while (next != members_.end() && run.arbiter().agree(Choice::part, run.now() < set_up_by));
     sample(together);
+    Members concluded;
     for (Member* member : together) {
-      if (!member->is_finished && has_all_rounds(member->result, settings_of(*member))) conclude(*member);
+      if (!member->is_finished && has_all_rounds(member->result, settings_of(*member)) && conclude(*member))
+        concluded.push_back(member);
       member->allocated.reset();
+    }
+    for (Member* member : concluded) {
+      if (attempt(*member, [&] { check_agreement(bench_, member->position); })) save(*member);
     }
   }
   std::erase_if(members_, [](const Member& member) { return member.is_finished; });
@@ -169,8 +187,9 @@ void Part::sample(const Members& together) {
   bench_.run.save_rounds(std::move(so_far));
 }
 
-/// A kernel may go wrong only once it has run, so it is checked again, from fresh data.
-void Part::conclude(Member& member) {
+/// A kernel may go wrong only once it has run, so it is checked again, from fresh data. Then the case is
+/// saved, or this returns true if it has yet to agree with its partners again.
+bool Part::conclude(Member& member) {
   const bool is_right = attempt(member, [&] {
     workload_of(member).reset();
     try {
@@ -178,8 +197,11 @@ void Part::conclude(Member& member) {
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(std::string("after the timing: ") + error.what());
     }
+    member.result.counters = bench_.run.count(workload_of(member), is_cold(member.result.params));
   });
+  if (is_right && needs_new_agreement(bench_, member.position)) return true;
   if (is_right) save(member);
+  return false;
 }
 
 void Part::launch_once() {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "measure/sampler.hpp"
 #include "run/allocate.hpp"
 #include "run/assess.hpp"
 #include "run/prepare.hpp"
@@ -55,7 +56,7 @@ class Part {
   void note(Member& member, const Verification& verification);
   std::vector<Subject> as_subjects(const Members& together) const;
   void sample(const Members& together);
-  void conclude(Member& member);
+  bool conclude(Member& member);
   void save(Member& member);
 
   const Bench& bench_;

@@ -18,6 +18,9 @@ void link_partners(const Experiment& experiment, const std::vector<Params>& para
   for (const Claim& claim : experiment.claims) {
     for (const Comparison& pair : pair_cases(claim, {}, params)) {
       link(pair.subject, pair.reference);
+      const bool is_reversed = claim.relation == Relation::slower;
+      cases[first + (is_reversed ? pair.reference : pair.subject)].references.push_back(
+          first + (is_reversed ? pair.subject : pair.reference));
       if (!pair.minus) continue;
       link(pair.subject, *pair.minus);
       link(pair.reference, *pair.minus);

@@ -11,8 +11,9 @@ namespace kapbench {
 struct PlannedCase {
   std::string name;
   std::size_t experiment = 0;
-  Params params;                           ///< as asked
-  std::vector<std::size_t> partners = {};  ///< the cases that a claim compares it with
+  Params params;                             ///< as asked
+  std::vector<std::size_t> partners = {};    ///< the cases that a claim compares it with
+  std::vector<std::size_t> references = {};  ///< those of them that it is claimed to beat, or to equal
 };
 
 /// Positions of cases that claims join, directly or through others, with partners near each other.

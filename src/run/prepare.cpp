@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "experiment/limits.hpp"
+#include "harness/kernel_workload.hpp"
 
 namespace kapbench {
 namespace {
@@ -20,8 +21,7 @@ class ErrorList {
     if (causes.size() == most_per_parameter || std::ssize(errors_) >= limits::messages) return;
     if (std::find(causes.begin(), causes.end(), cause) != causes.end()) return;
     causes.push_back(cause);
-    const auto given = experiment.value_positions.find(parameter);
-    Diagnostic error{given != experiment.value_positions.end() ? given->second : experiment.position, cause};
+    Diagnostic error{experiment.position_of(parameter), cause};
     if (!cause.starts_with(parameter)) error.message.insert(0, parameter + ": ");
     // Further lines may hold a caret under an expression.
     if (planned.name != experiment.name) {
@@ -70,7 +70,13 @@ void Preparations::plan(std::size_t position) {
   run_.working_on(planned.name, 0);
   Prepared& prepared = cases_[position];
   try_stage(prepared, [&] {
-    prepared.variant = first_variant(run_.backend(), pattern_of(position), planned.params, planned.name);
+    if (pattern_of(position).takes_source) {
+      prepared.variant.workload =
+          std::make_unique<KernelWorkload>(run_.backend(), originals_, plan_.experiment_of(position),
+                                           planned.params, planned.name, run_.is_dry());
+    } else {
+      prepared.variant = first_variant(run_.backend(), pattern_of(position), planned.params, planned.name);
+    }
   });
 }
 
@@ -83,12 +89,14 @@ void Preparations::prepare(std::size_t position) {
     prepared.forecast =
         forecast_case(*prepared.variant.workload, planned, plan_.experiment_of(position).measure,
                       pattern_of(position), run_.backend().facts());
+    originals_.leave_room_for(prepared.forecast.memory_bytes);
   });
 }
 
 void Preparations::prepare_all(const std::vector<std::size_t>& positions, std::vector<Diagnostic>& errors) {
-  // All are planned first, so that slow work which a constructor starts goes on side by side.
+  // Each stage is taken for all cases, so that compilers run side by side, and never while anything is timed.
   for (const std::size_t position : positions) plan(position);
+  run_.finish_compiling();
   ErrorList list(errors);
   for (const std::size_t position : positions) {
     prepare(position);
@@ -96,12 +104,15 @@ void Preparations::prepare_all(const std::vector<std::size_t>& positions, std::v
     if (!prepared.bad_parameter) continue;
     list.add(plan_.experiment_of(position), plan_.cases[position], *prepared.bad_parameter, prepared.reason);
   }
+  if (errors.empty() && !run_.is_dry()) run_.finish_compiling();
 }
 
 Prepared& Preparations::of(std::size_t position) {
   if (!cases_.contains(position)) {
     plan(position);
+    run_.finish_compiling();
     prepare(position);
+    run_.finish_compiling();
   }
   return cases_.at(position);
 }

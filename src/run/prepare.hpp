@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/originals.hpp"
 #include "run/device_run.hpp"
 #include "run/forecast.hpp"
 #include "run/resolve.hpp"
@@ -23,7 +24,8 @@ struct Prepared {
 /// Constructs and prepares each case's workload once, and keeps it until the case is finished.
 class Preparations {
  public:
-  Preparations(DeviceRun& run, const Plan& plan) : run_(run), plan_(plan) {}
+  Preparations(DeviceRun& run, const Plan& plan)
+      : run_(run), plan_(plan), originals_(run.backend().available_bytes()) {}
 
   /// Parameters that no device could run are added to `errors`.
   void prepare_all(const std::vector<std::size_t>& positions, std::vector<Diagnostic>& errors);
@@ -39,6 +41,7 @@ class Preparations {
 
   DeviceRun& run_;
   const Plan& plan_;
+  Originals originals_;
   std::map<std::size_t, Prepared> cases_;
 };
 

@@ -88,7 +88,7 @@ std::vector<const Parameter*> auto_parameters(const PatternDeclaration& pattern,
 }
 
 Variant make_variant(Backend& backend, const PatternDeclaration& pattern, const Params& asked, Params choices,
-                     const std::string& name) {
+                     const std::string& name, Maker make) {
   Variant variant{std::move(choices), {}, nullptr};
   Params params = asked;
   for (const auto& [parameter, value] : variant.choices) params.set(parameter, value);
@@ -114,24 +114,24 @@ Variant make_variant(Backend& backend, const PatternDeclaration& pattern, const 
     params.set("size", fit_share(backend, pattern, params, *share));
     variant.resolved.set("size", params.number("size"));
   }
-  variant.workload = backend.make_workload(pattern.name, params, name);
+  variant.workload = (backend.*make)(pattern.name, params, name);
   return variant;
 }
 
 Variant first_variant(Backend& backend, const PatternDeclaration& pattern, const Params& asked,
-                      const std::string& name) {
+                      const std::string& name, Maker make) {
   const std::vector<const Parameter*> tunable = auto_parameters(pattern, asked);
   Params first;
   for (const Parameter* parameter : tunable) first.set(parameter->name, parameter->auto_candidates.front());
   try {
-    return make_variant(backend, pattern, asked, first, name);
+    return make_variant(backend, pattern, asked, first, name, make);
   } catch (const std::runtime_error&) {
     for (const Parameter* parameter : tunable) {
       for (const Index candidate : parameter->auto_candidates) {
         Params choices = first;
         choices.set(parameter->name, candidate);
         try {
-          return make_variant(backend, pattern, asked, choices, name);
+          return make_variant(backend, pattern, asked, choices, name, make);
         } catch (const std::runtime_error&) {
           continue;  // if none is taken, the first refusal is the one to report
         }

@@ -19,14 +19,16 @@ struct Variant {
 /// The parameters that are `auto` in this case.
 std::vector<const Parameter*> auto_parameters(const PatternDeclaration& pattern, const Params& asked);
 
+using Maker = decltype(&Backend::make_workload);
+
 /// Allocates nothing. Throws what the workload's constructor throws, and Unsupported for a relative size that
 /// means nothing on this device.
 Variant make_variant(Backend& backend, const PatternDeclaration& pattern, const Params& asked, Params choices,
-                     const std::string& name);
+                     const std::string& name, Maker make = &Backend::make_workload);
 
 /// With the first candidate of each `auto`, or if the pattern refuses that, with the nearest that it takes.
 Variant first_variant(Backend& backend, const PatternDeclaration& pattern, const Params& asked,
-                      const std::string& name);
+                      const std::string& name, Maker make = &Backend::make_workload);
 
 /// Every parameter that applies, from `given` or else at its default.
 Params with_defaults(const PatternDeclaration& pattern, const Params& given);

@@ -1,6 +1,7 @@
 #include "run/run.hpp"
 
 #include "core/text.hpp"
+#include "kernel/sources.hpp"
 #include "run/oversight.hpp"
 #include "run/work.hpp"
 
@@ -8,6 +9,7 @@ namespace kapbench {
 
 Outcome run_experiments(LoadedExperiments loaded, const RunOptions& options, const Machine& machine,
                         Progress& progress, StopRule& stop_rule) {
+  kernel::record_sources(loaded.experiments, loaded.errors);
   const Plan plan = make_plan(std::move(loaded.experiments), *machine.catalog, options.filter, options.shard);
   if (plan.cases.empty() && loaded.errors.empty()) {
     throw InputError({Diagnostic{

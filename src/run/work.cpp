@@ -49,7 +49,8 @@ void work_with(const std::vector<Backend*>& backends, Line& line, const Plan& pl
   for (const Backend* backend : backends) devices.facts.push_back(backend->facts());
   Reply start = tell(line, devices);
   const std::unique_ptr<Arbiter> arbiter = machine.make_arbiter(start.seed);
-  Shift shift{line, *machine.catalog, stop_rule, *arbiter, options.step_timeout};
+  Shift shift{line,        *machine.catalog, stop_rule, *arbiter, options.step_timeout,
+              options.dry, options.counters};
   std::deque<Lane> lanes;
   for (std::size_t device = 0; device < backends.size(); ++device) {
     lanes.emplace_back(shift, *backends[device], device, std::move(start.standings.at(device)), plan);

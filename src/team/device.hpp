@@ -20,6 +20,12 @@ class Device : public Backend {
 #ifdef KAPBENCH_GPU
     if (facts().is_gpu) return launch_on_gpu(label, shape, kernel);
 #endif
+    launch_host_teams(label, shape, kernel);
+  }
+
+  /// The same where the device is known to be a CPU.
+  template <class Kernel>
+  void launch_host_teams(const std::string& label, const Shape& shape, const Kernel& kernel) {
     launch_on_host(label, shape, {&kernel, run_host_team<Kernel>});
   }
 
@@ -33,7 +39,7 @@ class Device : public Backend {
   Index available_bytes() final;
   std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
                                           const std::string& label) final;
-  void flush_caches() final;
+  void flush_caches() override;
   /// The destructor of the class that owns the blocks must call it too.
   void release_kept_memory() noexcept final;
 

@@ -3,6 +3,9 @@
 // The differences between Kokkos's versions and backends.
 
 #include <Kokkos_Core.hpp>
+#if KOKKOS_VERSION >= 40000
+#include <impl/Kokkos_ExecSpaceManager.hpp>
+#endif
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
 #define KAPBENCH_GPU
@@ -37,6 +40,21 @@ GpuSpace gpu_space();
 inline GpuSpace gpu_space() { return {}; }
 #endif
 #endif
+
+/// Kokkos starts, fences and ends every backend that it was built with, and aborts if one has no device. This
+/// puts one that does nothing in the GPU's place, under the name that every release from 4.0 gives it.
+inline void leave_out_gpu() {
+#ifdef KAPBENCH_GPU
+  struct Absent : Kokkos::Impl::ExecSpaceBase {
+    void initialize(const Kokkos::InitializationSettings& /*settings*/) override {}
+    void finalize() override {}
+    void static_fence(const std::string& /*label*/) override {}
+    void print_configuration(std::ostream& /*out*/, bool /*verbose*/) override {}
+  };
+  for (const char* name : {"150_Cuda", "150_HIP", "170_SYCL"})
+    Kokkos::Impl::ExecSpaceManager::get_instance().register_space_factory(name, std::make_unique<Absent>());
+#endif
+}
 
 /// Kokkos's own warnings are off: they ask for OpenMP settings that kapbench makes itself.
 inline void start_kokkos([[maybe_unused]] int gpu) {

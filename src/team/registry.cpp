@@ -6,12 +6,13 @@
 #include <map>
 
 #include "backends/runtime.hpp"
+#include "experiment/kernel_pattern.hpp"
 
 namespace kapbench {
 namespace {
 
 struct Registry {
-  Catalog catalog;
+  Catalog catalog{kernel_declaration()};
   std::map<std::string, Factory> factories;
 };
 
@@ -24,7 +25,7 @@ Registry& registry() {
 
 Registration::Registration(Factory factory, PatternDeclaration declaration) {
   // This runs before main, where nothing could catch an exception.
-  if (!registry().factories.emplace(declaration.name, factory).second) {
+  if (declaration.name == kernel_pattern || !registry().factories.emplace(declaration.name, factory).second) {
     std::fprintf(stderr, "kapbench: error: two patterns are named '%s'\n", declaration.name.c_str());
     std::_Exit(2);
   }

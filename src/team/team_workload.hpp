@@ -39,6 +39,7 @@ class TeamWorkload : public Workload {
   /// The position of a choice among `choices`, for Constants.
   int position_of(std::string_view name, const std::vector<std::string>& choices) const;
 
+  const std::string& label() const { return label_; }
   Device& device() const { return device_; }
   const DeviceFacts& facts() const { return device_.facts(); }
 

@@ -66,7 +66,7 @@ def test_each_ok_case_is_a_benchmark_with_its_figures(kapbench: Kapbench, tmp_pa
         assert (entry["family_index"], entry["run_type"], entry["time_unit"]) == (number, "iteration", "ns")
         assert entry["iterations"] == len(case["samples_seconds"]) * case["launches_per_sample"]
         assert entry["real_time"] == entry["cpu_time"] == pytest.approx(case["median_seconds"] * 1e9)
-        assert entry.get("label", "").split() == [case["level"], *case["marks"]]
+        assert entry.get("label", "").split() == [*case["level"].split(), *case["marks"]]
         for key in ("bytes_per_second", "share_of_ceiling", "seconds_per_load", "spread"):
             assert entry.get(key, 0) == pytest.approx(case.get(key, 0), rel=1e-9, abs=0), key
 

@@ -41,7 +41,7 @@ def test_a_run_measures_verifies_and_judges(kapbench: Kapbench, tmp_path: Path) 
         assert "not-interleaved" not in case["marks"]
     assert len(result["claims"]) == 2
     assert "chunks win" in done.stdout
-    assert "0 of 4 cases" in done.stderr
+    assert "0% of 4 cases" in done.stderr
     assert "\x1b" not in done.stdout + done.stderr
     assert sorted(os.listdir(tmp_path)) == ["chunks.yaml", "out.json"]
 
@@ -134,7 +134,7 @@ def test_a_terminal_gets_a_bar(program: Path, tmp_path: Path) -> None:
     subprocess.run(command, cwd=tmp_path, env=env, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
     shown = os.read(ours, 4096)
     assert b"\r[" in shown
-    assert b"0 of 4 cases" in shown
+    assert b"0% of 4 cases" in shown
 
 
 def test_info_shows_each_backend_and_the_versions(kapbench: Kapbench) -> None:

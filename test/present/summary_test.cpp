@@ -103,7 +103,7 @@ TEST(Sheets, RowsFollowTheSweepWhateverOrderTheCasesCameIn) {
     EXPECT_EQ(analysis.sheets[0].rows[at].result->name, ordered.cases[at].name);
 }
 
-TEST(Sheets, SizesHaveUnitsUnlessRoundingWouldHideADifference) {
+TEST(Sheets, DeclaredSizesHaveUnitsUnlessRoundingWouldHideADifference) {
   const auto last_label = [](Index other) {
     const Result result =
         made_up::result(made_up::experiment({{"size", {2 * mib, other}}}), [](const Params&) { return 1; });

@@ -38,6 +38,7 @@ inline Experiment experiment(Grid grid, std::vector<Claim> claims = {}) {
   Experiment made;
   made.name = "x";
   made.pattern = "p";
+  made.sizes = {"size"};
   made.grids = {std::move(grid)};
   made.claims = std::move(claims);
   return made;

@@ -94,8 +94,8 @@ class Case:
     marks: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     predicted: str = ""
-    resources: dict[str, str] = field(default_factory=dict)
-    counters: dict[str, str] = field(default_factory=dict)
+    one_pass: Figure = ABSENT
+    hardware: dict[str, str] = field(default_factory=dict)  # registers, counters and the like, by title
     curve: str = ""
     footprint: float = 0
     footprint_parts: int = 1  # into how many the teams divide the footprint

@@ -98,6 +98,9 @@ def read_case(fields: Fields) -> Case:
     case.ceiling = fields.number("ceiling_bytes_per_second", 0)
     if case.rate and (share := fields.figure("share_of_ceiling")):
         case.share = Estimate(share, *(share * end / case.rate.value for end in case.rate[1:]))
+    if "one_pass_seconds" in fields:
+        case.one_pass = fields.figure("one_pass_seconds", "s")
+    case.hardware = fields.child("shown").named_texts("hardware")
     case.level = fields.text("level", "")
     case.spread = fields.figure("spread")
     case.marks = tuple(fields.texts("marks"))

@@ -45,6 +45,7 @@ COLUMNS = (
     Column("rate", lambda case: shown(case.rate)),
     Column("speed-up", lambda case: "baseline" if case.is_baseline else shown(case.speedup)),
     Column("of ceiling", lambda case: shown(case.share)),
+    Column("one pass", lambda case: case.one_pass.text),
     Column("level", lambda case: case.level, numeric=False),
     Column("predicted (ideal)", lambda case: case.predicted, numeric=False),
     Column("auto chose", chosen, numeric=False),
@@ -56,9 +57,14 @@ def label_of(case: Case, parameter: Parameter) -> str:
     return case.labels.get(parameter.name) or parameter.label(parameter.of(case))
 
 
+def hardware_column(title: str) -> Column:
+    return Column(title, lambda case: case.hardware.get(title, ""))
+
+
 def table_of(experiment: Experiment) -> Table:
     cases, parameters = experiment.cases, parameters_of(experiment)
     columns = [column for column in COLUMNS if column is COLUMNS[0] or any(map(column.cell, cases))]
+    columns += map(hardware_column, dict.fromkeys(title for case in cases for title in case.hardware))
     rows = {
         series.device: [
             Row(

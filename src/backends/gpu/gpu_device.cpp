@@ -1,10 +1,9 @@
 #include "backends/gpu/gpu_device.hpp"
 
-#include "backends/gpu/device_claim.hpp"
 #include "backends/gpu/gpu_driver.hpp"
-#include "backends/gpu/gpu_watch.hpp"
-#include "core/diagnostic.hpp"
+#include "backends/users_kernels.hpp"
 #include "core/text.hpp"
+#include "gpus/tenancy.hpp"
 
 #ifdef KAPBENCH_GPU
 
@@ -16,23 +15,29 @@ class GpuDevice final : public Device {
   static constexpr Index alignment = 512;
 
  public:
-  GpuDevice(const DeviceRequest& request, const GpuChoice& choice) {
+  GpuDevice(const DeviceRequest& request, const GpuChoice& choice)
+      : tenancy_(facts_.identifier, request, choice) {
     facts_.backend = gpu_backend_name();
     facts_.is_gpu = true;
     facts_.scratch_bytes = GpuPolicy::scratch_size_max(0) - GpuTeam::scratch_alignment;
-    if (!request.measures) return;
-    const bool taken = claim_.emplace(facts_.identifier).contested().value_or(false);
-    if (choice.none_left || (choice.needs_own && taken)) {
-      throw InputError("local rank " + std::to_string(request.local_rank) + " would share GPU " +
-                       std::to_string(choice.gpu) +
-                       " with another kapbench, which spoils the times of both. Start at most one rank for "
-                       "each GPU, or name the GPU with --device");
-    }
+    users_kernels_ = make_kernel_device(*this);
   }
 
   ~GpuDevice() override { release_kept_memory(); }
 
   const DeviceFacts& facts() const override { return facts_; }
+  KernelDevice* kernel_device() override { return users_kernels_.get(); }
+
+  Counters count(Workload& workload, const std::function<void()>& before_each) override {
+    const std::optional<Counters> counters = driver_->count(workload, before_each);
+    return counters ? *counters : Device::count(workload, before_each);
+  }
+
+  void flush_caches() override {
+    wait();
+    driver_->forget_persisting_lines();
+    Device::flush_caches();
+  }
 
   double time(Workload& workload, int launches) override {
     return driver_->time(launches, [&] {
@@ -48,15 +53,13 @@ class GpuDevice final : public Device {
   }
 
   void wait() override { driver_->wait(); }
-  bool throttled() override {
-    return watch_.note({driver_->throttled(), claim_ ? claim_->contested() : std::optional(false)});
-  }
+  bool throttled() override { return tenancy_.was_disturbed(driver_->throttled()); }
   bool healthy() override { return driver_->healthy(); }
 
   std::vector<std::string> warnings() override {
     throttled();
     std::vector<std::string> found = driver_->warnings();
-    for (std::string& warning : watch_.warnings(driver_->processes())) found.push_back(std::move(warning));
+    for (std::string& warning : tenancy_.warnings(driver_->processes())) found.push_back(std::move(warning));
     return found;
   }
 
@@ -96,8 +99,8 @@ class GpuDevice final : public Device {
 
   std::unique_ptr<GpuDriver> driver_ = make_gpu_driver();
   DeviceFacts facts_ = driver_->facts();
-  std::optional<DeviceClaim> claim_;
-  GpuWatch watch_;
+  GpuTenancy tenancy_;
+  std::unique_ptr<KernelDevice> users_kernels_;
   std::map<void*, void*> allocations_;  ///< by their aligned start
 };
 

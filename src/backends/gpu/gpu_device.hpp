@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "backends/gpu/gpu_choice.hpp"
+#include "gpus/gpu_choice.hpp"
 #include "team/device.hpp"
 
 namespace kapbench {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "measure/device_facts.hpp"
+#include "measure/backend.hpp"
 
 namespace kapbench {
 
@@ -30,12 +30,21 @@ class GpuDriver {
   virtual std::optional<int> processes() = 0;
   /// Any that only this vendor has.
   virtual std::vector<std::string> warnings() { return {}; }
+
+  /// Makes lines that a kernel has asked the caches to keep as easy to evict as any other.
+  virtual void forget_persisting_lines() {}
+  /// As Backend::count. Nothing if kapbench reads no counters of this vendor's.
+  virtual std::optional<Counters> count(Workload& /*workload*/,
+                                        const std::function<void()>& /*before_each*/) {
+    return std::nullopt;
+  }
 };
 
 /// "cuda", "hip" or "sycl".
 std::string gpu_backend_name();
 
-/// The GPUs that this process can see. Works before Kokkos starts. Throws InputError if there are none.
+/// The GPUs that this process can see. Works before Kokkos starts. Throws InputError with the cause if there
+/// are none.
 int count_gpus();
 
 std::unique_ptr<GpuDriver> make_gpu_driver();

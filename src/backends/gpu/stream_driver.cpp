@@ -45,8 +45,7 @@ int count_gpus() {
   int count = 0;
   const auto status = KAPBENCH_VENDOR(GetDeviceCount)(&count);
   if (status != KAPBENCH_VENDOR(Success) || count == 0) {
-    throw InputError("this build is for a GPU (" + gpu_backend_name() +
-                     "), and Kokkos cannot start without one: " + KAPBENCH_VENDOR(GetErrorString)(status));
+    throw InputError(KAPBENCH_VENDOR(GetErrorString)(status));
   }
   return count;
 }

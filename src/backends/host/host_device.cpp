@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backends/host/host_machine.hpp"
+#include "backends/users_kernels.hpp"
 #include "core/text.hpp"
 #include "team/device.hpp"
 
@@ -44,11 +45,13 @@ class HostDevice final : public Device {
     facts_.timer = "fenced host clock";
     facts_.threads_per_unit = 1;
     facts_.scratch_bytes = Policy::scratch_size_max(0) - HostTeam::scratch_alignment;
+    users_kernels_ = make_kernel_device(*this);
   }
 
   ~HostDevice() override { release_kept_memory(); }
 
   const DeviceFacts& facts() const override { return facts_; }
+  KernelDevice* kernel_device() override { return users_kernels_.get(); }
 
   double time(Workload& workload, int launches) override {
     wait();
@@ -116,6 +119,7 @@ class HostDevice final : public Device {
   std::map<void*, std::pair<void*, std::size_t>> mappings_;  ///< by their aligned start
   Space space_;
   DeviceFacts facts_;
+  std::unique_ptr<KernelDevice> users_kernels_;
   int cpus_ = 0;
   Index throttle_events_ = throttle_events();
   CpuTicks ticks_ = CpuTicks::read();

@@ -212,9 +212,7 @@ int count_gpus() {
   // Kokkos::num_devices() would abort if there are none.
   const auto count = static_cast<int>(Kokkos::Impl::get_sycl_devices().size());
   if (count == 0) {
-    throw InputError(
-        "this build is for a GPU (sycl), and Kokkos cannot start without one: check that sycl-ls lists a "
-        "device of the kind that Kokkos was built for");
+    throw InputError("sycl-ls must list a device of the kind that Kokkos was built for");
   }
   return count;
 }

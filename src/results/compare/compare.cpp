@@ -178,7 +178,7 @@ DeviceChanges match_devices(const SideDevice& base, const SideDevice& now, const
     const std::optional<Change> by_status = change_of_status(pair);
     changes.cases.push_back(
         {.cases = pair,
-         .edits = edits_between(pair.base->result(), pair.now->result()),
+         .edits = edits_between(*pair.base, *pair.now),
          .change = by_status.value_or(Change::undecided),
          .is_judged = !by_status && !pair.base->repeats.empty() && !pair.now->repeats.empty()});
   }

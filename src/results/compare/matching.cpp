@@ -64,6 +64,25 @@ class AskedCases {
   std::vector<ValuesByName> grids_;
 };
 
+/// Its parameters, and for a user's kernel its arrays and the contents of its files too.
+Params all_asked_of(const SideCase& asked) {
+  constexpr std::size_t digits = 8;
+  const OwnCode& code = asked.sheet->experiment->code;
+  Params all = asked.result().params;
+  const auto add_contents = [&](const std::string& file) {
+    if (code.sources.contains(file))
+      all.set("the content of " + file, code.sources.at(file).substr(0, digits));
+  };
+  if (const Value* file = asked.result().params.find("file")) add_contents(to_string(*file));
+  for (const ArrayText& array : code.arrays) {
+    for (const auto& [key, text] : array.keys) {
+      all.set("arrays." + array.name + "." + key, text);
+      add_contents(text);
+    }
+  }
+  return all;
+}
+
 /// Matches one experiment's cases. Each step pairs those that are alone on both sides with some key.
 class ExperimentMatcher {
  public:
@@ -178,16 +197,20 @@ std::string to_string(const Edit& edit) {
   return fmt::format("{} changed from {} to {}", edit.what, shown(edit.base), shown(edit.now));
 }
 
-std::vector<Edit> edits_between(const CaseResult& base, const CaseResult& now) {
+std::vector<Edit> edits_between(const SideCase& base_case, const SideCase& new_case) {
+  const CaseResult& base = base_case.result();
+  const CaseResult& now = new_case.result();
+  const Params was = all_asked_of(base_case);
+  const Params is = all_asked_of(new_case);
   std::vector<Edit> edits;
   if (base.pattern != now.pattern) edits.push_back({"pattern", base.pattern, now.pattern});
-  for (const auto& [name, value] : base.params) {
-    const Value* other = now.params.find(name);
+  for (const auto& [name, value] : was) {
+    const Value* other = is.find(name);
     if (other == nullptr) edits.push_back({name, value, std::nullopt});
     if (other != nullptr && *other != value) edits.push_back({name, value, *other});
   }
-  for (const auto& [name, value] : now.params) {
-    if (base.params.find(name) == nullptr) edits.push_back({name, std::nullopt, value});
+  for (const auto& [name, value] : is) {
+    if (was.find(name) == nullptr) edits.push_back({name, std::nullopt, value});
   }
   return edits;
 }

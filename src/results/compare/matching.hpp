@@ -20,7 +20,7 @@ DevicePartners pair_devices(const std::vector<SideDevice>& base, const std::vect
 
 /// A difference in what two cases were asked to do.
 struct Edit {
-  std::string what;  ///< "pattern", or a parameter
+  std::string what;  ///< "pattern", a parameter, a source file, or "arrays.NAME.KEY"
   std::optional<Value> base;
   std::optional<Value> now;
 
@@ -30,7 +30,7 @@ struct Edit {
 /// "steps changed from 8192 to 4096".
 std::string to_string(const Edit& edit);
 
-std::vector<Edit> edits_between(const CaseResult& base, const CaseResult& now);
+std::vector<Edit> edits_between(const SideCase& base_case, const SideCase& new_case);
 
 struct CasePair {
   const SideCase* base = nullptr;

@@ -16,7 +16,7 @@ namespace {
 
 void add_repeat(SideCase& all, const Sheet& sheet, const Sheet::Row& row) {
   const CaseResult& run = *row.result;
-  if (const std::vector<Edit> edits = edits_between(all.result(), run); !edits.empty()) {
+  if (const std::vector<Edit> edits = edits_between(all, {&sheet, &row}); !edits.empty()) {
     throw InputError(printable(fmt::format("the runs in a folder must be repeats, but in {}, {}", run.name,
                                            to_string(edits.front()))));
   }

@@ -68,6 +68,10 @@ struct CaseResult {
     return static_cast<double>(traffic.read_bytes) + static_cast<double>(traffic.written_bytes);
   }
   double bytes_per_second() const { return requested_bytes() / median_seconds.value; }
+  /// What touching each byte once would take at the ceiling, if there is one.
+  double one_pass_seconds() const {
+    return static_cast<double>(traffic.footprint_bytes) / ceiling_bytes_per_second;
+  }
   /// Only if the traffic has dependent loads.
   double seconds_per_load() const {
     return median_seconds.value / static_cast<double>(traffic.dependent_loads);

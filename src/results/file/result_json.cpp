@@ -86,7 +86,8 @@ void put_measurement(Json& json, const CaseResult& result) {
   json["level"] = result.level;
   if (result.ceiling_bytes_per_second > 0) {
     json["ceiling_bytes_per_second"] = result.ceiling_bytes_per_second;
-    json["share_of_ceiling"] = result.bytes_per_second() / result.ceiling_bytes_per_second;
+    if (bytes > 0) json["share_of_ceiling"] = result.bytes_per_second() / result.ceiling_bytes_per_second;
+    if (bytes == 0) json["one_pass_seconds"] = result.one_pass_seconds();
   }
   if (result.prediction) {
     Json& prediction = json["prediction"];

@@ -9,6 +9,7 @@
 #include "results/file/result_json.hpp"
 #include "results/file/shown.hpp"
 #include "results/judge/analysis.hpp"
+#include "results/judge/hardware_use.hpp"
 #include "results/judge/sentences.hpp"
 
 namespace kapbench {
@@ -95,6 +96,11 @@ Json row_to_json(const Sheet& sheet, const Sheet::Row& row) {
     put_estimate(json, "speedup", "speedup_interval", row.speedup);
   }
   add_shown(json);
+  for (const auto cells_of : {resource_cells, counter_cells}) {
+    for (const auto& [title, cell] : cells_of(*row.result)) {
+      if (!cell.empty()) json["shown"]["hardware"][title] = cell;
+    }
+  }
   for (const auto& [name, value] : row.result->params) {
     std::string label = value_label(*sheet.experiment, name, value);
     if (label != to_string(value)) json["shown"]["params"][name] = std::move(label);

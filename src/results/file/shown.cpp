@@ -19,6 +19,7 @@ void add_shown(Json& object) {
       {"fleet_bytes_per_second", format_rate},
       {"median_seconds", format_seconds},
       {"memory_bytes", as_bytes},
+      {"one_pass_seconds", format_seconds},
       {"peak_bytes_per_second", format_rate},
       {"seconds_per_load", format_seconds},
       {"share_of_ceiling", format_percent},

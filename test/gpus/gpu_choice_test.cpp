@@ -1,9 +1,9 @@
-#include "backends/gpu/gpu_choice.hpp"
+#include "gpus/gpu_choice.hpp"
 
 #include <map>
 
+#include <gtest/gtest.h>
 #include "core/diagnostic.hpp"
-#include "device/googletest.hpp"
 
 namespace kapbench {
 namespace {

@@ -3,13 +3,35 @@
 // The accesses of `custom` that are in flight together.
 
 #include "custom/written_word.hpp"
-#include "kapbench/pattern.hpp"
+#include "team/steps.hpp"
 
 namespace kapbench::custom {
 
 enum class Access { read, write, update };
 
 inline constexpr int most_in_flight = 32;
+
+/// The first team, the last, and every so many between.
+struct TeamSample {
+  int every;
+  int last;
+
+  KOKKOS_FORCEINLINE_FUNCTION bool contains(int team) const { return team % every == 0 || team == last; }
+  KOKKOS_FORCEINLINE_FUNCTION int place_of(int team) const { return team / every + (team % every != 0); }
+};
+
+/// What both of `custom`'s kernels work on.
+struct Operands {
+  Word* data;
+  Word* checksums;
+  Word* tiles;  ///< where the sampled teams leave their scratch
+  TeamSample sample;
+  int tile_words;  ///< 0 for global memory
+  Access access;
+  int element_bytes;
+  int in_flight;
+  int steps;
+};
 
 template <int Bytes>
 using WordOf =

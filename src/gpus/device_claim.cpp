@@ -1,7 +1,7 @@
 // A claim is a read lock on one byte of /dev. That folder is never shared between hosts, every user may read
 // it, and a lock on it leaves no file behind.
 
-#include "backends/gpu/device_claim.hpp"
+#include "gpus/device_claim.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "backends/gpu/gpu_watch.hpp"
+#include "gpus/gpu_watch.hpp"
 
 #include <utility>
 

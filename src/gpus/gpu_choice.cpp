@@ -1,4 +1,4 @@
-#include "backends/gpu/gpu_choice.hpp"
+#include "gpus/gpu_choice.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -79,7 +79,7 @@ GpuChoice choose_gpu(const DeviceRequest& request, int gpus, const ReadVariable&
   const std::optional<int> device_id = read_setting(variable, "KOKKOS_DEVICE_ID", 0);
   const bool by_chance = asks_for_chance(variable);
   if (gpus == 0) {
-    if (request.device.value_or(0) != 0) refuse_setting("--device", "this build runs only on the CPU");
+    if (request.device.value_or(0) != 0) refuse_setting("--device", "this run is only on the CPU");
     return {};
   }
   const std::vector<int> visible = visible_gpus(gpus, variable);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace kapbench::cli {
+namespace kapbench {
 
 /// The folder with `configs` and `report`: share/kapbench beside the program in a build tree, else
 /// ../share/kapbench. It is found from the program's own place, so that an installed tree can be moved.
@@ -13,6 +13,12 @@ inline std::filesystem::path shared_files() {
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   const std::filesystem::path beside = folder / "share" / "kapbench";
   return std::filesystem::is_directory(beside) ? beside : folder.parent_path() / "share" / "kapbench";
+}
+
+/// The headers that kernels are compiled against while kapbench runs.
+inline std::filesystem::path header_folder() {
+  return std::filesystem::weakly_canonical(shared_files()).parent_path().parent_path() / "include" /
+         "kapbench";
 }
 
 /// The names that `run` takes in place of a file, sorted.
@@ -26,4 +32,4 @@ inline std::vector<std::string> shipped_configs() {
   return names;
 }
 
-}  // namespace kapbench::cli
+}  // namespace kapbench

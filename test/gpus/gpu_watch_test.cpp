@@ -1,10 +1,10 @@
-#include "backends/gpu/gpu_watch.hpp"
+#include "gpus/gpu_watch.hpp"
 
 #include <unistd.h>
 
-#include "backends/gpu/device_claim.hpp"
+#include <gtest/gtest.h>
 #include "core/text.hpp"
-#include "device/googletest.hpp"
+#include "gpus/device_claim.hpp"
 
 namespace kapbench {
 namespace {

@@ -1,0 +1,54 @@
+# Leaves in share/kapbench how this build compiles a file that uses Kokkos, so that kapbench can compile the
+# user's in the same way. Each line is a key, a space and one argument; src/compile/toolchain.cpp reads it.
+
+set(compiler "${CMAKE_CXX_COMPILER}")
+separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
+list(APPEND flags -std=c++20 -O3 -DNDEBUG -fPIC ${target_flags})
+set(link "$<TARGET_LINKER_FILE:Kokkos::kokkoskernels>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # Or two libraries from one source with other macros would share the static variables of their templates.
+  list(APPEND flags -fno-gnu-unique)
+endif()
+if(Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
+  # Not through Kokkos's nvcc_wrapper, a script that splits and expands its arguments.
+  set(compiler "${CUDAToolkit_NVCC_EXECUTABLE}")
+  if(NOT CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+    list(APPEND flags "-ccbin=${CMAKE_CXX_COMPILER}")
+  endif()
+  list(APPEND link -cudart=shared -Xlinker -rpath -Xlinker "${CUDAToolkit_LIBRARY_DIR}"
+       -Xlinker --wrap=cudaLaunchKernel -Xlinker --wrap=__cudaLaunchKernel)
+elseif(Kokkos_ENABLE_HIP)
+  list(PREPEND link -xnone)
+  list(APPEND link -Xlinker --wrap=hipLaunchKernel)
+elseif(Kokkos_ENABLE_SYCL)
+  list(APPEND link "$<FILTER:$<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_LINK_OPTIONS>,EXCLUDE,KOKKOS_DEPENDENCE>")
+endif()
+
+# A target of its own gathers what Kokkos and Kokkos Kernels pass on.
+add_library(kokkos_usage INTERFACE)
+target_link_libraries(kokkos_usage INTERFACE Kokkos::kokkoskernels Kokkos::kokkos)
+set(passed_on "TARGET_PROPERTY:kokkos_usage,INTERFACE")
+set(folders "$<FILTER:$<REMOVE_DUPLICATES:$<${passed_on}_INCLUDE_DIRECTORIES>>,EXCLUDE,^/usr/include$>")
+set(options "$<FILTER:$<${passed_on}_COMPILE_OPTIONS>,INCLUDE,.>")
+get_target_property(headers Kokkos::kokkoscore INTERFACE_INCLUDE_DIRECTORIES)
+list(GET headers 0 headers)
+list(TRANSFORM flags PREPEND "flag ")
+list(TRANSFORM link PREPEND "link ")
+list(TRANSFORM pattern_flags PREPEND "pattern " OUTPUT_VARIABLE pattern_lines)
+string(JOIN "\n" lines "compiler ${compiler}" "headers ${headers}/Kokkos_Core.hpp" ${flags} ${link} ${pattern_lines}
+       "flag $<JOIN:${options},\nflag >" "flag -isystem\nflag $<JOIN:${folders},\nflag -isystem\nflag >" "")
+file(GENERATE OUTPUT share/kapbench/kokkos-compiler.txt CONTENT "${lines}" CONDITION "$<COMPILE_LANGUAGE:CXX>")
+
+# The user's library finds Kokkos in the program, which therefore holds and exports all of it.
+add_library(kapbench_exports INTERFACE)
+target_link_options(kapbench_exports INTERFACE -Wl,--export-dynamic)
+foreach(part kokkoscore kokkoscontainers)
+  get_target_property(type Kokkos::${part} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    target_link_options(kapbench_exports INTERFACE "-Wl,--whole-archive,$<TARGET_FILE:Kokkos::${part}>,--no-whole-archive")
+  endif()
+endforeach()
+if(Kokkos_ENABLE_CUDA)
+  # See src/backends/cuda/cuda_driver.cpp.
+  target_link_options(kapbench_exports INTERFACE -Wl,--as-needed)
+endif()

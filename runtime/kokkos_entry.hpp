@@ -1,0 +1,96 @@
+#pragma once
+
+// Compiled with a user's Kokkos file: it makes Views of kapbench's arrays, and calls the function.
+
+#include <Kokkos_Core.hpp>
+#include <tuple>
+
+#include "compile/plugin_call.hpp"
+
+#define KAPBENCH_KOKKOS_ENTRY
+#define KAPBENCH_KERNEL(name, ...)                                               \
+  extern "C" void name(const kapbench::plugin::Call& kapbench_call) {            \
+    kapbench::plugin::call_function<kapbench_space>(__VA_ARGS__, kapbench_call); \
+  }
+
+#include "describe.hpp"
+#include "usage.hpp"
+
+namespace kapbench_describe {
+
+template <class View>
+struct Special<View, std::enable_if_t<Kokkos::is_view<View>::value>> : std::true_type {
+  static constexpr void put(Text& text) {
+    constexpr bool is_column_major = std::is_same_v<typename View::array_layout, Kokkos::LayoutLeft>;
+    text << R"({"kind":"view","bytes":8,"column_major":)" << (is_column_major ? "true" : "false")
+         << R"(,"extents":[)";
+    using Dimensions = typename View::traits::dimension;
+    for (unsigned axis = 0; axis < Dimensions::rank; ++axis)
+      text << (axis > 0 ? "," : "") << (axis < Dimensions::rank_dynamic ? 0 : View::static_extent(axis));
+    put_type<typename View::value_type>(text << (Dimensions::rank == 0 ? "1" : "") << R"(],"element":)", 1);
+    text << "}";
+  }
+};
+
+}  // namespace kapbench_describe
+
+namespace kapbench::plugin {
+
+template <class Space, class T>
+constexpr bool can_reach() {
+  if constexpr (Kokkos::is_view<T>::value) {
+    return Kokkos::SpaceAccessibility<Space, typename T::memory_space>::accessible;
+  } else {
+    return true;
+  }
+}
+
+template <class Space, class First, class... Rest>
+constexpr const char* refusal() {
+  if (!std::is_same_v<Space, std::decay_t<First>>)
+    return "its first parameter is not this backend's execution space";
+  if (!(can_reach<Space, std::decay_t<Rest>>() && ...))
+    return "one of its Views is in another backend's memory; give the Views its Space";
+  return "";
+}
+
+template <class View, std::size_t... Axes>
+View view_of(void* data, [[maybe_unused]] const std::int64_t* shape, std::index_sequence<Axes...> /*axes*/) {
+  // A View with strides is made from one without.
+  constexpr bool has_strides = std::is_same_v<typename View::array_layout, Kokkos::LayoutStride>;
+  using Layout = std::conditional_t<has_strides, Kokkos::LayoutRight, typename View::array_layout>;
+  using Plain = Kokkos::View<typename View::non_const_data_type, Layout, typename View::device_type>;
+  return Plain(static_cast<typename Plain::pointer_type>(data), static_cast<std::size_t>(shape[Axes])...);
+}
+
+template <class T>
+T argument(const Call& call, std::size_t number) {
+  if constexpr (Kokkos::is_view<T>::value) {
+    return view_of<T>(*static_cast<void**>(call.arguments[number]), call.shapes[number],
+                      std::make_index_sequence<T::traits::dimension::rank_dynamic>());
+  } else {
+    return *static_cast<T*>(call.arguments[number]);
+  }
+}
+
+template <class Space, class Result, class First, class... Rest>
+void call_function([[maybe_unused]] Result (*function)(First, Rest...), [[maybe_unused]] const Call& call) {
+  if constexpr (*refusal<Space, First, Rest...>() == '\0') {
+    [[maybe_unused]] std::size_t next = 0;
+    std::tuple<Space, std::decay_t<Rest>...> arguments{
+        call.space != nullptr ? *static_cast<Space*>(call.space) : Space(),
+        argument<std::decay_t<Rest>>(call, next++)...};
+    watched_call = &call;
+    std::apply(function, arguments);
+    watched_call = nullptr;
+  }
+}
+
+}  // namespace kapbench::plugin
+
+template <class Space, class Result, class First, class... Rest>
+constexpr auto kapbench_signature_of(const char* mark, Result (* /*function*/)(First, Rest...)) {
+  using kapbench_describe::Types;
+  return kapbench_describe::signature(mark, Types<Rest...>(), Types<>(),
+                                      kapbench::plugin::refusal<Space, First, Rest...>());
+}

@@ -1,0 +1,197 @@
+#include "backends/users_kernels.hpp"
+
+#include <set>
+
+#include "core/hash.hpp"
+#include "harness/plugin_kernel.hpp"
+#include "nvidia/kernel_loader.hpp"
+#include "team/generate.hpp"
+
+namespace kapbench {
+namespace {
+
+using Bits = unsigned long long;
+
+struct AddFingerprints {
+  static constexpr int piece = 4096;
+  const unsigned char* memory;
+  Index bytes;
+  Bits* total;
+
+  KOKKOS_INLINE_FUNCTION Bits word(Index at) const {
+    if (reinterpret_cast<std::uintptr_t>(memory) % 8 == 0 && 8 * at + 8 <= bytes)
+      return reinterpret_cast<const Bits*>(memory)[at];
+    Bits bits = 0;
+    for (Index byte = 0; byte < 8 && 8 * at + byte < bytes; ++byte)
+      bits |= Bits{memory[8 * at + byte]} << 8 * byte;
+    return bits;
+  }
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    const Index start = Index{team.rank()} * piece;
+    auto sums = zero_sums<Bits>(team);
+    for (int done = 0; done < piece; done += team.size()) {
+      team.each([&](int t) { sums[t] += hash(word(start + done + t), start + done + t); });
+    }
+    const Bits sum = team.sum([&](int t) { return sums[t]; });
+    team.only(0, [&] { Kokkos::atomic_add(total, sum); });
+  }
+};
+
+template <class T>
+struct CopyElement {
+  T* to;
+  const T* from;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index at) const { to[at] = from[at]; }
+};
+
+/// The kinds of execution space that a function has launched on.
+std::set<std::uint32_t> spaces_in_use;
+
+std::uint32_t kind_of_space(std::uint32_t identifier) { return identifier >> 24U; }
+
+class KokkosFunction final : public PluginKernel {
+ public:
+  KokkosFunction(const compile::CompiledKernel& compiled, const kernel::Launch& launch,
+                 const DeviceFacts& facts, void* space, void* stream, std::uint32_t own_space,
+                 std::string label)
+      : PluginKernel(compiled, launch, facts, space, stream),
+        own_space_(kind_of_space(own_space)),
+        label_(std::move(label)) {}
+
+  void launch() override {
+    Kokkos::Profiling::pushRegion(label_);
+    PluginKernel::launch();
+    Kokkos::Profiling::popRegion();
+  }
+
+  bool launch_and_watch() override {
+    namespace tools = Kokkos::Tools::Experimental;
+    const tools::EventSet before = tools::get_callbacks();
+    tools::EventSet watching = before;
+    watching.begin_parallel_for = watching.begin_parallel_reduce = watching.begin_parallel_scan =
+        [](const char* /*name*/, std::uint32_t space, std::uint64_t* /*number*/) {
+          spaces_in_use.insert(kind_of_space(space));
+        };
+    watching.end_parallel_for = watching.end_parallel_reduce = watching.end_parallel_scan = nullptr;
+    spaces_in_use.clear();
+    tools::set_callbacks(watching);
+    const bool uses_other_stream = PluginKernel::launch_and_watch();
+    tools::set_callbacks(before);
+    if (!spaces_in_use.empty() && spaces_in_use.count(own_space_) == 0)
+      throw Unsupported(
+          "it launches on another backend than this; give each policy the function's execution space");
+    return uses_other_stream;
+  }
+
+ private:
+  std::uint32_t own_space_;
+  std::string label_;
+};
+
+class UsersKernels final : public KernelDevice {
+ public:
+  explicit UsersKernels(Device& device) : device_(device) {
+#ifdef KOKKOS_ENABLE_OPENMP
+    if (backend() == "openmp") take_space(Kokkos::OpenMP(), "Kokkos::OpenMP");
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+    if (backend() == "serial") take_space(Kokkos::Serial(), "Kokkos::Serial");
+#endif
+#ifdef KAPBENCH_GPU
+    if (device.facts().is_gpu) take_space(gpu_space(), "Kokkos::DefaultExecutionSpace");
+#endif
+#if defined(KOKKOS_ENABLE_CUDA)
+    if (device.facts().is_gpu) stream_ = gpu_space().cuda_stream();
+#elif defined(KOKKOS_ENABLE_HIP)
+    if (device.facts().is_gpu) stream_ = gpu_space().hip_stream();
+#endif
+  }
+
+  compile::Target target_for(kernel::Language language) const override {
+    if (language == kernel::Language::kokkos) return {compile::Product::kokkos, space_name_};
+    if (backend() == "cuda") return {compile::Product::cubin, device_.facts().architecture};
+    if (language != kernel::Language::hip) throw Unsupported("CUDA and PTX need an NVIDIA GPU");
+    if (backend() != "hip")
+      throw Unsupported("HIP needs an NVIDIA GPU, or an AMD one and a build with a Kokkos for it");
+    return {compile::Product::hip, device_.facts().architecture};
+  }
+
+  std::unique_ptr<LoadedKernel> load(const compile::CompiledKernel& compiled, const kernel::Launch& launch,
+                                     const std::string& label) override {
+#ifdef KOKKOS_ENABLE_CUDA
+    if (compiled.product == compile::Product::cubin)
+      return nvidia::load_cubin(compiled, launch, gpu_space().cuda_device(), stream_);
+#endif
+    if (compiled.product == compile::Product::hip)
+      return std::make_unique<PluginKernel>(compiled, launch, device_.facts(), nullptr, stream_);
+    return std::make_unique<KokkosFunction>(compiled, launch, device_.facts(), space_.get(), stream_,
+                                            space_identifier_, label);
+  }
+
+  void* allocate(Index bytes) override { return device_.allocate(bytes); }
+  void release(void* memory, Index bytes) noexcept override { device_.release(memory, bytes); }
+  void copy_to_host(void* to, const void* from, Index bytes) override {
+    device_.copy_to_host(to, from, bytes);
+  }
+  void copy_from_host(void* to, const void* from, Index bytes) override {
+    device_.copy_from_host(to, from, bytes);
+  }
+
+  void copy(void* to, const void* from, Index bytes) override {
+    using Wide = Words<16>;
+    const bool is_aligned =
+        (reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % sizeof(Wide) == 0;
+    const Index wide = is_aligned ? bytes / Index{sizeof(Wide)} : 0;
+    const Index done = wide * Index{sizeof(Wide)};
+    for_each_position(device_, wide,
+                      CopyElement<Wide>{static_cast<Wide*>(to), static_cast<const Wide*>(from)});
+    for_each_position(
+        device_, bytes - done,
+        CopyElement<char>{static_cast<char*>(to) + done, static_cast<const char*>(from) + done});
+    device_.wait();
+  }
+
+  void wait_for_all() override {
+    device_.wait();  // which throws for a fault, where Kokkos would abort
+    Kokkos::fence();
+  }
+
+  std::uint64_t fingerprint(const void* memory, Index bytes) override {
+    Bits sum = 0;
+    auto* const total = static_cast<Bits*>(device_.allocate(sizeof sum));
+    device_.copy_from_host(total, &sum, sizeof sum);
+    device_.launch("kapbench::fingerprint", {bytes / 8 / AddFingerprints::piece + 1, 256},
+                   AddFingerprints{static_cast<const unsigned char*>(memory), bytes, total});
+    device_.wait();
+    device_.copy_to_host(&sum, total, sizeof sum);
+    device_.release(total, sizeof sum);
+    return sum;
+  }
+
+ private:
+  const std::string& backend() const { return device_.facts().backend; }
+
+  template <class Space>
+  void take_space(const Space& space, const char* name) {
+    space_ = std::make_shared<Space>(space);
+    space_name_ = name;
+    space_identifier_ = Kokkos::Tools::Experimental::device_id(space);
+  }
+
+  Device& device_;
+  std::shared_ptr<void> space_;
+  std::string space_name_;
+  std::uint32_t space_identifier_ = 0;
+  void* stream_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelDevice> make_kernel_device(Device& device) {
+  return std::make_unique<UsersKernels>(device);
+}
+
+}  // namespace kapbench

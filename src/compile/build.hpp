@@ -1,0 +1,22 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <span>
+#include <variant>
+
+#include "compile/cache.hpp"
+
+namespace kapbench::compile {
+
+struct Wanted {
+  const Request* request = nullptr;
+  std::string key = {};
+  std::variant<std::exception_ptr, CompiledKernel> outcome = {};
+};
+
+/// Compiles requests of one source and target together, into the cache, and gives each its outcome. One
+/// kernel's error costs no other.
+void build(std::span<Wanted> wanted, const Cache& cache, const std::atomic<bool>& is_cancelled);
+
+}  // namespace kapbench::compile

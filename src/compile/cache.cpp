@@ -1,0 +1,117 @@
+#include "compile/cache.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "compile/record.hpp"
+#include "compile/toolchain.hpp"
+#include "core/digest.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "kernel/sources.hpp"
+
+namespace kapbench::compile {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Goes up when a build or its record changes in a way that no input shows.
+constexpr int layout_version = 1;
+
+void touch(const fs::path& path) {
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+}
+
+void write_json(const fs::path& path, const Json& json) {
+  replace_file(path,
+               [&](std::ostream& out) { out << json.dump(-1, ' ', false, Json::error_handler_t::replace); });
+}
+
+}  // namespace
+
+fs::path cache_home() {
+  const char* const chosen = std::getenv("XDG_CACHE_HOME");
+  const char* const home = std::getenv("HOME");
+  if (chosen != nullptr && *chosen == '/') return fs::path(chosen) / "kapbench";
+  return fs::path(home != nullptr ? home : "/") / ".cache" / "kapbench";
+}
+
+Cache::Cache() : root_(cache_home() / "kernels") {
+  std::error_code error;
+  fs::create_directories(root_, error);
+  if (!error && ::access(root_.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) {
+    throw std::runtime_error(
+        fmt::format("cannot keep compiled kernels in '{}': {}. Set XDG_CACHE_HOME to a folder of your own",
+                    printable(root_.string()), error.message()));
+  }
+}
+
+std::string Cache::key_of(const Request& request) {
+  const kernel::Source& source = request.source;
+  if (!source_digests_.contains(source)) source_digests_[source] = kernel::digest_of(source);
+  const Json parts{layout_version,          toolchain_for(request.target.product).identity,
+                   request.target.product,  request.target.name,
+                   source_digests_[source], source.file,
+                   source.folder,           source.defines,
+                   source.include,          source.flags,
+                   request.kernel,          request.variables,
+                   request.definition};
+  const std::vector<std::uint8_t> bytes = Json::to_cbor(parts);
+  return digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+bool Cache::has_same_inputs(const fs::path& folder) {
+  if (checked_folders_.contains(folder)) return checked_folders_[folder];
+  const Json inputs = Json::parse(read_file(folder / "inputs.json"));
+  for (const Json& input : inputs) {
+    const std::string file = input.at(0);
+    if (!file_digests_.contains(file)) file_digests_[file] = file_digest(file);
+    if (file_digests_[file] != input.at(1)) return checked_folders_[folder] = false;
+  }
+  touch(folder);
+  return checked_folders_[folder] = fs::exists(folder / code_file);
+}
+
+std::optional<CompiledKernel> Cache::find(const std::string& key, Product product) {
+  try {
+    const Json record = Json::parse(read_file(root_ / (key + ".json")));
+    const fs::path folder = root_ / record.at("folder").get<std::string>();
+    if (!has_same_inputs(folder)) return std::nullopt;
+    touch(root_ / (key + ".json"));
+    return from_record(record, product, folder);
+  } catch (const std::exception&) {
+    return std::nullopt;  // it is compiled again
+  }
+}
+
+fs::path Cache::new_folder() const {
+  std::string name = root_ / "XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) fail_to_write(name, errno);
+  return name;
+}
+
+void Cache::keep_inputs(const fs::path& folder, const std::set<std::string>& files) const {
+  Json inputs = Json::array();
+  for (const std::string& file : files) inputs.push_back(Json::array({file, file_digest(file)}));
+  write_json(folder / "inputs.json", inputs);
+}
+
+void Cache::keep(const std::string& key, const fs::path& folder, Json record) const {
+  record["folder"] = folder.filename();
+  write_json(root_ / (key + ".json"), record);
+}
+
+void Cache::prune() const {
+  const auto oldest = fs::file_time_type::clock::now() - std::chrono::days(30);
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root_, error)) {
+    if (entry.last_write_time(error) < oldest && !error) fs::remove_all(entry, error);
+  }
+}
+
+}  // namespace kapbench::compile

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "compile/compiled_kernel.hpp"
+#include "experiment/serialize.hpp"
+
+namespace kapbench::compile {
+
+/// kapbench's folder under $XDG_CACHE_HOME.
+std::filesystem::path cache_home();
+
+/// Compiled kernels on the disk. Any number of processes may share it: each build has a folder of its own,
+/// and a record that points there appears whole or not at all.
+class Cache {
+ public:
+  /// Throws std::runtime_error if the folder cannot be written.
+  Cache();
+
+  /// Of all that the output depends on, but for the system's headers, which a record lists.
+  std::string key_of(const Request& request);
+
+  /// Nothing unless every file that the compiler read is as it was.
+  std::optional<CompiledKernel> find(const std::string& key, Product product);
+
+  /// These may be called from several threads.
+  std::filesystem::path new_folder() const;
+  void keep_inputs(const std::filesystem::path& folder, const std::set<std::string>& files) const;
+  void keep(const std::string& key, const std::filesystem::path& folder, Json record) const;
+
+  /// Removes what no run has used for a month.
+  void prune() const;
+
+ private:
+  bool has_same_inputs(const std::filesystem::path& folder);
+
+  std::filesystem::path root_;
+  std::map<kernel::Source, std::string> source_digests_;
+  std::map<std::string, std::string> file_digests_;
+  std::map<std::filesystem::path, bool> checked_folders_;
+};
+
+}  // namespace kapbench::compile

@@ -1,0 +1,98 @@
+// The keys that only `pattern: kernel` has.
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/typed_text.hpp"
+#include "experiment/draft.hpp"
+#include "experiment/fields.hpp"
+#include "experiment/kernel_pattern.hpp"
+#include "experiment/pasted_text.hpp"
+#include "experiment/values.hpp"
+
+namespace kapbench::input {
+namespace {
+
+std::string restored(const Node& node) { return std::string(typed::trim(restore_value(node.text))); }
+
+/// `shape: [n, n]` is as `shape: "n, n"`.
+std::string text_of(const std::string& key, const Node& value, Reading& reading) {
+  std::vector<std::string> parts;
+  for (const Node* part :
+       key == "shape" && value.is(Node::Kind::list) ? one_or_many(&value) : std::vector{&value}) {
+    if (part->is(Node::Kind::list)) {
+      reading.error(part->position(), key + " takes one value; to sweep it, name a var that has the list");
+    } else if (expect(*part, Node::Kind::scalar, key, reading)) {
+      parts.push_back(restored(*part));
+    }
+  }
+  return join(parts);
+}
+
+ArrayText read_array(const std::string& name, const Node& node, Experiment& experiment, Reading& reading) {
+  ArrayText array{name, {}};
+  experiment.value_positions.emplace("arrays." + name, node.position());
+  if (!node.is(Node::Kind::mapping)) {
+    const std::string text = text_of("count", node, reading);
+    array.keys[lower_case(text).ends_with(".npy") ? "file" : "count"] = text;
+    return array;
+  }
+  std::vector<std::string> known;
+  for (const ArrayKey& key : array_keys()) known.emplace_back(key.name);
+  const Fields fields(node, known, reading);
+  for (const std::string& key : known) {
+    if (fields.has(key)) array.keys[key] = text_of(key, *node.find(key), reading);
+  }
+  for (const auto& [one, other] : {std::pair{"count", "shape"}, {"values", "file"}}) {
+    if (fields.has(one) && fields.has(other))
+      reading.error(node.position(), name + " has both " + one + " and " + other + "; give one of them");
+  }
+  return array;
+}
+
+void read_arrays(const Node& arrays, Draft& draft, Reading& reading) {
+  if (!expect(arrays, Node::Kind::mapping, "arrays", reading)) return;
+  for (const auto& [key, value] : arrays.entries) {
+    if (!is_identifier(key->text)) {
+      reading.error(key->position(),
+                    typed::quote(key->text) + " is no name for an array; use letters, digits and _");
+    } else if (find_axis(draft.vars, key->text) != nullptr) {
+      reading.error(key->position(), typed::quote(key->text) + " names both an array and a var");
+    } else {
+      draft.experiment.code.arrays.push_back(read_array(key->text, *value, draft.experiment, reading));
+    }
+  }
+}
+
+/// Beside `params`, it serves each of their mappings that has none.
+void read_shared_words(const Parameter& parameter, const Node& node, Draft& draft, Reading& reading) {
+  const std::vector<Value> values = read_values(node, parameter, reading);
+  draft.experiment.value_positions.emplace(parameter.name, node.position());
+  for (Grid& grid : draft.experiment.grids) {
+    Axis& axis = *std::ranges::find(grid, parameter.name, &Axis::name);
+    if (axis.values == std::vector{parameter.fallback}) axis.values = values;
+  }
+}
+
+}  // namespace
+
+void read_own_code(const Fields& fields, Draft& draft, Reading& reading) {
+  for (const char* key : {"defines", "arrays", "args", "include", "flags"}) {
+    const Node* node = fields.section(key);
+    if (node == nullptr) continue;
+    if (!draft.pattern->takes_source) {
+      reading.error(node->position(), std::string(key) + " is only for pattern 'kernel'");
+    } else if (const Parameter* parameter = draft.pattern->find(key)) {
+      read_shared_words(*parameter, *node, draft, reading);
+    } else if (key == std::string_view("arrays")) {
+      read_arrays(*node, draft, reading);
+    } else {
+      const std::vector<std::string>& vars = draft.experiment.vars;
+      const Index before = std::ssize(vars);
+      read_vars(*node, "defines", draft, reading);
+      draft.experiment.code.defines.assign(vars.begin() + before, vars.end());
+    }
+  }
+}
+
+}  // namespace kapbench::input

@@ -1,0 +1,233 @@
+#include "harness/kernel_workload.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "compile/compilations.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "harness/inputs.hpp"
+#include "kernel/sources.hpp"
+
+namespace kapbench {
+namespace {
+
+/// Null if kapbench cannot read all of the compiler's PTX.
+const ptx::Function* ptx_of(const compile::CompiledKernel& compiled) {
+  static std::pair<std::filesystem::path, ptx::Module> last;
+  try {
+    if (last.first != compiled.ptx) last = {compiled.ptx, ptx::read_module(read_file(compiled.ptx))};
+    return last.second.find(compiled.symbol);
+  } catch (const ptx::SyntaxError&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+compile::Request request_for(const kernel::KernelCase& asked, compile::Target target) {
+  compile::Request request{asked.source, std::move(target), asked.kernel};
+  for (const kernel::ArraySettings& array : asked.arrays) request.variables.push_back(array.name);
+  for (const auto& var : asked.vars) {
+    if (!asked.source.defines.contains(var.first)) request.variables.push_back(var.first);
+  }
+  return request;
+}
+
+KernelWorkload::KernelWorkload(Backend& backend, Originals& originals, const Experiment& experiment,
+                               const Params& params, std::string label, bool is_dry)
+    : backend_(backend),
+      originals_(originals),
+      label_(std::move(label)),
+      asked_(kernel::read_case(experiment, params)) {
+  try {
+    if (backend.kernel_device() == nullptr) throw Unsupported("this backend runs no kernels of the user's");
+    request_ = request_for(asked_, backend.kernel_device()->target_for(asked_.source.language));
+  } catch (const Unsupported& refusal) {
+    if (!is_dry || asked_.source.language == kernel::Language::kokkos ||
+        !compile::is_possible(compile::Product::cubin))
+      throw;
+    refusal_ = refusal.what();
+    request_ = request_for(asked_, {compile::Product::cubin, "sm90"});
+  }
+  // A new worker would otherwise go on with other code than the result names.
+  if (kernel::was_edited(experiment, params.text("file")))
+    throw std::runtime_error("its source was edited during the run");
+  compile::ask(request_);
+}
+
+void KernelWorkload::prepare() {
+  compiled_ = &compile::get(request_);
+  if (!compiled_->refusal.empty()) throw Unsupported(compiled_->refusal);
+  launch_ = kernel::match_arguments(asked_, compiled_->signature);
+  for (std::size_t at = 0; at < launch_.arrays.size(); ++at) {
+    const kernel::Array& array = launch_.arrays[at].array;
+    std::vector<std::byte> element(array.element().bytes);
+    for (const Index place : {Index{0}, array.count() - 1})
+      array.fill(place, std::min<Index>(1, array.count()), element.data());
+    if (!array.settings().expect.empty() || !array.settings().expect_file.empty())
+      checks_.push_back({at, {asked_, launch_, array}});
+  }
+  if (!refusal_.empty()) throw Unsupported(refusal_);
+  KernelDevice& device = *backend_.kernel_device();
+  for (const kernel::UsedArray& used : launch_.arrays) arrays_.emplace_back(used, device, originals_);
+  check_launch();
+  loaded_ = device.load(*compiled_, launch_, label_);
+}
+
+void KernelWorkload::check_launch() const {
+  const Index memory = backend_.facts().memory_bytes;
+  if (memory > 0 && memory_bytes() > memory) {
+    const kernel::Array& largest = std::ranges::max_element(arrays_, {}, &PlacedArray::memory_bytes)->array();
+    largest.refuse(fmt::format("it takes {} and all arrays {}, and this device has {}",
+                               format_bytes(largest.bytes()), format_bytes(memory_bytes()),
+                               format_bytes(memory)));
+  }
+  const ptx::Function* const code =
+      compiled_->product == compile::Product::cubin ? ptx_of(*compiled_) : nullptr;
+  if (code != nullptr && code->required_block && code->required_block != launch_.block) {
+    const Extents& required = *code->required_block;
+    throw BadParameter(
+        "block", fmt::format("this kernel requires \"{}, {}, {}\"", required.x, required.y, required.z));
+  }
+}
+
+Index KernelWorkload::memory_bytes() const {
+  Index bytes = 0;
+  for (const PlacedArray& placed : arrays_) bytes = checked_sum({bytes, placed.memory_bytes()});
+  return bytes;
+}
+
+Traffic KernelWorkload::traffic() const {
+  Traffic traffic{.read_bytes = asked_.bytes.value_or(0), .is_opaque = true};
+  for (const PlacedArray& placed : arrays_) traffic.footprint_bytes += placed.array().bytes();
+  if (asked_.bytes) traffic.footprint_bytes = std::min(traffic.footprint_bytes, *asked_.bytes);
+  if (asked_.source.language != kernel::Language::kokkos) traffic.teams = launch_.grid.count();
+  return traffic;
+}
+
+std::map<std::string, std::string> KernelWorkload::notes() const {
+  std::map<std::string, std::string> notes{{"compiler", compiled_->compiler}};
+  std::vector<std::string> names;
+  for (const PlacedArray* placed : restored_) names.push_back(placed->array().name());
+  if (!names.empty()) notes["restored before each sample"] = listed(names);
+  if (is_fenced_) notes["streams"] = "it uses others, so the time includes a wait for the whole device";
+  return notes;
+}
+
+void KernelWorkload::allocate() {
+  std::vector<void*> addresses;
+  for (PlacedArray& placed : arrays_) {
+    placed.allocate(*loaded_);
+    addresses.push_back(placed.address());
+  }
+  loaded_->use_arrays(addresses);
+}
+
+void KernelWorkload::release() noexcept {
+  for (PlacedArray& placed : arrays_) placed.release();
+}
+
+void KernelWorkload::reset() {
+  for (PlacedArray& placed : arrays_) {
+    placed.restore();
+    placed.paint_guards();
+  }
+}
+
+void KernelWorkload::restore() {
+  for (PlacedArray* placed : restored_) placed->restore();
+}
+
+void KernelWorkload::launch() {
+  if (is_fenced_) backend_.kernel_device()->wait_for_all();
+  loaded_->launch();
+  if (is_fenced_) backend_.kernel_device()->wait_for_all();
+}
+
+Verification KernelWorkload::verify() {
+  backend_.kernel_device()->wait_for_all();
+  for (PlacedArray& placed : arrays_) {
+    if (std::string stray = placed.stray_write(); !stray.empty()) return {std::move(stray), {}};
+    if (!placed.look() && was_verified_) is_repeatable_ = false;
+  }
+  for (Check& check : checks_) {
+    const PlacedArray& placed = arrays_[check.array];
+    if (check.passed == placed.outcome()) continue;
+    std::string fault = check.expectation.first_fault(
+        [&](Index first, Index count, std::byte* to) { placed.read(first, count, to); });
+    if (!fault.empty()) return {std::move(fault), {}};
+    check.passed = placed.outcome();
+  }
+  was_verified_ = true;
+  return summary();
+}
+
+Verification KernelWorkload::summary() const {
+  std::vector<std::string> parts;
+  std::vector<std::string> unchecked;
+  bool checks_an_output = false;
+  for (std::size_t at = 0; at < arrays_.size(); ++at) {
+    const kernel::Array& array = arrays_[at].array();
+    const auto check = std::ranges::find(checks_, at, &Check::array);
+    if (check != checks_.end()) {
+      parts.push_back(check->expectation.extent() + " are as expected");
+    } else if (agreements_.contains(array.name())) {
+      parts.push_back(array.name() + " agrees with " + agreements_.at(array.name()));
+    } else {
+      if (arrays_[at].has_changed() && array.settings().must_agree) unchecked.push_back(array.name());
+      continue;
+    }
+    checks_an_output |= arrays_[at].has_changed();
+  }
+  if (!checks_an_output && (parts.empty() || !unchecked.empty())) {
+    if (unchecked.empty()) return Verification::unverified("it leaves nothing in its arrays to check");
+    return Verification::unverified(why_unverified_.empty()
+                                        ? listed(unchecked) + " has no expect, and no claim compares it"
+                                        : why_unverified_);
+  }
+  if (!unchecked.empty()) parts.push_back("nothing checks " + listed(unchecked));
+  return {{}, join(parts, "; ")};
+}
+
+void KernelWorkload::note_agreement(const std::vector<std::string>& arrays, const std::string& other) {
+  for (const std::string& name : arrays) agreements_.emplace(name, other);
+}
+
+void KernelWorkload::study() {
+  restored_.clear();
+  const ptx::Function* const code =
+      compiled_->product == compile::Product::cubin ? ptx_of(*compiled_) : nullptr;
+  bool uses_other_stream = false;
+  const auto launch_again = [&] {
+    uses_other_stream = loaded_->launch_and_watch();
+    backend_.kernel_device()->wait_for_all();
+  };
+  const std::vector<bool> is_read =
+      code != nullptr ? may_be_read(*code, *compiled_, launch_)
+                      : std::vector(arrays_.size(), depends_on_changed_arrays(arrays_, launch_again));
+  for (std::size_t at = 0; at < arrays_.size(); ++at) {
+    if (is_read[at] && arrays_[at].has_changed()) restored_.push_back(&arrays_[at]);
+  }
+  if (code != nullptr) return;
+  reset();
+  is_fenced_ = is_fenced_ || uses_other_stream || (backend_.facts().is_gpu && leaves_timed_stream());
+}
+
+/// A library's launches and copies cannot be watched, but their work outlasts the timer.
+bool KernelWorkload::leaves_timed_stream() {
+  constexpr double longest_idle_wait = 20e-6;
+  for (int tries = 0; tries < 5; ++tries) {
+    restore();
+    const double timed = backend_.time(*this, 1);
+    const auto start = std::chrono::steady_clock::now();
+    backend_.kernel_device()->wait_for_all();
+    const std::chrono::duration<double> left = std::chrono::steady_clock::now() - start;
+    if (left.count() < longest_idle_wait + timed / 100) return false;
+  }
+  return true;
+}
+
+}  // namespace kapbench

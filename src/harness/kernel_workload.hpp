@@ -1,0 +1,77 @@
+#pragma once
+
+#include <list>
+
+#include "harness/placed_array.hpp"
+#include "measure/backend.hpp"
+
+namespace kapbench {
+
+/// The request for a case's kernel.
+compile::Request request_for(const kernel::KernelCase& asked, compile::Target target);
+
+/// A case of `pattern: kernel` on one backend.
+class KernelWorkload final : public Workload {
+ public:
+  /// Asks for the kernel to be compiled. With `is_dry`, a file that the backend cannot run is still compiled
+  /// and matched to its arguments where there is a compiler, before `prepare` skips it.
+  KernelWorkload(Backend& backend, Originals& originals, const Experiment& experiment, const Params& params,
+                 std::string label, bool is_dry);
+  ~KernelWorkload() override { release(); }
+
+  void prepare() override;
+  Traffic traffic() const override;
+  Index memory_bytes() const override;
+  std::map<std::string, std::string> notes() const override;
+  std::map<std::string, double> resources() const override { return loaded_->resources(); }
+  std::string origin() const override { return compiled_->defined_at; }
+
+  void allocate() override;
+  void release() noexcept override;
+  void reset() override;
+  void launch() override;
+  Verification verify() override;
+  void study() override;
+  bool changes_its_input() const override { return !restored_.empty(); }
+  void restore() override;
+
+  // For holding its outputs against another case's.
+  const std::vector<PlacedArray>& arrays() const { return arrays_; }
+  bool was_verified() const { return was_verified_; }
+  /// Whether every launch that was verified has left the same bits.
+  bool is_repeatable() const { return is_repeatable_; }
+  /// What `verify` is to say of it: with whom these arrays agree, or why nothing was compared.
+  void note_agreement(const std::vector<std::string>& arrays, const std::string& other);
+  void note_no_agreement(std::string why) { why_unverified_ = std::move(why); }
+
+ private:
+  struct Check {
+    std::size_t array;
+    kernel::Expectation expectation;
+    std::optional<std::uint64_t> passed = {};  ///< the fingerprint with which it did
+  };
+
+  void check_launch() const;
+  Verification summary() const;
+  bool leaves_timed_stream();
+
+  Backend& backend_;
+  Originals& originals_;
+  std::string label_;
+  kernel::KernelCase asked_;
+  std::string refusal_;
+  compile::Request request_;
+  const compile::CompiledKernel* compiled_ = nullptr;
+  kernel::Launch launch_;
+  std::unique_ptr<LoadedKernel> loaded_;
+  std::vector<PlacedArray> arrays_;
+  std::list<Check> checks_;
+  std::vector<PlacedArray*> restored_;
+  std::map<std::string, std::string> agreements_;  ///< for each array, a case that left the same
+  std::string why_unverified_;
+  bool was_verified_ = false;
+  bool is_repeatable_ = true;
+  bool is_fenced_ = false;
+};
+
+}  // namespace kapbench

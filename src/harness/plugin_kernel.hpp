@@ -1,0 +1,36 @@
+#pragma once
+
+#include "compile/plugin_call.hpp"
+#include "harness/kernel_device.hpp"
+#include "measure/device_facts.hpp"
+
+namespace kapbench {
+
+/// Loads the library for good. Throws std::runtime_error with the loader's words.
+void* symbol_in(const std::filesystem::path& library, const std::string& name);
+
+/// A kernel that a shared library launches: a Kokkos function, or a HIP kernel.
+class PluginKernel : public LoadedKernel {
+ public:
+  /// `space` and `stream` are as in plugin::Call. Throws as KernelDevice::load does.
+  PluginKernel(const compile::CompiledKernel& compiled, const kernel::Launch& launch,
+               const DeviceFacts& facts, void* space, void* stream);
+
+  std::map<std::string, double> resources() const override;
+  void* address_of(const std::string& variable) override;
+  void launch() override;
+  bool launch_and_watch() override;
+
+ private:
+  void call(plugin::Usage* usage);
+
+  const compile::CompiledKernel& compiled_;
+  const DeviceFacts& facts_;
+  plugin::Entry entry_;
+  std::vector<const Index*> shapes_;
+  std::vector<Index> counts_;
+  plugin::Call call_;
+  plugin::Usage usage_;
+};
+
+}  // namespace kapbench

@@ -1,0 +1,153 @@
+#include "kernel/array.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "core/text.hpp"
+#include "kernel/scalar.hpp"
+#include "measure/workload.hpp"
+
+namespace kapbench::kernel {
+namespace {
+
+/// (i * i * 31 + i * 40503) % 1000003 % 251, without its overflow.
+Index default_value(Index i) {
+  constexpr std::uint64_t prime = 1000003;
+  const std::uint64_t rest = static_cast<std::uint64_t>(i) % prime;
+  return static_cast<Index>((rest * rest * 31 + rest * 40503) % prime % 251);
+}
+
+bool holds_pointers(const Type& type) {
+  return type.kind == Type::Kind::pointer || type.kind == Type::Kind::view ||
+         std::ranges::any_of(type.fields, holds_pointers, &Field::type);
+}
+
+}  // namespace
+
+Array::Array(ArraySettings settings, const Type* element, const Numbers& vars, bool is_column_major)
+    : settings_(std::move(settings)), is_column_major_(is_column_major) {
+  try {
+    if (!settings_.file.empty()) file_.emplace(settings_.file);
+    if (!settings_.values.empty()) values_.emplace(settings_.values, vars);
+  } catch (const std::exception& error) {
+    refuse(error.what());
+  }
+  choose_element(element);
+  choose_shape();
+  is_column_major_ &= shape().size() > 1;
+  reversed_shape_.assign(shape().rbegin(), shape().rend());
+  recipe_ = fmt::format("{} x {} {} {}", count_, members_.size(), values_ ? values_->key() : "",
+                        settings_.file.string());
+}
+
+void Array::refuse(const std::string& cause) const { throw BadParameter("arrays." + name(), cause); }
+
+void Array::choose_element(const Type* element) {
+  if (element == nullptr) {
+    element_ = type_of(settings_.type.value_or(file_ ? file_->scalar() : Scalar::f32));
+  } else {
+    element_ = *element;
+    if (settings_.type && (element_.kind != Type::Kind::scalar || element_.scalar != settings_.type))
+      refuse(fmt::format("its type is given as {}, and the kernel takes another", name_of(*settings_.type)));
+  }
+  if (holds_pointers(element_)) refuse("its elements hold pointers, which no formula can give; use indices");
+  members_ = numbers_in(element_);
+}
+
+void Array::choose_shape() {
+  std::vector<Index>& shape = settings_.shape;
+  const Index numbers_each = std::ssize(members_);
+  if (shape.empty() && !file_) refuse("it needs a count, a shape or a file");
+  if (shape.empty()) {
+    shape = file_->shape();
+    if (numbers_each > 1 && shape.size() > 1 && shape.back() == numbers_each) {
+      shape.pop_back();
+    } else if (numbers_each > 1) {
+      shape = {file_->count() / numbers_each};
+    }
+  }
+  for (const Index extent : shape) count_ = checked_product({count_, extent});
+  checked_product({count_, element_.bytes});
+  if (file_ && file_->count() != count_ * numbers_each) {
+    refuse(fmt::format("'{}' has {} numbers, where {} elements need {}",
+                       printable(settings_.file.filename().string()), file_->count(), count_,
+                       count_ * numbers_each));
+  }
+}
+
+std::string Array::key() const {
+  std::string key = fmt::format("{} of {} bytes", recipe_, element_.bytes);
+  for (const Field& member : members_)
+    key += fmt::format(" {}@{}", name_of(member.type.scalar), member.offset);
+  return is_column_major_ ? fmt::format("{} by columns of {}", key, fmt::join(shape(), ",")) : key;
+}
+
+Index Array::position_at(Index place) const {
+  return is_column_major_ ? column_major_place(place, reversed_shape_) : place;
+}
+
+Index Array::place_of(Index position) const {
+  return is_column_major_ ? column_major_place(position, shape()) : position;
+}
+
+Column Array::unconverted(std::span<const Index> numbers) const {
+  if (file_) return file_->read(numbers);
+  try {
+    if (values_) return values_->evaluate(numbers);
+  } catch (const FormulaError& error) {
+    refuse(error.what());
+  }
+  std::vector<Index> values(numbers.size());
+  std::ranges::transform(numbers, values.begin(), default_value);
+  return values;
+}
+
+void Array::fill(Index first, Index count, std::byte* to) const {
+  constexpr Index batch = 2048;
+  const Index numbers_each = std::ssize(members_);
+  if (element_.kind != Type::Kind::scalar) std::memset(to, 0, count * element_.bytes);
+  std::vector<Index> numbers;
+  for (Index done = 0; done < count; done += batch) {
+    numbers.resize(std::min(batch, count - done));
+    for (Index at = 0; at < std::ssize(numbers); ++at)
+      numbers[at] = position_at(first + done + at) * numbers_each;
+    for (const Field& member : members_) {
+      store(unconverted(numbers), member.type.scalar, to + done * element_.bytes + member.offset,
+            element_.bytes);
+      for (Index& number : numbers) ++number;
+    }
+  }
+}
+
+Table Array::as_table() const {
+  const auto scalar_of = [](const Field& member) { return member.type.scalar; };
+  const bool has_reals = std::ranges::any_of(members_, is_real, scalar_of);
+  const auto read = [this, has_reals](std::span<const Index> numbers) {
+    const Column values = unconverted(numbers);
+    const auto as_stored = [&](const Field& member) {
+      std::vector<std::byte> bytes(numbers.size() * member.type.bytes);
+      store(values, member.type.scalar, bytes.data(), member.type.bytes);
+      Column stored = load(member.type.scalar, bytes.data(), std::ssize(numbers), member.type.bytes);
+      return has_reals ? as_reals(std::move(stored)) : stored;
+    };
+    Column all = as_stored(members_.front());
+    for (std::size_t member = 1; member < members_.size(); ++member) {
+      if (members_[member].type.scalar == members_.front().type.scalar) continue;
+      std::visit(
+          [&]<class Values>(const Values& own) {
+            for (std::size_t at = 0; at < numbers.size(); ++at) {
+              if (numbers[at] % members_.size() == member) std::get<Values>(all)[at] = own[at];
+            }
+          },
+          as_stored(members_[member]));
+    }
+    return all;
+  };
+  return {has_reals, count_ * std::ssize(members_), read};
+}
+
+}  // namespace kapbench::kernel

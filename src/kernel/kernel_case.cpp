@@ -1,0 +1,210 @@
+#include "kernel/kernel_case.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "core/typed_text.hpp"
+#include "experiment/kernel_pattern.hpp"
+#include "experiment/quantity.hpp"
+#include "experiment/values.hpp"
+#include "kernel/scalar.hpp"
+#include "measure/workload.hpp"
+
+namespace kapbench::kernel {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Turns what a parser throws into the fault of a parameter.
+template <class Parse>
+auto blaming(const std::string& parameter, const Parse& parse) {
+  try {
+    return parse();
+  } catch (const FormulaError& error) {
+    throw BadParameter(parameter, error.what());
+  } catch (const std::invalid_argument& error) {
+    throw BadParameter(parameter, error.what());
+  }
+}
+
+Index count_from(const std::string& text, const Numbers& vars, Index least) {
+  const Value plain = input::parse_value(formula("", "", ""), text);
+  const Number number = plain.index() == 0 ? std::get<Index>(plain) : Formula(text, vars).value();
+  const double real = std::visit([](auto value) { return static_cast<double>(value); }, number);
+  if (real != std::floor(real) || real < static_cast<double>(least) || real >= 0x1p63) {
+    throw std::invalid_argument(fmt::format("{} comes to {}, and must be a whole number of at least {}",
+                                            typed::quote(text), real, least));
+  }
+  return std::visit([](auto value) { return static_cast<Index>(value); }, number);
+}
+
+std::vector<Index> counts_from(std::string_view text, const Numbers& vars, Index least) {
+  if (text.starts_with("dim3")) text.remove_prefix(4);
+  std::vector<std::string> parts = split_outside_brackets(text);
+  if (parts.size() == 1 && text.starts_with('(') && text.ends_with(')')) {
+    std::vector<std::string> inner = split_outside_brackets(text.substr(1, text.size() - 2));
+    const auto is_balanced = [](const std::string& part) { return part.find(')') >= part.find('('); };
+    if (inner.size() > 1 && std::ranges::all_of(inner, is_balanced)) parts = std::move(inner);
+  }
+  std::vector<Index> counts;
+  counts.reserve(parts.size());
+  for (const std::string& part : parts) counts.push_back(count_from(part, vars, least));
+  return counts;
+}
+
+/// Also gives formulas the names `grid` or `block` for the product, and CUDA's for each axis.
+Extents read_extents(const std::string& name, const std::string& text, const Extents& most, Numbers& vars) {
+  std::vector<Index> counts = counts_from(text, vars, 1);
+  if (counts.empty())
+    throw std::invalid_argument("a kernel of this language needs it: one to three formulas");
+  if (counts.size() > 3) throw std::invalid_argument("it has more than three extents");
+  counts.resize(3, 1);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (counts[axis] > most[axis]) {
+      throw std::invalid_argument(
+          fmt::format("it is {} along {}, and the most is {}", counts[axis], "xyz"[axis], most[axis]));
+    }
+    vars[name + "Dim." + "xyz"[axis]] = counts[axis];
+  }
+  const Extents extents{counts[0], counts[1], counts[2]};
+  vars[name] = extents.count();
+  return extents;
+}
+
+void read_launch(const Params& params, KernelCase& read) {
+  const auto text = [&](const char* name) { return to_string(*params.find(name)); };
+  if (read.source.language == Language::kokkos) return;  // so that one mapping can serve both kinds of file
+  const Index sideways = read.source.language == Language::hip ? INT32_MAX : 65535;
+  read.block = blaming("block", [&] {
+    return read_extents("block", text("block"), {1024, 1024, 64}, read.vars);
+  });
+  if (read.block.count() > max_team_size) {
+    throw BadParameter(
+        "block", fmt::format("it has {} threads, and the most is {}", read.block.count(), max_team_size));
+  }
+  read.grid = blaming("grid", [&] {
+    return read_extents("grid", text("grid"), {INT32_MAX, sideways, sideways}, read.vars);
+  });
+  if (!text("shared_bytes").empty())
+    read.shared_bytes =
+        blaming("shared_bytes", [&] { return count_from(text("shared_bytes"), read.vars, 0); });
+}
+
+/// Each may be a formula of the numbers, and of the formulas before it. Gives each as C++ is to read it.
+std::map<std::string, std::string> read_vars(const Experiment& experiment, const Params& params,
+                                             KernelCase& read) {
+  std::map<std::string, std::string> spelled;
+  for (const std::string& name : experiment.vars) {
+    spelled[name] = to_string(*params.find(name));
+    if (const Index* number = std::get_if<Index>(params.find(name))) read.vars[name] = *number;
+  }
+  for (const std::string& name : experiment.vars) {
+    if (read.vars.contains(name)) continue;
+    try {
+      const Formula formula(spelled[name], read.vars);
+      const Number value = read.vars[name] = formula.value();
+      if (formula.uses_vars())
+        spelled[name] = std::visit([](auto number) { return fmt::format("{:#}", number); }, value);
+    } catch (const FormulaError& error) {
+      read.texts[name] = error.what();
+    }
+  }
+  return spelled;
+}
+
+std::string with_template_arguments(const std::string& kernel,
+                                    const std::map<std::string, std::string>& spelled) {
+  auto at = std::ranges::find(kernel, '<');
+  std::string text(kernel.begin(), at);
+  while (at != kernel.end()) {
+    const auto end = fits_a_name(*at) ? std::find_if_not(at, kernel.end(), fits_a_name) : at + 1;
+    const std::string word(std::exchange(at, end), end);
+    text += spelled.contains(word) ? spelled.at(word) : word;
+  }
+  return text;
+}
+
+ArraySettings read_array(const ArrayText& text, const fs::path& folder, const Numbers& vars) {
+  ArraySettings array{text.name};
+  for (const auto& [key, value] : text.keys) {
+    if (key == "count") array.shape = {count_from(value, vars, 0)};
+    if (key == "shape") array.shape = counts_from(value, vars, 0);
+    if (key == "values") array.values = value;
+    if (key == "file") array.file = folder / value;
+    if (key == "expect" && lower_case(value).ends_with(".npy")) array.expect_file = folder / value;
+    if (key == "expect" && array.expect_file.empty()) array.expect = value;
+    if (key == "tolerance") array.tolerance = parse_fraction(value);
+    if (key == "type") array.type = scalar_named(value);
+    if (key == "agree") {
+      array.must_agree = input::parse_value(choice("agree", "", {"true", "false"}), value) == Value("true");
+    }
+  }
+  return array;
+}
+
+}  // namespace
+
+std::optional<Language> language_of(const fs::path& file) {
+  static const std::map<std::string, Language> endings{
+      {".cu", Language::cuda},    {".cuh", Language::cuda},   {".hip", Language::hip},
+      {".ptx", Language::ptx},    {".cpp", Language::kokkos}, {".cc", Language::kokkos},
+      {".cxx", Language::kokkos}, {".hpp", Language::kokkos}};
+  const auto found = endings.find(lower_case(file.extension().string()));
+  return found != endings.end() ? std::optional(found->second) : std::nullopt;
+}
+
+const ArraySettings* KernelCase::find_array(const std::string& name) const {
+  const auto found = std::ranges::find(arrays, name, &ArraySettings::name);
+  return found != arrays.end() ? &*found : nullptr;
+}
+
+Source read_source(const Experiment& experiment, const std::string& file, const std::string& include,
+                   const std::string& flags) {
+  if (file.empty()) throw BadParameter("file", "pattern 'kernel' needs the file that has the kernel");
+  const std::optional<Language> language = language_of(file);
+  if (!language)
+    throw BadParameter("file", typed::quote(file) + " must end in .cu, .hip, .ptx or, for Kokkos, .cpp");
+  const fs::path folder = experiment.folder;
+  Source source{.file = fs::weakly_canonical(folder / file),
+                .language = *language,
+                .folder = fs::weakly_canonical(folder)};
+  const std::vector<std::string> words = split_words(flags);
+  for (const std::string& each : split_words(include)) {
+    source.include.push_back(fs::weakly_canonical(folder / each));
+    if (!fs::is_directory(source.include.back()))
+      throw BadParameter("include", "there is no folder " + typed::quote(each));
+  }
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (!word->starts_with("-I")) {
+      source.flags.push_back(*word);
+    } else {
+      const bool is_apart = *word == "-I" && word + 1 != words.end();
+      source.include.push_back(fs::weakly_canonical(folder / (is_apart ? *++word : word->substr(2))));
+    }
+  }
+  return source;
+}
+
+KernelCase read_case(const Experiment& experiment, const Params& params) {
+  KernelCase read{read_source(experiment, params.text("file"), params.text("include"), params.text("flags"))};
+  const std::map<std::string, std::string> spelled = read_vars(experiment, params, read);
+  for (const std::string& name : experiment.code.defines) {
+    if (spelled.at(name).find_first_of("\n\r") != std::string::npos)
+      throw BadParameter(name, "a macro has one line");
+    read.source.defines[name] = spelled.at(name);
+  }
+  read.kernel = with_template_arguments(params.text("kernel"), spelled);
+  read.args = split_words(params.text("args"));
+  read_launch(params, read);
+  if (const std::string bytes = to_string(*params.find("bytes")); !bytes.empty())
+    read.bytes = blaming("bytes", [&] { return count_from(bytes, read.vars, 1); });
+  for (const ArrayText& text : experiment.code.arrays)
+    read.arrays.push_back(
+        blaming("arrays." + text.name, [&] { return read_array(text, experiment.folder, read.vars); }));
+  return read;
+}
+
+}  // namespace kapbench::kernel

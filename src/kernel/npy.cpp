@@ -1,0 +1,105 @@
+#include "kernel/npy.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/text.hpp"
+#include "core/typed_text.hpp"
+#include "experiment/quantity.hpp"
+#include "kernel/scalar.hpp"
+
+namespace kapbench::kernel {
+namespace {
+
+/// What follows the key in the header's Python dictionary.
+std::string_view after_key(std::string_view header, const std::string& key) {
+  const std::size_t colon = header.find(':', header.find(key));
+  if (colon == std::string_view::npos) throw std::invalid_argument("its header has no " + key);
+  return typed::trim(header.substr(colon + 1));
+}
+
+std::shared_ptr<const std::byte> map_file(const std::filesystem::path& path, std::size_t bytes) {
+  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  void* const start = file < 0 ? MAP_FAILED : ::mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, file, 0);
+  const int error = errno;
+  ::close(file);
+  if (start == MAP_FAILED) throw std::invalid_argument(std::strerror(error));
+  return {static_cast<const std::byte*>(start), [start, bytes](const std::byte*) { ::munmap(start, bytes); }};
+}
+
+}  // namespace
+
+NpyFile::NpyFile(const std::filesystem::path& path) try {
+  std::error_code error;
+  const std::size_t bytes = std::filesystem::file_size(path, error);
+  if (error) throw std::invalid_argument(error.message());
+  constexpr std::size_t longest_start = 12;
+  if (bytes >= longest_start) mapping_ = map_file(path, bytes);
+  const std::string_view text(reinterpret_cast<const char*>(mapping_.get()), mapping_ ? bytes : 0);
+  if (!text.starts_with("\x93NUMPY"))
+    throw std::invalid_argument("it is not a .npy file, as numpy.save writes");
+  const std::size_t start = text[6] == 1 ? 10 : longest_start;
+  std::size_t length = 0;
+  for (std::size_t at = start; at-- > 8;) length = length << 8U | static_cast<unsigned char>(text[at]);
+  read_header(text.substr(start, length));
+  data_ = mapping_.get() + std::min(bytes, start + length);
+  if (static_cast<Index>(bytes) <
+      checked_sum({static_cast<Index>(start + length), checked_product({count_, bytes_of(scalar_)})}))
+    throw std::invalid_argument("it is truncated");
+} catch (const std::exception& error) {
+  throw std::invalid_argument(fmt::format("cannot read '{}': {}", printable(path.string()), error.what()));
+}
+
+void NpyFile::read_header(std::string_view header) {
+  std::string_view type = after_key(header, "descr");
+  type = type.substr(0, type.find_first_of("'\"", 1));
+  const std::map<char, std::string> families{
+      {'b', "bool"}, {'i', "int"}, {'u', "uint"}, {'f', "float"}, {'c', "float"}};
+  if (type.size() < 4 || !families.contains(type[2]))
+    throw std::invalid_argument("its elements are not plain numbers; save a structure's members as columns");
+  const bool is_complex = type[2] == 'c';
+  const Index bits = checked_product({is_complex ? 4 : 8, parse_integer(type.substr(3))});
+  scalar_ = scalar_named(families.at(type[2]) + (type[2] == 'b' ? "" : std::to_string(bits)));
+  is_swapped_ = type[1] == (std::endian::native == std::endian::little ? '>' : '<');
+  is_column_major_ = after_key(header, "fortran_order").starts_with("True");
+  if (is_complex && is_column_major_) throw std::invalid_argument("a complex array must be in C's order");
+  const std::string_view shape = after_key(header, "shape");
+  for (const std::string_view extent : typed::split(shape.substr(1, shape.find(')') - 1), ',')) {
+    if (!typed::trim(extent).empty()) shape_.push_back(parse_integer(extent));
+  }
+  if (is_complex) shape_.push_back(2);
+  if (shape_.empty()) shape_.push_back(1);
+  for (const Index extent : shape_) {
+    if (extent < 0) throw std::invalid_argument("its shape is negative");
+    count_ = checked_product({count_, extent});
+  }
+}
+
+Column NpyFile::read(std::span<const Index> positions) const {
+  const Index width = bytes_of(scalar_);
+  std::vector<std::byte> bytes(positions.size() * width);
+  auto to = bytes.begin();
+  for (const Index position : positions) {
+    const std::byte* from =
+        data_ + width * (is_column_major_ ? column_major_place(position, shape_) : position);
+    to = is_swapped_ ? std::reverse_copy(from, from + width, to) : std::copy(from, from + width, to);
+  }
+  return load(scalar_, bytes.data(), std::ssize(positions), width);
+}
+
+Index column_major_place(Index position, const std::vector<Index>& shape) {
+  Index place = 0;
+  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
+    place = place * *extent + position % *extent;
+    position /= *extent;
+  }
+  return place;
+}
+
+}  // namespace kapbench::kernel

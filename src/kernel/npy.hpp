@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "kernel/formula.hpp"
+#include "kernel/type.hpp"
+
+namespace kapbench::kernel {
+
+/// An array as numpy.save writes it, mapped into memory.
+class NpyFile {
+ public:
+  /// Throws std::invalid_argument with the cause.
+  explicit NpyFile(const std::filesystem::path& path);
+
+  Scalar scalar() const { return scalar_; }
+  /// A complex array has a last extent of 2.
+  const std::vector<Index>& shape() const { return shape_; }
+  Index count() const { return count_; }
+  /// The positions count in C's order, whatever the file's.
+  Column read(std::span<const Index> positions) const;
+
+ private:
+  void read_header(std::string_view header);
+
+  std::shared_ptr<const std::byte> mapping_;
+  const std::byte* data_ = nullptr;
+  Scalar scalar_ = Scalar::u8;
+  std::vector<Index> shape_;
+  Index count_ = 1;
+  bool is_swapped_ = false;
+  bool is_column_major_ = false;
+};
+
+/// Where element `position` of C's order lies when the first index is the fastest.
+Index column_major_place(Index position, const std::vector<Index>& shape);
+
+}  // namespace kapbench::kernel

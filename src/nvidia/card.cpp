@@ -1,0 +1,104 @@
+#include "nvidia/card.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "nvidia/driver.hpp"
+
+namespace kapbench::nvidia {
+namespace {
+
+template <class... Parameters>
+int manage(const char* name, Parameters... parameters) {
+  return Function<Parameters...>(name, "libnvidia-ml.so.1").status(parameters...);
+}
+
+using Words = std::array<char, 256>;
+
+std::string driver_version() {
+  Words version{};
+  manage("nvmlSystemGetDriverVersion", version.data(), unsigned{sizeof version});
+  int cuda = 0;
+  Function<int*>("cuDriverGetVersion")(&cuda);
+  return fmt::format("{} (CUDA {}.{})", version.data(), cuda / 1000, cuda % 1000 / 10);
+}
+
+}  // namespace
+
+Card::Card(int gpu) : gpu_(gpu) {
+  get_device(&device_, gpu);
+  Words bus{};
+  Function<char*, int, int>("cuDeviceGetPCIBusId")(bus.data(), sizeof bus, device_);
+  if (manage("nvmlInit_v2") != 0) return;
+  if (manage("nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &card_) != 0) card_ = nullptr;
+  if (manage("nvmlDeviceGetHandleByUUID", ("MIG" + uuid()).c_str(), &partition_) != 0 || partition_ == card_)
+    partition_ = nullptr;
+}
+
+Card::~Card() { manage("nvmlShutdown"); }
+
+/// With a dash before it. Only this call is sure to give a MIG partition's own, and not its card's.
+std::string Card::uuid() const {
+  std::array<unsigned char, 16> bytes{};
+  Function<unsigned char*, int>("cuDeviceGetUuid_v2")(bytes.data(), device_);
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); ++at)
+    text += fmt::format("{}{:02x}", at == 0 || (at >= 4 && at <= 10 && at % 2 == 0) ? "-" : "", bytes[at]);
+  return text;
+}
+
+DeviceFacts Card::facts() const {
+  const auto stated = [&](Attribute which) { return attribute_of(gpu_, which); };
+  Words name{};
+  Function<char*, int, int>("cuDeviceGetName")(name.data(), sizeof name, device_);
+  std::size_t memory = 0;
+  Function<std::size_t*, int>("cuDeviceTotalMem_v2")(&memory, device_);
+  DeviceFacts facts;
+  facts.backend = "cuda";
+  facts.is_gpu = true;
+  facts.name = name.data();
+  facts.architecture = fmt::format("sm{}{}", stated(Attribute::major), stated(Attribute::minor));
+  facts.identifier = (partition_ != nullptr ? "MIG" : "GPU") + uuid();
+  facts.driver = driver_version();
+  facts.timer = "device events";
+  facts.compute_units = stated(Attribute::multiprocessors);
+  facts.threads_per_unit = stated(Attribute::threads_per_multiprocessor);
+  facts.warp_size = stated(Attribute::warp_size);
+  facts.line_bytes = 128;
+  facts.memory_bytes = static_cast<Index>(memory);
+  facts.scratch_bytes = stated(Attribute::most_shared_bytes_per_block);
+  // L1 and scratch share one array, and the driver tells only how much of it scratch can take.
+  facts.caches = {{"L1", stated(Attribute::shared_bytes_per_multiprocessor), facts.compute_units},
+                  {"L2", stated(Attribute::l2_bytes), 1}};
+  constexpr double transfers_per_cycle = 2;
+  facts.peak_bytes_per_second = transfers_per_cycle * 1e3 * stated(Attribute::memory_clock_khz) *
+                                stated(Attribute::memory_bus_bits) / 8;
+  return facts;
+}
+
+std::optional<bool> Card::throttled() const {
+  constexpr unsigned long long power_cap = 0x4;
+  constexpr unsigned long long hardware_slowdown = 0x8;
+  constexpr unsigned long long thermal_slowdown = 0x20;
+  // The second is all that drivers before 535 have, and is gone from those of CUDA 14.
+  for (const char* name :
+       {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"}) {
+    unsigned long long reasons = 0;
+    if (card_ != nullptr && manage(name, card_, &reasons) == 0)
+      return (reasons & (power_cap | hardware_slowdown | thermal_slowdown)) != 0;
+  }
+  return std::nullopt;
+}
+
+std::optional<int> Card::processes() const {
+  if (card_ == nullptr) return std::nullopt;
+  // Given no room for the list, the call counts its entries.
+  constexpr int insufficient_size = 7;
+  unsigned count = 0;
+  const int status = manage("nvmlDeviceGetComputeRunningProcesses_v3",
+                            partition_ != nullptr ? partition_ : card_, &count, Handle{});
+  return status == 0 || status == insufficient_size ? std::optional(static_cast<int>(count)) : std::nullopt;
+}
+
+}  // namespace kapbench::nvidia

@@ -1,0 +1,35 @@
+#include "nvidia/driver.hpp"
+
+#include <dlfcn.h>
+
+namespace kapbench::nvidia {
+
+void* find_symbol(const char* library, const char* name) {
+  void* const opened = ::dlopen(library, RTLD_LAZY | RTLD_NODELETE);
+  return opened != nullptr ? ::dlsym(opened, name) : nullptr;
+}
+
+int count_gpus() {
+  int count = 0;
+  return Function<unsigned>("cuInit").status(0) == 0 && Function<int*>("cuDeviceGetCount").status(&count) == 0
+             ? count
+             : 0;
+}
+
+void check(int status) {
+  if (status == 0) return;
+  const char* words = nullptr;
+  Function<int, const char**>("cuGetErrorString").status(status, &words);
+  throw std::runtime_error("the device reports: " +
+                           (words != nullptr ? words : "error " + std::to_string(status)));
+}
+
+int attribute_of(int gpu, Attribute which) {
+  int device = 0;
+  int value = 0;
+  get_device(&device, gpu);
+  get_device_attribute(&value, static_cast<int>(which), device);
+  return value;
+}
+
+}  // namespace kapbench::nvidia

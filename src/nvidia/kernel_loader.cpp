@@ -1,0 +1,97 @@
+#include "nvidia/kernel_loader.hpp"
+
+#include <fmt/format.h>
+
+#include "measure/workload.hpp"
+#include "nvidia/driver.hpp"
+
+namespace kapbench::nvidia {
+namespace {
+
+/// CUfunction_attribute.
+enum KernelAttribute {
+  largest_block = 0,
+  static_shared_bytes = 1,
+  registers = 4,
+  most_dynamic_shared_bytes = 8
+};
+
+/// Each has a module of its own, so that two cases do not share the file's variables.
+class Cubin final : public LoadedKernel {
+ public:
+  Cubin(const compile::CompiledKernel& compiled, const kernel::Launch& launch, int gpu, Handle stream)
+      : LoadedKernel(launch), compiled_(compiled), gpu_(gpu), stream_(stream) {
+    Handle module = nullptr;
+    load_module(&module, compiled.code.c_str());
+    module_.reset(module, [](Handle loaded) { unload_module.status(loaded); });
+    get_kernel(&kernel_, module, compiled.symbol.c_str());
+    check_limits();
+    Function<Handle, int, int>("cuFuncSetAttribute")(kernel_, most_dynamic_shared_bytes,
+                                                     static_cast<int>(launch.shared_bytes));
+  }
+
+  std::map<std::string, double> resources() const override {
+    const Index threads = launch_.block.count();
+    int blocks = 0;
+    Function<int*, Handle, int, std::size_t>("cuOccupancyMaxActiveBlocksPerMultiprocessor")(
+        &blocks, kernel_, static_cast<int>(threads), launch_.shared_bytes);
+    std::map<std::string, double> resources = compiled_.resources;
+    resources["dynamic_shared_bytes"] = static_cast<double>(launch_.shared_bytes);
+    resources["blocks_per_multiprocessor"] = blocks;
+    resources["occupancy"] = static_cast<double>(blocks * round_up(threads, 32)) /
+                             attribute_of(gpu_, Attribute::threads_per_multiprocessor);
+    return resources;
+  }
+
+  void* address_of(const std::string& variable) override {
+    void* address = nullptr;
+    std::size_t bytes = 0;
+    Function<void**, std::size_t*, Handle, const char*>("cuModuleGetGlobal_v2")(
+        &address, &bytes, module_.get(), compiled_.variable_symbols.at(variable).c_str());
+    return address;
+  }
+
+  void launch() override {
+    const Extents& grid = launch_.grid;
+    const Extents& block = launch_.block;
+    launch_kernel(kernel_, grid.x, grid.y, grid.z, block.x, block.y, block.z, launch_.shared_bytes, stream_,
+                  arguments(), nullptr);
+  }
+
+ private:
+  int stated(KernelAttribute which) const {
+    int value = 0;
+    Function<int*, int, Handle>("cuFuncGetAttribute")(&value, which, kernel_);
+    return value;
+  }
+
+  void check_limits() const {
+    if (launch_.block.count() > stated(largest_block)) {
+      throw BadParameter(
+          "block",
+          fmt::format(
+              "it has {} threads, and this kernel's {} registers a thread or its launch bounds allow {}",
+              launch_.block.count(), stated(registers), stated(largest_block)));
+    }
+    const int room = attribute_of(gpu_, Attribute::most_shared_bytes_per_block) - stated(static_shared_bytes);
+    if (launch_.shared_bytes > room)
+      throw BadParameter("shared_bytes",
+                         fmt::format("it is {}, and this GPU has {} for a block of this kernel",
+                                     launch_.shared_bytes, room));
+  }
+
+  const compile::CompiledKernel& compiled_;
+  int gpu_;
+  Handle stream_;
+  std::shared_ptr<void> module_;
+  Handle kernel_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<LoadedKernel> load_cubin(const compile::CompiledKernel& compiled,
+                                         const kernel::Launch& launch, int gpu, void* stream) {
+  return std::make_unique<Cubin>(compiled, launch, gpu, stream);
+}
+
+}  // namespace kapbench::nvidia

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "results/file/result.hpp"
+
+namespace kapbench {
+
+/// Titles with their cells, the same titles for every case. A cell is empty where the case has no such
+/// figure.
+using Cells = std::vector<std::pair<std::string, std::string>>;
+
+/// Registers, spills, shared memory and occupancy.
+Cells resource_cells(const CaseResult& result);
+
+Cells counter_cells(const CaseResult& result);
+
+}  // namespace kapbench
