@@ -5,6 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$root/scripts/lib/packages.sh"
 source "$root/scripts/lib/debian-kokkos.sh"
+source "$root/scripts/lib/gpu.sh"
 
 # Sets `kokkos` and `cmake_options`, and `rest` to what follows "--".
 read_options() {

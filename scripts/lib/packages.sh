@@ -22,6 +22,7 @@ command git                    | git                | git
 header gtest/gtest.h           | libgtest-dev       | gtest
 header gmock/gmock.h           | libgmock-dev       | gmock
 module jsonschema              | python3-jsonschema | jsonschema
+module numpy                   | python3-numpy      | numpy
 module pandas                  | python3-pandas     | pandas
 module pytest                  | python3-pytest     | pytest
 module scipy                   | python3-scipy      | scipy
@@ -29,12 +30,14 @@ module yaml                    | python3-yaml       | pyyaml"
 # Had from the first build on, so that a later script does not start the build again to use it.
 needs[cache]="
 command ccache                 | ccache             |"
+needs[pip]="
+module pip                     | python3-pip        |"
+
 # The tests that use these skip without them.
 needs[optional]="
 command chromium               | chromium           |
 command fish                   | fish               |
 command zsh                    | zsh                |
-module pip                     | python3-pip        |
 file /usr/share/benchmark/compare.py | libbenchmark-tools |"
 needs[slurm]="
 file /usr/sbin/munged          | munge              |

@@ -151,7 +151,7 @@ ExitStatus conclude(const Outcome& outcome, const RunOutput& output) {
 ExitStatus conclude_without_result(const Outcome& outcome) {
   if (!outcome.breakdown.empty()) throw std::runtime_error(outcome.breakdown);
   std::cout << outcome.listing;
-  if (outcome.stopped_by.empty()) return done;
+  if (outcome.stopped_by.empty()) return outcome.lists_a_failure ? failed : done;
   std::cerr << fmt::format("Stopped by {} before anything ran.\n", outcome.stopped_by);
   return partial;
 }

@@ -19,7 +19,9 @@ Type type_from(const Json& json) {
   Type type{kind == "structure" ? Type::Kind::structure
             : kind == "view"    ? Type::Kind::view
                                 : Type::Kind::pointer,
-            json.at("bytes").get<Index>()};
+            json.at("bytes").get<Index>(),
+            {},
+            {}};
   if (json.contains("element")) type.element = std::make_shared<const Type>(type_from(json.at("element")));
   if (json.contains("extents")) json.at("extents").get_to(type.extents);
   type.is_column_major = json.value("column_major", false);

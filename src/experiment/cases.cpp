@@ -7,6 +7,7 @@
 
 #include "core/hash.hpp"
 #include "core/typed_text.hpp"
+#include "experiment/kernel_pattern.hpp"
 
 namespace kapbench {
 namespace {
@@ -125,6 +126,41 @@ std::vector<Spread> spreads(const std::vector<Grid>& grids) {
   return all;
 }
 
+/// Whether every two grids that differ in the parameter have no value in common in some other one.
+bool follows_others(const std::string& name, const std::vector<std::string>& swept,
+                    const std::vector<Grid>& grids) {
+  const auto are_apart = [&](const Grid& one, const Grid& other) {
+    return std::ranges::any_of(swept, [&](const std::string& each) {
+      const Axis* left = find_axis(one, each);
+      const Axis* right = find_axis(other, each);
+      return each != name && left != nullptr && right != nullptr &&
+             std::ranges::find_first_of(left->values, right->values) == left->values.end();
+    });
+  };
+  for (auto one = grids.begin(); one != grids.end(); ++one) {
+    const Axis* axis = find_axis(*one, name);
+    if (axis == nullptr || axis->values.size() > 1) return false;
+    for (auto other = grids.begin(); other != one; ++other) {
+      if (*find_axis(*other, name) != *axis && !are_apart(*one, *other)) return false;
+    }
+  }
+  return true;
+}
+
+/// Each kernel may need a launch of its own, which neither a name nor a claim should have to repeat.
+void drop_launch_settings(const Experiment& experiment, std::vector<std::string>& swept) {
+  std::vector<const Selector*> selectors{&experiment.baseline};
+  for (const Claim& claim : experiment.claims)
+    selectors.insert(selectors.end(), {&claim.subject, &claim.reference});
+  for (const char* name :
+       {"args", "include", "bytes", "shared_bytes", "grid", "flags", "block", "file", "kernel"}) {
+    const auto names_it = [&](const Selector* selector) { return find_axis(*selector, name) != nullptr; };
+    if (std::ranges::count(swept, name) > 0 && std::ranges::none_of(selectors, names_it) &&
+        follows_others(name, swept, experiment.grids))
+      std::erase(swept, name);
+  }
+}
+
 /// Not std::hash, since names must be the same in every build.
 std::uint64_t fingerprint(std::string_view text) {
   std::uint64_t bits = 0;
@@ -161,13 +197,15 @@ std::vector<std::string> swept_parameters(const Experiment& experiment) {
   const auto label = std::find_if(all.begin(), all.end(), [&](const Spread& spread) {
     return spread.grids == experiment.grids.size() && !spread.shared_by_grids;
   });
+  const bool has_kernels = experiment.pattern == kernel_pattern;
   std::vector<std::string> swept;
   for (auto spread = all.begin(); spread != all.end(); ++spread) {
     // Once one parameter tells the grids apart, a long text that only follows the grid adds nothing.
     const bool needless =
-        label != all.end() && spread != label && spread->long_text && !spread->within_a_grid;
+        !has_kernels && label != all.end() && spread != label && spread->long_text && !spread->within_a_grid;
     if (spread->values.size() > 1 && !needless) swept.push_back(spread->name);
   }
+  if (has_kernels) drop_launch_settings(experiment, swept);
   return swept;
 }
 

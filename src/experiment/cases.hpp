@@ -15,7 +15,8 @@ std::vector<Params> expand_cases(const Experiment& experiment, const PatternDecl
 /// How many cases the grid has, without making them. Counting ends once it is past `limit`.
 Index count_cases(const Grid& grid, const PatternDeclaration& pattern, Index limit);
 
-/// The parameters that tell the experiment's cases apart, less long texts that others make needless.
+/// The parameters that tell the experiment's cases apart, less those that others make needless: long texts,
+/// and how a kernel is launched.
 std::vector<std::string> swept_parameters(const Experiment& experiment);
 
 /// "chunks/layout:chunked/in_flight:16": unique among the experiment's cases.
@@ -38,7 +39,8 @@ std::vector<Comparison> pair_cases(const Claim& claim, const std::vector<std::st
                                    const std::vector<Params>& cases);
 
 /// How many comparisons `pair_cases` gives. Counting ends once it is past `limit`.
-Index count_pairs(const Claim& claim, const std::vector<Params>& cases, Index limit);
+Index count_pairs(const Claim& claim, const std::vector<std::string>& swept, const std::vector<Params>& cases,
+                  Index limit);
 
 /// For each case, the one that tables give its ratio to: the baseline at the same setting, which
 /// may be the case itself.

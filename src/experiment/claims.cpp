@@ -147,14 +147,15 @@ class ClaimReader {
   std::map<std::string, std::unordered_set<Value>> present_;
 };
 
-std::string why_no_pairs(const Claim& claim, const std::vector<Params>& cases) {
+std::string why_no_pairs(const Claim& claim, const std::vector<std::string>& swept,
+                         const std::vector<Params>& cases) {
   for (const Selector* side : {&claim.subject, &claim.reference}) {
     if (selects_any(*side, claim.where, cases)) continue;
     return "no case has " + describe(*side) + (claim.where.empty() ? "" : " where " + describe(claim.where));
   }
   Claim plain = claim;
   plain.minus.clear();
-  if (count_pairs(plain, cases, 0) > 0)
+  if (count_pairs(plain, swept, cases, 0) > 0)
     return "no third case at the same setting has " + describe(claim.minus);
   if (claim.subject == claim.reference) return "both sides are the same case";
   return "no two cases of its sides agree in the parameters that it leaves open; name those that differ";
@@ -195,15 +196,17 @@ bool check_comparisons(Draft& draft, Reading& reading) {
     return std::none_of(experiment.grids.begin(), experiment.grids.end(),
                         [&](const Grid& grid) { return find_axis(grid, axis.name) != nullptr; });
   };
+  const std::vector<std::string> swept = swept_parameters(experiment);
   std::vector<Claim> kept;
   for (std::size_t at = 0; at < experiment.claims.size(); ++at) {
     Claim& claim = experiment.claims[at];
     // Or the result would name a parameter that it lacks, and could not run again.
     std::erase_if(claim.where, left_every_case);
-    const Index pairs = count_pairs(claim, cases, reading.judgements.left());
+    const Index pairs = count_pairs(claim, swept, cases, reading.judgements.left());
     reading.judgements.take(pairs, draft.claim_positions[at]);
     if (pairs == 0) {
-      report(draft.claim_positions[at], "the claim " + typed::quote(claim.says), why_no_pairs(claim, cases));
+      report(draft.claim_positions[at], "the claim " + typed::quote(claim.says),
+             why_no_pairs(claim, swept, cases));
     } else {
       claim.settings = pairs;
       kept.push_back(std::move(claim));

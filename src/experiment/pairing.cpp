@@ -121,23 +121,28 @@ class Partners {
   std::map<Names, Shape> shapes_;
 };
 
-Probe left_open(const Params& params, const Selector& one, const Selector& other = {}) {
+using Swept = std::vector<std::string>;
+
+/// A parameter that is not swept is the same in all cases, or only follows another.
+Probe left_open(const Swept& swept, const Params& params, const Selector& one, const Selector& other = {}) {
   Probe probe;
   for (const Params::Entry& entry : params) {
-    if (find_axis(one, entry.first) == nullptr && find_axis(other, entry.first) == nullptr)
+    if (std::ranges::count(swept, entry.first) > 0 && find_axis(one, entry.first) == nullptr &&
+        find_axis(other, entry.first) == nullptr)
       probe.push_back(&entry);
   }
   return probe;
 }
 
 /// What the two sides do not differ in, less what `minus` names.
-Probe common_setting(const Params& subject, const Params& reference, const Selector& minus) {
-  Probe probe = left_open(subject, minus);
+Probe common_setting(const Swept& swept, const Params& subject, const Params& reference,
+                     const Selector& minus) {
+  Probe probe = left_open(swept, subject, minus);
   std::erase_if(probe, [&](const Params::Entry* entry) {
     const Value* other = reference.find(entry->first);
     return other != nullptr && *other != entry->second;
   });
-  for (const Params::Entry* entry : left_open(reference, minus)) {
+  for (const Params::Entry* entry : left_open(swept, reference, minus)) {
     if (subject.find(entry->first) == nullptr) probe.push_back(entry);
   }
   return probe;
@@ -145,7 +150,8 @@ Probe common_setting(const Params& subject, const Params& reference, const Selec
 
 /// `visit` takes a comparison without its setting, and returns whether to go on.
 template <class Visit>
-void for_each_pair(const Claim& claim, const std::vector<Params>& cases, const Visit& visit) {
+void for_each_pair(const Claim& claim, const Swept& swept, const std::vector<Params>& cases,
+                   const Visit& visit) {
   const Filter is_subject(claim.subject, claim.where);
   const Filter is_reference(claim.reference, claim.where);
   Partners references(cases, is_reference);
@@ -158,7 +164,7 @@ void for_each_pair(const Claim& claim, const std::vector<Params>& cases, const V
   for (std::size_t subject = 0; subject < cases.size(); ++subject) {
     if (!is_subject.passes(cases[subject])) continue;
     for (const std::size_t reference :
-         references.matching(left_open(cases[subject], claim.subject, claim.reference))) {
+         references.matching(left_open(swept, cases[subject], claim.subject, claim.reference))) {
       const bool mirrored = claim.relation == Relation::same && reference < subject &&
                             is_subject.passes(cases[reference]) && is_reference.passes(cases[subject]);
       if (reference == subject || mirrored) continue;
@@ -167,7 +173,7 @@ void for_each_pair(const Claim& claim, const std::vector<Params>& cases, const V
         continue;
       }
       for (const std::size_t minus :
-           overheads->matching(common_setting(cases[subject], cases[reference], claim.minus))) {
+           overheads->matching(common_setting(swept, cases[subject], cases[reference], claim.minus))) {
         if (minus != subject && minus != reference && !visit(Comparison{subject, reference, minus, {}}))
           return;
       }
@@ -204,7 +210,7 @@ Params setting_of(const Comparison& pair, const Claim& claim, const std::vector<
 std::vector<Comparison> pair_cases(const Claim& claim, const std::vector<std::string>& swept,
                                    const std::vector<Params>& cases) {
   std::vector<Comparison> pairs;
-  for_each_pair(claim, cases, [&](Comparison pair) {
+  for_each_pair(claim, swept, cases, [&](Comparison pair) {
     pair.setting = setting_of(pair, claim, swept, cases);
     pairs.push_back(std::move(pair));
     return true;
@@ -212,9 +218,10 @@ std::vector<Comparison> pair_cases(const Claim& claim, const std::vector<std::st
   return pairs;
 }
 
-Index count_pairs(const Claim& claim, const std::vector<Params>& cases, Index limit) {
+Index count_pairs(const Claim& claim, const std::vector<std::string>& swept, const std::vector<Params>& cases,
+                  Index limit) {
   Index count = 0;
-  for_each_pair(claim, cases, [&](const Comparison&) { return ++count <= limit; });
+  for_each_pair(claim, swept, cases, [&](const Comparison&) { return ++count <= limit; });
   return count;
 }
 
@@ -227,12 +234,14 @@ std::vector<std::optional<std::size_t>> find_baselines(const Experiment& experim
                                                        const std::vector<Params>& cases) {
   std::vector<std::optional<std::size_t>> baselines(cases.size(), std::size_t{0});
   if (experiment.baseline.empty()) return baselines;
+  const Swept swept = swept_parameters(experiment);
   const Filter is_baseline(experiment.baseline);
   Partners candidates(cases, is_baseline);
   for (std::size_t at = 0; at < cases.size(); ++at) {
     const std::vector<std::size_t> found =
-        is_baseline.passes(cases[at]) ? std::vector{at}
-                                      : candidates.matching(left_open(cases[at], experiment.baseline), 1);
+        is_baseline.passes(cases[at])
+            ? std::vector{at}
+            : candidates.matching(left_open(swept, cases[at], experiment.baseline), 1);
     baselines[at] = found.empty() ? std::nullopt : std::optional(found.front());
   }
   return baselines;

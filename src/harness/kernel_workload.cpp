@@ -29,6 +29,7 @@ const ptx::Function* ptx_of(const compile::CompiledKernel& compiled) {
 
 compile::Request request_for(const kernel::KernelCase& asked, compile::Target target) {
   compile::Request request{asked.source, std::move(target), asked.kernel};
+  if (asked.source.language == kernel::Language::kokkos) return request;
   for (const kernel::ArraySettings& array : asked.arrays) request.variables.push_back(array.name);
   for (const auto& var : asked.vars) {
     if (!asked.source.defines.contains(var.first)) request.variables.push_back(var.first);

@@ -132,7 +132,7 @@ Scalar scalar_named(std::string_view name) {
   throw std::invalid_argument("'" + printable(name) + "' is no type; " + suggest_name(name, names));
 }
 
-Type type_of(Scalar scalar) { return {Type::Kind::scalar, bytes_of(scalar), scalar}; }
+Type type_of(Scalar scalar) { return {Type::Kind::scalar, bytes_of(scalar), scalar, {}}; }
 
 std::vector<Field> numbers_in(const Type& type) {
   std::vector<Field> numbers;

@@ -18,8 +18,8 @@ struct Type {
 
   Kind kind = Kind::scalar;
   Index bytes = 0;
-  Scalar scalar = Scalar::u8;      ///< of a scalar
-  std::vector<Field> fields = {};  ///< of a structure, such as float4; none if its members are unknown
+  Scalar scalar = Scalar::u8;  ///< of a scalar
+  std::vector<Field> fields;   ///< of a structure, such as float4; none if its members are unknown
   /// Of a pointer or View. Null if the signature does not tell, as in PTX or for void*.
   std::shared_ptr<const Type> element = nullptr;
   std::vector<Index> extents = {};  ///< of a View; 0 where it takes any

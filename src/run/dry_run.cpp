@@ -11,7 +11,7 @@
 
 namespace kapbench {
 
-void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
+bool print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
                    const std::vector<std::size_t>& positions, Preparations& preparations) {
   const DeviceFacts& facts = backend.facts();
   const Index available = backend.available_bytes();
@@ -21,6 +21,7 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
   out << fmt::format("{}: {}, {} available\n", facts.backend, printable(facts.name), format_bytes(available));
   row("memory", "at most", "case");
   Index skipped = 0;
+  Index failed = 0;
   Index most_memory = 0;
   double seconds = 0;
   std::set<std::string> levels;
@@ -36,7 +37,10 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
       seconds += forecast.most_seconds;
       levels.insert(forecast.levels.begin(), forecast.levels.end());
     } else if (prepared.status == Status::failed) {
-      row("-", "fails", fmt::format("{} ({})", name, reason.substr(0, reason.find('\n'))));
+      const std::size_t rest = std::min(reason.find('\n'), reason.size());
+      row("-", "fails", fmt::format("{} ({})", name, reason.substr(0, rest)));
+      if (rest < reason.size()) out << printable_lines(reason.substr(rest + 1)) << '\n';
+      ++failed;
     } else {
       row("-", "skipped", fmt::format("{} ({})", name, reason));
       ++skipped;
@@ -44,9 +48,11 @@ void print_dry_run(std::ostream& out, Backend& backend, const Plan& plan,
   }
   const double probes = seconds > 0 ? most_probe_seconds(levels, facts) : 0;
   out << fmt::format(
-      "{} {}, {} skipped. The largest needs {}. At most {}, of which {} is for the ceilings.\n",
-      positions.size(), positions.size() == 1 ? "case" : "cases", skipped, format_bytes(most_memory),
+      "{} {}, {} skipped{}. The largest needs {}. At most {}, of which {} is for the ceilings.\n",
+      positions.size(), positions.size() == 1 ? "case" : "cases", skipped,
+      failed > 0 ? fmt::format(", {} failed", failed) : "", format_bytes(most_memory),
       format_duration(seconds + probes), format_duration(probes));
+  return failed > 0;
 }
 
 }  // namespace kapbench

@@ -21,7 +21,9 @@ Json as_json(const message::Refusal& refusal) {
 }
 
 Json as_json(const message::Forecasts& forecasts) {
-  return {{"forecasts", forecasts.most_seconds}, {"listing", forecasts.listing}};
+  return {{"forecasts", forecasts.most_seconds},
+          {"listing", forecasts.listing},
+          {"failure", forecasts.lists_a_failure}};
 }
 
 Json as_json(const message::Case& done) { return {{"case", case_to_json(done.result)}, {"on", done.device}}; }
@@ -82,7 +84,8 @@ Message decode_message(const std::string& text) {
   if (kind == "remark") return message::Remark{string(body)};
   if (kind == "end") return message::End{string(body.at(0)), string(body.at(1)), string(body.at(2))};
   if (kind == "forecasts") {
-    return message::Forecasts{body.get<std::vector<std::vector<double>>>(), string(json.at("listing"))};
+    return message::Forecasts{body.get<std::vector<std::vector<double>>>(), string(json.at("listing")),
+                              json.at("failure").get<bool>()};
   }
   if (kind == "devices") {
     message::Devices devices;

@@ -25,6 +25,7 @@ struct Refusal {
 struct Forecasts {
   std::vector<std::vector<double>> most_seconds;  ///< by device and position in the plan
   std::string listing;                            ///< for a dry run
+  bool lists_a_failure = false;
 };
 
 struct Case {

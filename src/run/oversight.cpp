@@ -131,6 +131,7 @@ Reply Oversight::take(message::Forecasts& forecasts) {
   for (const message::Case& failed : early_failures_) {
     forecasts.listing += printable(failed.result.name + " fails: " + failed.result.reason) + '\n';
   }
+  outcome_.lists_a_failure = forecasts.lists_a_failure || !early_failures_.empty();
   outcome_.listing = std::move(forecasts.listing);
   if (options_.dry || !errors_.empty()) return {.go_on = false};
   begin(forecasts.most_seconds);

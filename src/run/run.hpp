@@ -15,7 +15,8 @@ struct Outcome {
 
   Result result;
   Kept kept = Kept::nowhere;
-  std::string listing = {};      ///< of a dry run: each case with its memory and an upper bound on its time
+  std::string listing = {};  ///< of a dry run: each case with its memory and an upper bound on its time
+  bool lists_a_failure = false;
   std::string stopped_by = {};   ///< the signal or limit that left cases pending
   std::string breakdown = {};    ///< why measuring could not go on, as with a device that no longer opens
   std::string write_error = {};  ///< if not empty, the result file is as it was before

@@ -37,7 +37,9 @@ message::Forecasts prepare_everything(std::deque<Lane>& lanes, const Plan& plan,
     for (const std::size_t position : lane.missing) {
       seconds[position] = lane.preparations.of(position).forecast.most_seconds;
     }
-    if (dry) print_dry_run(listing, lane.run.backend(), plan, lane.missing, lane.preparations);
+    if (dry)
+      forecasts.lists_a_failure |=
+          print_dry_run(listing, lane.run.backend(), plan, lane.missing, lane.preparations);
   }
   forecasts.listing = listing.str();
   return forecasts;

@@ -3,13 +3,13 @@
 // The differences between Kokkos's versions and backends.
 
 #include <Kokkos_Core.hpp>
-#if KOKKOS_VERSION >= 40000
-#include <impl/Kokkos_ExecSpaceManager.hpp>
-#endif
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP) || defined(KOKKOS_ENABLE_SYCL)
 #define KAPBENCH_GPU
 static_assert(KOKKOS_VERSION >= 40000, "a GPU build of kapbench needs Kokkos 4.0 or later");
+#define KOKKOS_IMPL_PUBLIC_INCLUDE
+#include <impl/Kokkos_ExecSpaceManager.hpp>
+#undef KOKKOS_IMPL_PUBLIC_INCLUDE
 #else
 static_assert(KOKKOS_VERSION >= 30400, "kapbench needs Kokkos 3.4 or later");
 #endif

@@ -11,10 +11,12 @@ SMALL = {"team_size": 70, "teams": 3, "steps": 37}
 def run(kapbench, tmp_path):
     """Runs one experiment briefly. Gives its cases, or what it printed if the input is refused."""
 
-    def measure(params, *options, variables=None, check=True):
+    def measure(params, *options, variables=None, check=True, compiles=False):
         experiment = {"pattern": "custom", "params": SMALL | params, "vars": variables or {}}
         (tmp_path / "e.yaml").write_text(json.dumps({"experiments": [experiment]}, indent=1))
-        done = kapbench("run", "e.yaml", "--out", "r.json", "--force", "--profile", *options, check=check)
+        # With no cache to compile into, an irregular index is read from a table.
+        env = {"XDG_CACHE_HOME": str(tmp_path) if compiles else "/dev/null"}
+        done = kapbench("run", "e.yaml", "--out", "r.json", "--force", "--profile", *options, check=check, env=env)
         return done.stderr if check == 2 else json.loads((tmp_path / "r.json").read_text())["cases"]
 
     return measure
@@ -86,6 +88,14 @@ def test_a_table_is_stated_and_a_split_index_has_none(run):
     assert split.get("table_bytes", 0) == 0
     assert tabled["table_bytes"] == 70 * 3 * 37 * 4
     assert "thread x step" in tabled["notes"]["index"]
+
+
+def test_an_irregular_index_is_compiled_and_verifies(run):
+    indices = ["(thread ^ step) + team * 2", "(threadIdx.x - 16 + blockIdx.x * step) % 97 + hash(step) % 5"]
+    sweep = {"index": indices, "when": "thread + step < 90", "access": ["read", "write", "update"]}
+    cases = run(sweep | {"space": ["global", "scratch"]}, compiles=True)
+    assert [(case["verified"], case.get("table_bytes", 0)) for case in cases] == [("all 3 teams", 0)] * 12
+    assert all("compiled" in case["notes"]["index"] for case in cases)
 
 
 def test_variables_and_cuda_names_reach_the_prediction(run):

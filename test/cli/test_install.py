@@ -66,6 +66,13 @@ def test_an_installed_tree_can_be_moved(installed: Path, tmp_path: Path) -> None
     do_the_main_job(installed, tmp_path)
 
 
+def test_an_installed_tree_compiles_a_kokkos_file(installed: Path, tmp_path: Path) -> None:
+    example = installed / "share/kapbench/examples/own-kernel/row_sums.yaml"
+    options = ["--set", "rows=2", "--profile", "--out", "-"]
+    printed = call(installed / "bin/kapbench", "run", example, *options, cwd=tmp_path, XDG_CACHE_HOME=str(tmp_path))
+    assert [case["status"] for case in json.loads(printed)["cases"]] == ["ok"] * 3
+
+
 def test_the_tree_is_whole_and_needs_no_checkout(installed: Path, source: Path) -> None:
     for script in ("job.sbatch", "merge.sbatch", "fleet.sbatch", "submit-array"):
         assert os.access(installed / "share/kapbench/slurm" / script, os.X_OK)

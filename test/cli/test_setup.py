@@ -38,6 +38,63 @@ def test_without_apt_the_packages_are_listed(source: Path, tmp_path: Path) -> No
     assert " ".join(conda) in " ".join(documented)
 
 
+def install_kokkos(prefix: Path, devices: str, architecture: str, *, kernels: bool = True) -> Path:
+    package = prefix / "lib64/cmake/Kokkos"
+    package.mkdir(parents=True)
+    (package / "KokkosConfigCommon.cmake").write_text(
+        f"set(Kokkos_DEVICES {devices})\nset(Kokkos_ARCH {architecture})\n"
+    )
+    if kernels:
+        (prefix / "lib64/cmake/KokkosKernels").mkdir()
+    return prefix
+
+
+@pytest.fixture
+def find_kokkos(source: Path, tmp_path: Path):
+    """What quickstart would take on a machine with an H100, given stand-ins for other tools."""
+
+    def find(tools: dict[str, str] | None = None, **variables: str) -> str:
+        smi = "[[ $1 == -L ]] && echo 'GPU 0: NVIDIA H100 (UUID: x)' || echo 9.0"
+        script = f"""set -euo pipefail; source {source}/scripts/lib/build.sh; kokkos=
+            read -r backend architecture gpu <<<"$(find_gpu)"; find_gpu_kokkos "$backend" "$architecture"
+            [[ $kokkos ]] && echo "$kokkos $KokkosKernels_ROOT" ||
+              explain_missing_kokkos "$backend" "$architecture" "$gpu" 2>&1"""
+        for name, text in ({"nvidia-smi": smi, "find.sh": script} | (tools or {})).items():
+            (tmp_path / name).write_text(f"#!/bin/bash\n{text}\n")
+            (tmp_path / name).chmod(0o755)
+        env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "HOME": str(tmp_path), **variables}
+        return subprocess.run([tmp_path / "find.sh"], env=env, capture_output=True, text=True, check=True).stdout
+
+    return find
+
+
+def test_the_kokkos_for_this_gpu_is_taken_from_the_prefix_path(find_kokkos, tmp_path: Path) -> None:
+    cpu = install_kokkos(tmp_path / "cpu", "OPENMP;SERIAL", "")
+    older = install_kokkos(tmp_path / "a100", "SERIAL;CUDA", "AMPERE80")
+    right = install_kokkos(tmp_path / "h100", "SERIAL;CUDA", "ZEN3;HOPPER90")
+    assert find_kokkos(CMAKE_PREFIX_PATH=f"{cpu}:{older}:{right}") == f"{right} {right}\n"
+    advice = find_kokkos(CMAKE_PREFIX_PATH=f"{cpu}:{older}")
+    assert "measured on the CPU, NOT on the NVIDIA H100." in advice
+    assert "cuda_arch=90" in advice
+
+
+def test_the_kokkos_for_this_gpu_is_taken_from_spack_or_a_module(find_kokkos, tmp_path: Path) -> None:
+    core = install_kokkos(tmp_path / "core", "CUDA", "HOPPER90", kernels=False)
+    (tmp_path / "kernels/lib/cmake/KokkosKernels").mkdir(parents=True)
+    both = f"{core} {tmp_path / 'kernels'}\n"
+    assert "Kokkos Kernels was not found" in find_kokkos(CMAKE_PREFIX_PATH=str(core))
+    (tmp_path / "init").mkdir()
+    (tmp_path / "init/bash").write_text(f"""module() {{
+        case $* in
+          "-t avail") printf '%s\\n' /site: kokkos/ 'kokkos/4.6(default)' kokkos-kernels/4.6 >&2 ;;
+          "load kokkos/4.6") export KOKKOS_DIR={core} ;;
+          "load kokkos/4.6 kokkos-kernels/4.6") export KOKKOS_DIR={core} CMAKE_PREFIX_PATH={tmp_path}/kernels ;;
+        esac; }}""")
+    assert find_kokkos(MODULESHOME=str(tmp_path)) == both
+    spack = f'case ${{*: -1}} in kokkos) echo {core} ;; kokkos-kernels) echo {tmp_path}/kernels ;; *) exit 1 ;; esac'
+    assert find_kokkos({"spack": spack}) == both
+
+
 def test_backends_without_a_kokkos_are_named_as_skipped(source: Path, tmp_path: Path) -> None:
     done = run_script(source / "scripts/test-backends", KAPBENCH_BACKENDS=str(tmp_path))
     assert done.returncode == 0

@@ -1,0 +1,55 @@
+#include "kernel/formula.hpp"
+
+#include <gmock/gmock.h>
+
+namespace kapbench::kernel {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+using Wholes = std::vector<Index>;
+
+Number value_of(const std::string& text) { return Formula(text, {{"n", Index{10}}, {"half", 0.5}}).value(); }
+
+Wholes over_squares(const std::string& text) {
+  const auto squares = [](std::span<const Index> positions) {
+    Wholes values;
+    for (const Index position : positions) values.push_back(position * position);
+    return Column(values);
+  };
+  return std::get<Wholes>(Formula(text, {}, {{"in", {false, 4, squares}}}).evaluate(Wholes{0, 1, 2, 3}));
+}
+
+TEST(Formula, CountsAsCDoes) {
+  EXPECT_EQ(value_of("1 + 2 * 3 << 1 | 1"), Number(Index{15}));
+  EXPECT_EQ(value_of("-7 / 2 + -7 % 2"), Number(Index{-4}));
+  EXPECT_EQ(value_of("n / 4 * half"), Number(1.0));
+  EXPECT_EQ(value_of("n > 3 ? 1.5f : 2"), Number(1.5));
+  EXPECT_EQ(value_of("(int)2.9 + cdiv(n, 4)"), Number(Index{5}));
+  EXPECT_EQ(value_of("sqrt(16) + max(n, 2)"), Number(14.0));
+}
+
+TEST(Formula, ReadsArraysAndAddsUp) {
+  EXPECT_EQ(over_squares("in[3 - i]"), (Wholes{9, 4, 1, 0}));
+  EXPECT_EQ(over_squares("sum(k, i + 1, in[k])"), (Wholes{0, 1, 5, 14}));
+  EXPECT_EQ(over_squares("sum(k, i, 4, sum(j, 2, in[k] + j))"), (Wholes{32, 31, 28, 19}));
+}
+
+TEST(Formula, EvaluatesOnlyTheSideThatIsTaken) {
+  EXPECT_EQ(over_squares("i > 0 ? in[i - 1] + 6 / i : -1"), (Wholes{-1, 6, 4, 6}));
+  EXPECT_EQ(over_squares("i < 3 && in[i + 1] > 1"), (Wholes{0, 1, 1, 0}));
+}
+
+TEST(Formula, NamesWhatIsWrong) {
+  for (const auto& [text, cause] : std::map<std::string, std::string>{{"6 / i", "division by zero"},
+                                                                      {"in[i + 1]", "in[4]"},
+                                                                      {"im[i]", "did you mean"},
+                                                                      {"2^20 + i", "1 << 20"},
+                                                                      {"(i", "')'"},
+                                                                      {"1.5 % i", "whole"}}) {
+    EXPECT_THAT([text = text] { over_squares(text); }, ThrowsMessage<FormulaError>(HasSubstr(cause))) << text;
+  }
+}
+
+}  // namespace
+}  // namespace kapbench::kernel
