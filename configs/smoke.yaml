@@ -32,6 +32,8 @@ experiments:
     params: {run: 3, size: 20 KB}
   - pattern: bank_conflicts
     params: {element_bytes: [4, 8, 16], stride: [1, 6], steps: 77, teams: 3}
+  - pattern: atomics
+    params: {space: [global, scratch], type: [u32, f64], words: 8, order: random, steps: 5, teams: 3}
   - pattern: occupancy
     params: {percent: 3, size: 300 KB}
   - pattern: transpose

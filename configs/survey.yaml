@@ -68,6 +68,30 @@ experiments:
       run: [1, 8, 32]
     baseline: {run: 1}
 
+  - name: scatter
+    question: What do scattered writes cost in the last cache?
+    pattern: custom
+    params:
+      access: write
+      index:
+        - (team % 128 * 32 + step) * 256 + thread
+        - (team % 4 * 32 + step) * 8192 + thread * 32 + team / 4 % 32
+      steps: 32
+      teams: 4096
+
+  - name: atomics
+    question: What does it cost when atomic adds meet at one word?
+    pattern: atomics
+    params:
+      - {space: global, type: [u32, f32], words: 1, steps: 2}
+      - {space: global, words: 1048576, order: random, steps: 32}
+      - {space: scratch, type: [u32, f32], words: [1, 1024], steps: 256}
+
+  - name: launch
+    question: What does it cost to start a kernel, and its teams?
+    pattern: empty
+    params: {teams: [1, 65536]}
+
   - name: banks
     question: What do bank conflicts in scratch cost?
     pattern: bank_conflicts

@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
 #include "core/installation.hpp"
+#include "predict/profile.hpp"
 
 namespace kapbench::cli {
 namespace {
@@ -33,7 +34,9 @@ void offer_values(const Command& command, const Option& option) {
   if (command.name == "run" && !is_option(option.name)) {
     for (const std::string& config : shipped_configs()) offer(config, "shipped experiments");
   }
-  if (option.name == "--out" ||
+  const bool names_gpu = command.name == "explain" && option.name == "--device";
+  for (const std::string& profile : names_gpu ? predict::shipped_profiles() : Words{}) offer(profile);
+  if (option.name == "--out" || names_gpu ||
       (!is_option(option.name) && option.choices.empty() && command.name != "list")) {
     offer(":files");
   }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <set>
 
 #include "core/text.hpp"
@@ -56,6 +57,12 @@ class Loader {
     for (const Node* root : document.roots()) has_content |= read_root(*root, path, measure);
     including_.pop_back();
     if (!has_content && reading_.error_count() == errors) document.error({}, "the file has no experiments");
+  }
+
+  void read_text(std::string yaml) {
+    Document document("", reading_, false);
+    parse_yaml(std::move(yaml), document);
+    for (const Node* root : document.roots()) read_root(*root, ".", {});
   }
 
  private:
@@ -175,10 +182,12 @@ class Loader {
   std::vector<std::string> including_;
 };
 
-std::vector<Experiment> load(const std::vector<std::string>& paths, const std::vector<std::string>& overrides,
+using Read = std::function<void(Loader&)>;
+
+std::vector<Experiment> load(const Read& read, const std::vector<std::string>& overrides,
                              const Catalog& catalog, Reading& reading) {
   Loader loader(catalog, reading);
-  for (const std::string& path : paths) loader.read_file(path, {}, {});
+  read(loader);
   apply_overrides(overrides, loader.drafts(), reading.error_count() > 0, reading);
   for (Draft& draft : loader.drafts()) complete_grids(draft, reading);
   std::vector<Experiment> experiments;
@@ -188,17 +197,13 @@ std::vector<Experiment> load(const std::vector<std::string>& paths, const std::v
   return experiments;
 }
 
-}  // namespace
-}  // namespace input
-
-LoadedExperiments load_experiments(const std::vector<std::string>& paths,
-                                   const std::vector<std::string>& overrides, const Catalog& catalog,
-                                   Index most_cases) {
-  input::Reading reading(most_cases);
+LoadedExperiments load_with_errors(const Read& read, const std::vector<std::string>& overrides,
+                                   const Catalog& catalog, Index most_cases) {
+  Reading reading(most_cases);
   LoadedExperiments loaded;
   std::vector<Diagnostic> refusal;
   try {
-    loaded.experiments = input::load(paths, overrides, catalog, reading);
+    loaded.experiments = load(read, overrides, catalog, reading);
   } catch (const InputError& error) {
     refusal = error.diagnostics();
   }
@@ -206,6 +211,24 @@ LoadedExperiments load_experiments(const std::vector<std::string>& paths,
   loaded.errors.insert(loaded.errors.end(), refusal.begin(), refusal.end());
   loaded.warnings = reading.warnings();
   return loaded;
+}
+
+}  // namespace
+}  // namespace input
+
+LoadedExperiments load_experiments(const std::vector<std::string>& paths,
+                                   const std::vector<std::string>& overrides, const Catalog& catalog,
+                                   Index most_cases) {
+  const auto read = [&](input::Loader& loader) {
+    for (const std::string& path : paths) loader.read_file(path, {}, {});
+  };
+  return input::load_with_errors(read, overrides, catalog, most_cases);
+}
+
+LoadedExperiments load_experiment_text(std::string yaml, const std::vector<std::string>& overrides,
+                                       const Catalog& catalog) {
+  const auto read = [&](input::Loader& loader) { loader.read_text(std::move(yaml)); };
+  return input::load_with_errors(read, overrides, catalog, limits::cases);
 }
 
 }  // namespace kapbench

@@ -20,4 +20,9 @@ LoadedExperiments load_experiments(const std::vector<std::string>& paths,
                                    const std::vector<std::string>& overrides, const Catalog& catalog,
                                    Index most_cases = limits::cases);
 
+/// Of YAML that options were turned into, whose paths start from the current folder. Its errors have no
+/// position.
+LoadedExperiments load_experiment_text(std::string yaml, const std::vector<std::string>& overrides,
+                                       const Catalog& catalog);
+
 }  // namespace kapbench

@@ -1,5 +1,6 @@
 #include "explain/access_text.hpp"
 
+#include <algorithm>
 #include <sstream>
 
 #include "core/text.hpp"
@@ -16,29 +17,50 @@ std::size_t find_word(const std::string& text, std::string_view word) {
 
 }  // namespace
 
+const std::vector<std::string>& instruction_names() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all{"read", "write"};
+    for (const char* verb : {"ldmatrix", "stmatrix"}) {
+      for (const char* form : {"", ".x1", ".x2", ".x4", ".x1.trans", ".x2.trans", ".x4.trans"})
+        all.push_back(std::string(verb) + form);
+    }
+    return all;
+  }();
+  return names;
+}
+
+bool take_instruction(const std::string& name, ArrayAccess& access) {
+  if (std::ranges::count(instruction_names(), name) == 0) return false;
+  access.operation = name == "read" || name.starts_with("ld") ? Operation::read : Operation::write;
+  if (name == "read" || name == "write") return true;
+  const std::size_t count = name.find(".x");
+  access.matrices = count == std::string::npos ? 4 : name[count + 2] - '0';
+  access.element_bytes = 16;
+  return true;
+}
+
 ArrayAccess other_access(const std::string& text, const ArrayAccess& first, const std::string& source) {
-  Operation operation = first.operation == Operation::read ? Operation::write : Operation::read;
-  int bytes = first.element_bytes;
+  ArrayAccess access{first.indexing, first.operation == Operation::read ? Operation::write : Operation::read,
+                     first.element_bytes};
   // In an expression a colon comes only after a question mark, or as half of "::".
   const std::size_t mark = text.find_first_of("?:");
   const bool has_head = mark != std::string::npos && text[mark] == ':' && text[mark + 1] != ':';
   std::istringstream head(has_head ? lower_case(text.substr(0, mark)) : "");
   for (std::string word; head >> word;) {
-    if (word == "read" || word == "write") {
-      operation = word == "read" ? Operation::read : Operation::write;
-    } else if (word == "1" || word == "2" || word == "4" || word == "8" || word == "16") {
-      bytes = std::stoi(word);
-    } else {
-      throw ExpressionError(
-          source, "before the colon, expected read, write, or a width of 1, 2, 4, 8 or 16 bytes, not '" +
-                      printable(word) + "'");
+    if (word == "1" || word == "2" || word == "4" || word == "8" || word == "16") {
+      if (access.matrices == 0) access.element_bytes = std::stoi(word);
+    } else if (!take_instruction(word, access)) {
+      throw ExpressionError(source,
+                            "before the colon, expected read, write, ldmatrix, stmatrix, or a width of 1, 2, "
+                            "4, 8 or 16 bytes, not '" +
+                                printable(word) + "'");
     }
   }
   const std::string body = has_head ? text.substr(mark + 1) : text;
   constexpr std::string_view keyword = "when";
   const std::size_t condition = find_word(body, keyword);
   const Scope& scope = first.indexing.scope;
-  ArrayAccess access{{body.substr(0, condition), "", scope, source}, operation, bytes};
+  access.indexing = {body.substr(0, condition), "", scope, source};
   if (condition != std::string::npos)
     access.indexing.when.emplace(source, body.substr(condition + keyword.size()), scope);
   return access;

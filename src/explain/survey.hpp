@@ -14,10 +14,12 @@ struct ArrayAccess {
   Indexing indexing;
   Operation operation = Operation::read;
   int element_bytes = 4;
+  int matrices = 0;  ///< as in Request
 
   /// `first` is the warp's first thread. Throws ExpressionError.
   Request request_at(const Point& first, Space space, const Architecture& architecture) const {
-    return {space, operation, element_bytes, indexing.elements(first, architecture.geometry.warp_size)};
+    const int threads = matrices != 0 ? 8 * matrices : architecture.geometry.warp_size;
+    return {space, operation, element_bytes, indexing.elements(first, threads), matrices};
   }
 };
 

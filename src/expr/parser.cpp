@@ -171,6 +171,7 @@ class Expression::Parser {
       expected("a number, a name or '('");
     ++next_;
     if (token.kind == Token::Kind::number) return constant(token.value, token.type, token.position);
+    if (token.text == "Swizzle" && !names_.contains("Swizzle")) return swizzle(token.position);
     return accept("(") ? call(token) : name(token);
   }
 
@@ -204,6 +205,45 @@ class Expression::Parser {
     return add_cast(type, position, rest_of_parentheses());
   }
 
+  /// CuTe's `Swizzle<B, M, S>(i)` or `Swizzle<B, M, S>{}(i)`: the B bits above the lowest M are flipped by
+  /// those that lie S bits higher.
+  int swizzle(std::size_t position) {
+    // Each names its operand twice, which doubles the work of those around it.
+    constexpr int most_swizzles = 6;
+    if (++swizzles_ > most_swizzles)
+      expression_.fail(position, fmt::format("more than {} swizzles", most_swizzles));
+    require("<");
+    const Index bits = template_argument(",");
+    const Index base = template_argument(",");
+    const Index shift = template_argument(">");
+    if (bits < 0 || base < 0 || std::abs(shift) < bits || base + bits + std::abs(shift) > 31)
+      expression_.fail(
+          position,
+          "Swizzle<B, M, S> needs B and M of 0 or more, |S| of at least B, and B + M + |S| below 32");
+    if (accept("{")) require("}");
+    require("(");
+    const int operand = rest_of_parentheses();
+    const Index sources = ((Index{1} << bits) - 1) << (base + std::max<Index>(0, shift));
+    const int flips =
+        add_binary(shift < 0 ? Op::shift_left : Op::shift_right, position,
+                   add_binary(Op::bit_and, position, operand, constant(sources, int_type, position)),
+                   constant(std::abs(shift), int_type, position));
+    return add_binary(Op::bit_xor, position, operand, flips);
+  }
+
+  int sum() {
+    constexpr int precedence_of_plus = 9;
+    return binary(precedence_of_plus);
+  }
+
+  Index template_argument(std::string_view end) {
+    const std::size_t position = peek().position;
+    const int node = nested(&Parser::sum);
+    if (expression_.node(node).axes != 0) expression_.fail(position, "expected a number or a var");
+    require(end);
+    return std::clamp<Index>(expression_.evaluate(node, {}), -64, 64);
+  }
+
   int call(const Token& function) {
     const std::size_t position = function.position;
     if (function.text == "hash") {
@@ -216,7 +256,7 @@ class Expression::Parser {
     }
     if (function.text != "min" && function.text != "max") {
       expression_.fail(position, fmt::format("unknown function '{}'; {}", printable(function.text),
-                                             suggest_name(function.text, {"min", "max", "hash"})));
+                                             suggest_name(function.text, {"min", "max", "hash", "Swizzle"})));
     }
     const int first = nested(&Parser::conditional);
     require(",");
@@ -262,6 +302,7 @@ class Expression::Parser {
   Index seed_;
   std::size_t next_ = 0;
   int depth_ = 0;
+  int swizzles_ = 0;
 };
 
 Expression::Expression(std::string source, std::string text, const Scope& scope)

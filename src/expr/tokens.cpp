@@ -79,9 +79,9 @@ std::vector<Token> tokenize(const Expression& expression) {
       ++position;
       continue;
     }
-    constexpr std::string_view qualifier = "std::";
-    if (std::string_view(text).substr(position).starts_with(qualifier)) {
-      position += qualifier.size();
+    const std::string_view rest = std::string_view(text).substr(position);
+    if (rest.starts_with("std::") || rest.starts_with("cute::")) {
+      position += rest.find(':') + 2;
       continue;
     }
     tokens.push_back(read_token(expression, position));

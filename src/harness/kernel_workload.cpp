@@ -37,6 +37,17 @@ compile::Request request_for(const kernel::KernelCase& asked, compile::Target ta
   return request;
 }
 
+void check_block(const ptx::Function& kernel, const Extents& block) {
+  if (const std::optional<Extents>& required = kernel.required_block; required && required != block) {
+    throw BadParameter(
+        "block", fmt::format("this kernel requires \"{}, {}, {}\"", required->x, required->y, required->z));
+  }
+  if (kernel.largest_block && block.count() > kernel.largest_block->count()) {
+    throw BadParameter("block", fmt::format("it has {} threads, and this kernel's launch bounds allow {}",
+                                            block.count(), kernel.largest_block->count()));
+  }
+}
+
 KernelWorkload::KernelWorkload(Backend& backend, Originals& originals, const Experiment& experiment,
                                const Params& params, std::string label, bool is_dry)
     : backend_(backend),
@@ -88,11 +99,7 @@ void KernelWorkload::check_launch() const {
   }
   const ptx::Function* const code =
       compiled_->product == compile::Product::cubin ? ptx_of(*compiled_) : nullptr;
-  if (code != nullptr && code->required_block && code->required_block != launch_.block) {
-    const Extents& required = *code->required_block;
-    throw BadParameter(
-        "block", fmt::format("this kernel requires \"{}, {}, {}\"", required.x, required.y, required.z));
-  }
+  if (code != nullptr) check_block(*code, launch_.block);
 }
 
 Index KernelWorkload::memory_bytes() const {

@@ -4,11 +4,15 @@
 
 #include "harness/placed_array.hpp"
 #include "measure/backend.hpp"
+#include "ptx/module.hpp"
 
 namespace kapbench {
 
 /// The request for a case's kernel.
 compile::Request request_for(const kernel::KernelCase& asked, compile::Target target);
+
+/// Throws BadParameter if the kernel's PTX rules out a block of this shape.
+void check_block(const ptx::Function& kernel, const Extents& block);
 
 /// A case of `pattern: kernel` on one backend.
 class KernelWorkload final : public Workload {

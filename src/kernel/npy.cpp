@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <ostream>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "experiment/quantity.hpp"
@@ -91,6 +93,32 @@ Column NpyFile::read(std::span<const Index> positions) const {
     to = is_swapped_ ? std::reverse_copy(from, from + width, to) : std::copy(from, from + width, to);
   }
   return load(scalar_, bytes.data(), std::ssize(positions), width);
+}
+
+void write_npy(const std::filesystem::path& path, const std::vector<Field>& members, Index element_bytes,
+               Index count, const std::byte* data) {
+  const auto is_like_first = [&](const Field& member) {
+    return member.type.scalar == members[0].type.scalar;
+  };
+  Scalar scalar = std::ranges::all_of(members, is_like_first) ? members.at(0).type.scalar : Scalar::f64;
+  if (scalar == Scalar::bf16) scalar = Scalar::f32;  // NumPy lacks it
+  const Index width = bytes_of(scalar);
+  const Index row = width * std::ssize(members);
+  std::vector<std::byte> numbers(count * row);
+  for (Index at = 0; count > 0 && at < std::ssize(members); ++at) {
+    store(load(members[at].type.scalar, data + members[at].offset, count, element_bytes), scalar,
+          &numbers[at * width], row);
+  }
+  constexpr std::size_t header_bytes = 118;  // which makes the data start at 128
+  const std::string header =
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},{})}}",
+                  std::endian::native == std::endian::little ? '<' : '>', name_of(scalar)[0], width, count,
+                  members.size() > 1 ? std::to_string(members.size()) : "");
+  replace_file(path, [&](std::ostream& out) {
+    out << "\x93NUMPY\1" << '\0' << static_cast<char>(header_bytes) << '\0'
+        << fmt::format("{:<{}}\n", header, header_bytes - 1);
+    out.write(reinterpret_cast<const char*>(numbers.data()), std::ssize(numbers));
+  });
 }
 
 Index column_major_place(Index position, const std::vector<Index>& shape) {

@@ -34,6 +34,11 @@ class NpyFile {
   bool is_column_major_ = false;
 };
 
+/// Of `count` elements that have these members. Those of a structure are columns, as doubles if their types
+/// differ. Throws OutputError.
+void write_npy(const std::filesystem::path& path, const std::vector<Field>& members, Index element_bytes,
+               Index count, const std::byte* data);
+
 /// Where element `position` of C's order lies when the first index is the fastest.
 Index column_major_place(Index position, const std::vector<Index>& shape);
 

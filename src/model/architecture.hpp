@@ -13,6 +13,9 @@ namespace kapbench::access {
 /// One bit for each thread of a warp.
 using Lanes = std::uint64_t;
 
+inline constexpr int most_banks = 256;
+
+/// Its sizes in bytes are powers of two.
 struct Geometry {
   int warp_size = 0;
   int sector_bytes = 0;  ///< the least that is fetched; 0 where that is a whole line
@@ -38,6 +41,7 @@ struct Architecture {
   int narrow_banks = 0;
   bool warp_varies = false;  ///< a compiler chooses its width
 
+  bool is_nvidia() const { return name.starts_with("sm"); }
   /// The banks over which this request's words are spread.
   int banks_for(const Request& request) const;
   /// The same rules on other dimensions. What was known only for the old ones is dropped.

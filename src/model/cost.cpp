@@ -1,6 +1,7 @@
 #include "model/cost.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace kapbench::access {
@@ -16,19 +17,43 @@ Lanes active_threads(const Request& request, int warp_size) {
   return active;
 }
 
-/// The distinct aligned pieces of memory that these threads touch.
-std::vector<Index> pieces(const Request& request, Lanes threads, int piece_bytes) {
-  std::vector<Index> touched;
-  touched.reserve(widest_warp);
-  for (; threads != 0; threads &= threads - 1) {
-    const Index first = *request.elements[std::countr_zero(threads)] * request.element_bytes;
-    const Index last = first + request.element_bytes - 1;
-    for (Index piece = first / piece_bytes; piece <= last / piece_bytes; ++piece) touched.push_back(piece);
+/// The elements of some threads, in order. A whole kernel makes millions of these, so nothing is allocated.
+class SortedElements {
+ public:
+  SortedElements(const Request& request, Lanes threads) : element_bytes_(request.element_bytes) {
+    for (; threads != 0; threads &= threads - 1)
+      all_[count_++] = *request.elements[std::countr_zero(threads)];
+    if (!std::is_sorted(all_.begin(), all_.begin() + count_)) std::sort(all_.begin(), all_.begin() + count_);
   }
-  std::sort(touched.begin(), touched.end());
-  touched.erase(std::unique(touched.begin(), touched.end()), touched.end());
-  return touched;
-}
+
+  /// Calls `use(piece, threads)` for each distinct aligned piece of memory, with the most threads that share
+  /// one of its elements. Pieces and elements are powers of two.
+  template <class Use>
+  void each_piece(int piece_bytes, const Use& use) const {
+    const int shift = std::countr_zero(static_cast<unsigned>(piece_bytes));
+    const auto piece_of = [&](int at) { return all_[at] * element_bytes_ >> shift; };
+    for (int at = 0; at < count_;) {
+      const Index first = piece_of(at);
+      int most = 0;
+      for (int sharing = 0, start = at; at < count_ && piece_of(at) == first; ++at) {
+        sharing = at > start && all_[at] == all_[at - 1] ? sharing + 1 : 1;
+        most = std::max(most, sharing);
+      }
+      for (Index part = 0; part < std::max(1, element_bytes_ >> shift); ++part) use(first + part, most);
+    }
+  }
+
+  Index pieces(int piece_bytes) const {
+    Index count = 0;
+    each_piece(piece_bytes, [&](Index, int) { ++count; });
+    return count;
+  }
+
+ private:
+  std::array<Index, widest_warp> all_;
+  int count_ = 0;
+  int element_bytes_;
+};
 
 bool agrees_with_partner(const Request& request, Lanes active, int distance) {
   for (int thread = 0; thread < widest_warp; ++thread) {
@@ -41,44 +66,54 @@ bool agrees_with_partner(const Request& request, Lanes active, int distance) {
   return true;
 }
 
-std::vector<Lanes> phases_of(const Request& request, Lanes active, const Architecture& architecture) {
+template <class Use>
+void each_phase(const Request& request, Lanes active, const Architecture& architecture, const Use& use) {
   const Geometry& geometry = architecture.geometry;
   const bool reads = request.operation == Operation::read;
   if (reads && request.element_bytes == 16 && !architecture.wide_read_phases.empty()) {
-    return architecture.wide_read_phases;
+    for (const Lanes phase : architecture.wide_read_phases) use(phase & active);
+    return;
   }
   // A phase has as many threads as could be served at once without a conflict.
   int width = std::max(1, architecture.banks_for(request) * geometry.bank_bytes /
                               std::max(request.element_bytes, geometry.bank_bytes));
-  if (reads && architecture.pairs_reads && request.element_bytes > geometry.bank_bytes &&
+  if (reads && architecture.pairs_reads && request.matrices == 0 &&
+      request.element_bytes > geometry.bank_bytes &&
       (agrees_with_partner(request, active, 1) || agrees_with_partner(request, active, 2))) {
     width *= 2;
   }
-  std::vector<Lanes> phases(divide_up(geometry.warp_size, width));
-  for (int thread = 0; thread < geometry.warp_size; ++thread) phases[thread / width] |= Lanes{1} << thread;
-  return phases;
+  const Lanes first_phase = ~Lanes{0} >> (widest_warp - std::min(width, widest_warp));
+  for (int thread = 0; thread < geometry.warp_size; thread += width) use(first_phase << thread & active);
 }
 
 void count_wavefronts(const Request& request, Lanes active, const Architecture& architecture, Cost& cost) {
-  const Geometry& geometry = architecture.geometry;
-  const int banks = architecture.banks_for(request);
+  const auto banks = static_cast<unsigned>(architecture.banks_for(request));
+  const bool is_atomic = request.operation == Operation::atomic;
   cost.prediction.unit = "wavefronts";
-  for (const Lanes phase : phases_of(request, active, architecture)) {
-    if ((phase & active) == 0) continue;
-    const std::vector<Index> words = pieces(request, phase & active, geometry.bank_bytes);
-    std::vector<Index> words_in_bank(banks);
-    for (const Index word : words) ++words_in_bank[word % banks];
-    cost.phases.push_back({phase & active, *std::max_element(words_in_bank.begin(), words_in_bank.end())});
-    cost.prediction.transactions += cost.phases.back().wavefronts;
-    cost.prediction.ideal_transactions += divide_up(std::ssize(words), banks);
-  }
+  each_phase(request, active, architecture, [&](Lanes threads) {
+    if (threads == 0) return;
+    std::array<std::uint16_t, most_banks> turns{};
+    Index words = 0;
+    Index wavefronts = 0;
+    SortedElements(request, threads)
+        .each_piece(architecture.geometry.bank_bytes, [&](Index word, int sharing) {
+          std::uint16_t& own = turns[std::has_single_bit(banks) ? word & (banks - 1) : word % banks];
+          own += is_atomic ? sharing : 1;
+          wavefronts = std::max<Index>(wavefronts, own);
+          ++words;
+        });
+    cost.phases.push_back({threads, wavefronts});
+    cost.prediction.transactions += wavefronts;
+    cost.prediction.ideal_transactions += divide_up(words, banks);
+  });
 }
 
-void count_fetches(const Request& request, Lanes active, const Geometry& geometry, Cost& cost) {
+void count_fetches(const SortedElements& elements, bool is_atomic, const Geometry& geometry, Cost& cost) {
   cost.prediction.unit = geometry.sector_bytes != 0 ? "sectors" : "lines";
-  cost.prediction.transactions = std::ssize(pieces(request, active, geometry.fetch_bytes()));
+  elements.each_piece(geometry.fetch_bytes(),
+                      [&](Index, int sharing) { cost.prediction.transactions += is_atomic ? sharing : 1; });
   cost.prediction.ideal_transactions = divide_up(cost.used_bytes, geometry.fetch_bytes());
-  cost.lines = std::ssize(pieces(request, active, geometry.line_bytes));
+  cost.lines = elements.pieces(geometry.line_bytes);
   cost.fetched_bytes = cost.prediction.transactions * geometry.fetch_bytes();
 }
 
@@ -90,14 +125,15 @@ bool is_banked(Space space, const Architecture& architecture) {
 
 Cost cost_of(const Request& request, const Architecture& architecture) {
   const Lanes active = active_threads(request, architecture.geometry.warp_size);
+  const SortedElements elements(request, active);
   Cost cost;
   cost.prediction.architecture = architecture.name;
   cost.prediction.checked_against_counters = architecture.has_counters;
-  cost.used_bytes = std::ssize(pieces(request, active, request.element_bytes)) * request.element_bytes;
+  cost.used_bytes = elements.pieces(request.element_bytes) * request.element_bytes;
   if (is_banked(request.space, architecture)) {
     count_wavefronts(request, active, architecture, cost);
   } else {
-    count_fetches(request, active, architecture.geometry, cost);
+    count_fetches(elements, request.operation == Operation::atomic, architecture.geometry, cost);
   }
   return cost;
 }

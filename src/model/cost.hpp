@@ -26,7 +26,7 @@ struct Cost {
 /// Whether banks serve this space. A CPU's scratch is cached memory like any other.
 bool is_banked(Space space, const Architecture& architecture);
 
-/// Elements must be at most `max_element`.
+/// Elements must be at most `max_element`. Atomics on one element take turns, and each turn counts.
 Cost cost_of(const Request& request, const Architecture& architecture);
 
 }  // namespace kapbench::access

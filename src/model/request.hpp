@@ -9,7 +9,7 @@
 namespace kapbench::access {
 
 enum class Space { global, scratch };
-enum class Operation { read, write };
+enum class Operation { read, write, atomic };
 
 /// No architecture's warp is wider.
 inline constexpr int widest_warp = 64;
@@ -24,6 +24,8 @@ struct Request {
   int element_bytes = 4;
   /// Each thread's element of an aligned array; none for an idle thread. A narrower warp takes the front.
   std::vector<std::optional<Index>> elements;
+  /// Of NVIDIA's ldmatrix or stmatrix, in which eight threads give the rows of each; else 0.
+  int matrices = 0;
 };
 
 /// What a request costs by an architecture's rules. A count, never a time.

@@ -41,6 +41,7 @@ struct Operand {
   std::string name = {};    ///< of a special register, or of a variable or function of the module
   bool is_negated = false;  ///< a predicate
   std::vector<Operand> parts = {};
+  bool is_predicate = false;  ///< a register
 };
 
 /// Where in the source an instruction comes from.

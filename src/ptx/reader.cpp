@@ -18,7 +18,7 @@ constexpr int deepest = 64;
 struct Scope {
   int outer = -1;
   std::unordered_map<std::string, Operand> names = {};
-  std::unordered_map<std::string, Index> register_ranges = {};  ///< "%r" of %r<32>, with its count
+  std::unordered_map<std::string, Operand> register_ranges = {};  ///< "%r" of %r<32>, with its count
   std::unordered_map<std::string, Index> labels = {};
 };
 
@@ -211,6 +211,8 @@ class Reader {
       const std::size_t first = function_.variables.size();
       read_variables(function_.variables);
       name_variables_from(first);
+    } else if (tokens_.take(".branchtargets")) {
+      add_instruction({"branchtargets", {}, {}, {}, location_, tokens_.line()});
     } else if (tokens_.peek().starts_with('.') || tokens_.peek() == ";") {
       tokens_.skip_past(";");
     } else {
@@ -246,17 +248,21 @@ class Reader {
   }
 
   void read_registers() {
-    read_declaration();
+    const bool is_predicate = read_declaration().type.kind == Type::Kind::predicate;
     do {
       const std::string name = tokens_.name();
       if (tokens_.take("<")) {
-        scopes_[scope_].register_ranges[name] = tokens_.count();
+        scopes_[scope_].register_ranges[name] = {.value = tokens_.count(), .is_predicate = is_predicate};
         tokens_.require(">");
       } else {
-        scopes_[scope_].names[name] = {Kind::reg, function_.registers++};
+        scopes_[scope_].names[name] = new_register(is_predicate);
       }
     } while (tokens_.take(","));
     tokens_.require(";");
+  }
+
+  Operand new_register(bool is_predicate) {
+    return {.kind = Kind::reg, .value = function_.registers++, .is_predicate = is_predicate};
   }
 
   /// A register of a range gets its number when it is first named, since most never are.
@@ -267,8 +273,8 @@ class Reader {
       if (const auto found = declared.names.find(name); found != declared.names.end()) return found->second;
       const auto range = declared.register_ranges.find(name.substr(0, digits));
       if (range != declared.register_ranges.end() &&
-          std::strtod(name.c_str() + digits, nullptr) < static_cast<double>(range->second))
-        return declared.names[name] = {Kind::reg, function_.registers++};
+          std::strtod(name.c_str() + digits, nullptr) < static_cast<double>(range->second.value))
+        return declared.names[name] = new_register(range->second.is_predicate);
     }
     if (name == "_") return {};
     if (name == "WARP_SZ") return {Kind::integer, 32};
@@ -310,6 +316,11 @@ class Reader {
     while (tokens_.peek().starts_with('.')) instruction.modifiers.emplace_back(tokens_.next().substr(1));
     instruction.opcode = instruction.modifiers.front();
     instruction.modifiers.erase(instruction.modifiers.begin());
+    add_instruction(std::move(instruction));
+  }
+
+  /// With the operands that follow.
+  void add_instruction(Instruction instruction) {
     instruction.operands = read_parts(Kind::list, ";", 0).parts;
     function_.instructions.push_back(std::move(instruction));
     scopes_of_instructions_.push_back(scope_);

@@ -15,8 +15,9 @@ void link_partners(const Experiment& experiment, const std::vector<Params>& para
     cases[first + one].partners.push_back(first + other);
     cases[first + other].partners.push_back(first + one);
   };
+  const std::vector<std::string> swept = swept_parameters(experiment);
   for (const Claim& claim : experiment.claims) {
-    for (const Comparison& pair : pair_cases(claim, {}, params)) {
+    for (const Comparison& pair : pair_cases(claim, swept, params)) {
       link(pair.subject, pair.reference);
       const bool is_reversed = claim.relation == Relation::slower;
       cases[first + (is_reversed ? pair.reference : pair.subject)].references.push_back(

@@ -67,6 +67,11 @@ class GpuTeam {
   }
 
   template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_atomic(const Body& body) const {
+    each(body);
+  }
+
+  template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void only(int thread, const Body& body) const {
     if (own_thread() == thread) body();
   }
@@ -103,6 +108,16 @@ class GpuTeam {
     member_.team_reduce(Kokkos::Sum<decltype(total)>(total));
 #endif
     return total;
+  }
+
+  template <bool InScratch, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void atomic_add(T* to, T value) const {
+#ifdef __CUDA_ARCH__
+    // Kokkos's asks at run time which memory the address is in.
+    ::atomicAdd(to, value);
+#else
+    Kokkos::atomic_add(to, value);
+#endif
   }
 
  private:

@@ -24,4 +24,9 @@ struct Hashed {
   }
 };
 
+template <class T>
+struct Zero {
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(Index /*position*/) const { return 0; }
+};
+
 }  // namespace kapbench

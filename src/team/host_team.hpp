@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "experiment/declaration.hpp"
 #include "team/kokkos.hpp"
 
@@ -44,6 +46,24 @@ class HostTeam {
 #pragma omp simd
 #endif
     for (int thread = 0; thread < count; ++thread) body(thread);
+  }
+
+  /// As `each`, for a body in which threads may meet at an `atomic_add`.
+  template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void each_atomic(const Body& body) const {
+    for (int thread = 0; thread < size_; ++thread) body(thread);
+  }
+
+  /// No other host thread sees this team's scratch.
+  template <bool InScratch, class T>
+  KOKKOS_FORCEINLINE_FUNCTION void atomic_add([[maybe_unused]] T* to, [[maybe_unused]] T value) const {
+    if constexpr (InScratch) {
+      *to += value;
+    } else {
+#ifndef KAPBENCH_DEVICE_PASS
+      std::atomic_ref(*to).fetch_add(value, std::memory_order_relaxed);
+#endif
+    }
   }
 
   /// Runs `body()` on one thread.

@@ -51,7 +51,7 @@ def test_every_default_passes_both_checkers(kapbench: Kapbench, tmp_path: Path) 
     """Spelt out, so that each is checked against its own parameter's limits."""
     experiments = []
     for name, definition in json.loads(kapbench("schema").stdout)["definitions"].items():
-        if name.startswith("params-"):
+        if name.startswith("params-") and name != "params-kernel":  # whose file has no default
             always = {
                 key: declared["default"]
                 for key, declared in definition["properties"].items()

@@ -45,6 +45,9 @@ experiments:
     params: {run: [1, 7], size: [4, 50 KB], in_flight: [1, 4, 8]}
   - pattern: bank_conflicts
     params: {<<: *odd, element_bytes: [4, 8, 16], stride: [0, 1, 33], steps: [7, 77]}
+  - pattern: atomics
+    params: {<<: *odd, space: [global, scratch], type: [u32, u64, f32, f64], words: [1, 512], order: [adjacent, random],
+             steps: 5}
   - pattern: occupancy
     params: {percent: [1, 100], in_flight: [1, 2, 4], size: 100 KB, team_size: [33, 256]}
   - pattern: transpose

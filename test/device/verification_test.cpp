@@ -48,8 +48,8 @@ TEST_P(OnEachBackend, OneWrongBitAmongManyMillionElementsFailsASum) {
 TEST_P(OnEachBackend, NoPatternVerifiesWithoutItsLaunch) {
   const auto smoke = load_experiments({KAPBENCH_SOURCE_DIR "/configs/smoke.yaml"}, {}, pattern_catalog());
   ASSERT_EQ(smoke.errors.size(), 0U);
-  // All but the two that only the tests have.
-  EXPECT_EQ(smoke.experiments.size(), pattern_catalog().size() - 2);
+  // All but `kernel`, and the two that only the tests have.
+  EXPECT_EQ(smoke.experiments.size(), pattern_catalog().size() - 3);
   for (const Experiment& experiment : smoke.experiments) {
     if (experiment.pattern == "empty") continue;
     for (const Params& params :

@@ -47,7 +47,7 @@ TEST(Agreement, TakesNoNanOrInfinityForANumber) {
 
 TEST(Expectation, SamplesWhatIsCostlyAndStillSeesBothEnds) {
   const Launch launch{
-      .arrays = {{floats({.name = "out", .shape = {1 << 22}, .expect = "sum(k, 100, i < 0)"})}}};
+      .arrays = {{floats({.name = "out", .shape = {1 << 22}, .expect = "sum(k, 1000, i < 0)"})}}};
   const Array& array = launch.arrays[0].array;
   const Expectation expectation({}, launch, array);
   EXPECT_THAT(expectation.extent(), ::testing::HasSubstr("of 4194304 elements of out (seeded sample)"));

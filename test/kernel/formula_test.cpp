@@ -41,12 +41,13 @@ TEST(Formula, EvaluatesOnlyTheSideThatIsTaken) {
 }
 
 TEST(Formula, NamesWhatIsWrong) {
-  for (const auto& [text, cause] : std::map<std::string, std::string>{{"6 / i", "division by zero"},
-                                                                      {"in[i + 1]", "in[4]"},
-                                                                      {"im[i]", "did you mean"},
-                                                                      {"2^20 + i", "1 << 20"},
-                                                                      {"(i", "')'"},
-                                                                      {"1.5 % i", "whole"}}) {
+  for (const auto& [text, cause] :
+       std::map<std::string, std::string>{{"6 / i", "division by zero"},
+                                          {"in[i + 1]", "element 4 of an array of 4"},
+                                          {"im[i]", "did you mean"},
+                                          {"2^20 + i", "1 << 20"},
+                                          {"(i", "')'"},
+                                          {"1.5 & i", "whole"}}) {
     EXPECT_THAT([text = text] { over_squares(text); }, ThrowsMessage<FormulaError>(HasSubstr(cause))) << text;
   }
 }

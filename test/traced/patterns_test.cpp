@@ -34,6 +34,12 @@ Counted each_operand_once(const Trace& trace, const Params& /*params*/) {
 
 /// The bytes that count, as docs/patterns.md has them.
 const std::map<std::string, Rule> rules{
+    {"atomics",
+     [](const Trace& trace, const Params& params) {
+       if (params.is("space", "global")) return first_buffer(trace, params);
+       const Index moved = trace.buffers[0].stored;
+       return Counted{trace.scratch.loaded - moved, trace.scratch.stored - moved};
+     }},
     {"bank_conflicts",
      [](const Trace& trace, const Params&) {
        return Counted{trace.scratch.loaded, 0};

@@ -120,6 +120,10 @@ void on_access(const void* address, Index bytes, bool stores) {
   hear([&](Recorder& recorder) { recorder.touch(address, bytes, stores); });
 }
 
+void on_update(const void* address, Index bytes) {
+  for (const bool stores : {false, true}) on_access(address, bytes, stores);
+}
+
 void on_call() {
   hear([](Recorder& recorder) { recorder.note(0); });
 }
@@ -135,6 +139,7 @@ Trace trace_of(const PatternDeclaration& pattern, const Params& params) {
 }  // namespace kapbench::traced
 
 using kapbench::traced::on_access;
+using kapbench::traced::on_update;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KAPBENCH_ACCESS_HOOKS(bytes)                                                 \
@@ -144,9 +149,11 @@ using kapbench::traced::on_access;
 #define KAPBENCH_ATOMIC_HOOKS(bits, T)                                                                 \
   T __tsan_atomic##bits##_load(const T* at, int) { return __atomic_load_n(at, __ATOMIC_SEQ_CST); }     \
   T __tsan_atomic##bits##_fetch_add(T* at, T value, int) {                                             \
+    on_update(at, sizeof(T));                                                                          \
     return __atomic_fetch_add(at, value, __ATOMIC_SEQ_CST);                                            \
   }                                                                                                    \
   bool __tsan_atomic##bits##_compare_exchange_weak(T* at, T* expected, T value, int, int) {            \
+    on_update(at, sizeof(T));                                                                          \
     return __atomic_compare_exchange_n(at, expected, value, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -20,7 +20,7 @@ void add_linked_cases(const Sheet& sheet, std::vector<LinkedCases>& groups) {
     return at;
   };
   for (const Claim& claim : sheet.experiment->claims) {
-    for (const Comparison& pair : pair_cases(claim, {}, sheet.params())) {
+    for (const Comparison& pair : pair_cases(claim, sheet.swept, sheet.params())) {
       for (const std::size_t partner : {pair.reference, pair.minus.value_or(pair.reference)}) {
         const std::size_t one = first_of(pair.subject);
         const std::size_t other = first_of(partner);

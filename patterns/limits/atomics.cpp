@@ -1,0 +1,120 @@
+#include <bit>
+#include <vector>
+
+#include "kapbench/pattern.hpp"
+
+namespace kapbench::patterns::atomics {
+namespace {
+
+/// Which word an add goes to, and how much it adds.
+struct Targets {
+  unsigned last_word;  ///< one less than a power of two
+  bool is_random;
+
+  KOKKOS_FORCEINLINE_FUNCTION unsigned word(unsigned add) const {
+    return (is_random ? narrow_hash(add) : add) & last_word;
+  }
+  /// Not the same for all threads, or a compiler would count them and add once.
+  KOKKOS_FORCEINLINE_FUNCTION static unsigned amount(unsigned thread) { return 1 + thread % 2; }
+};
+
+template <class T, bool InScratch>
+struct AddUp {
+  T* totals;
+  Targets targets;
+  int steps;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    const int words = static_cast<int>(targets.last_word) + 1;
+    T* const to = InScratch ? team.template scratch<T>() : totals;
+    if constexpr (InScratch) {
+      share_out(team, words, [&](int at) { to[at] = 0; });
+      team.barrier();
+    }
+    unsigned first = static_cast<unsigned>(team.rank()) * steps * team.size();
+    for (int step = 0; step < steps; ++step, first += team.size()) {
+      team.each_atomic([&](int t) {
+        team.template atomic_add<InScratch>(to + targets.word(first + t), static_cast<T>(Targets::amount(t)));
+      });
+    }
+    if constexpr (InScratch) {
+      team.barrier();
+      share_out(team, words, [&](int at) { totals[Index{team.rank()} * words + at] = to[at]; });
+    }
+  }
+};
+
+template <class T>
+class Atomics final : public TeamWorkload {
+ public:
+  explicit Atomics(const Setup& setup) : TeamWorkload(setup) {
+    if (!std::has_single_bit(static_cast<std::uint64_t>(words_)))
+      throw BadParameter("words", "it must be a power of two");
+    if (std::is_same_v<T, float> && 2 * adds_ / (in_scratch_ ? shape_.teams : 1) / words_ > Index{1} << 24)
+      throw Unsupported("a float cannot count this far exactly; take fewer steps or teams");
+  }
+
+  Traffic traffic() const override {
+    return {.read_bytes = adds_ * Index{sizeof(T)},
+            .written_bytes = adds_ * Index{sizeof(T)},
+            .footprint_bytes = totals_.bytes(),
+            .space = in_scratch_ ? access::Space::scratch : access::Space::global,
+            .teams = shape_.teams,
+            .teams_share_footprint = !in_scratch_};
+  }
+
+  void launch() override {
+    if (in_scratch_) return run(shape_, AddUp<T, true>{totals_.data(), targets_, steps_});
+    run(shape_, AddUp<T, false>{totals_.data(), targets_, steps_});
+  }
+
+  Verification verify() override {
+    if (expected_.empty()) count_on_host();
+    return verify_equal(totals_, {.check_all = true}, [&](Index at) { return expected_[at]; });
+  }
+
+ private:
+  void count_on_host() {
+    expected_.resize(totals_.size());
+    for (Index team = 0, add = 0; team < shape_.teams; ++team) {
+      Index* const own = &expected_[in_scratch_ ? team * words_ : 0];
+      for (int step = 0; step < steps_; ++step) {
+        for (int t = 0; t < shape_.team_size; ++t) own[targets_.word(add++)] += Targets::amount(t);
+      }
+    }
+  }
+
+  const bool in_scratch_ = is("space", "scratch");
+  const Index words_ = number("words");
+  const int steps_ = small("steps");
+  const Targets targets_{static_cast<unsigned>(words_ - 1), is("order", "random")};
+  const Shape shape_ = shape(number("teams"), small("team_size"), in_scratch_ ? words_ * sizeof(T) : 0);
+  const Index adds_ = checked_product({shape_.threads(), steps_});
+  const Array<T> totals_ = array(words_ * (in_scratch_ ? shape_.teams : 1), Zero<T>{});
+  std::vector<Index> expected_;
+};
+
+std::unique_ptr<Workload> make_atomics(const Setup& setup) {
+  if (setup.params.is("type", "u32")) return make<Atomics<unsigned>>(setup);
+  if (setup.params.is("type", "u64")) return make<Atomics<unsigned long long>>(setup);
+  if (setup.params.is("type", "f32")) return make<Atomics<float>>(setup);
+  return make<Atomics<double>>(setup);
+}
+
+const Registration registration(
+    make_atomics,
+    {.name = "atomics",
+     .summary = "atomic adds, from one hot word to hardly any sharing",
+     .description =
+         "At each step, each thread adds 1 or 2 to one of `words` counters. In scratch each team has "
+         "counters of its own, and stores them at its end. An add counts as a read and a write.",
+     .parameters = {choice("space", "where the counters are", {"global", "scratch"}),
+                    choice("type", "of a counter", {"u32", "u64", "f32", "f64"}),
+                    integer("words", "the number of counters, a power of two", 1024, 1, 1 << 28),
+                    choice("order", "of neighbouring threads' counters", {"adjacent", "random"}),
+                    integer("steps", "adds that each thread makes", 16, 1, 1 << 20), team_size_parameter(),
+                    teams_parameter()}});
+
+}  // namespace
+}  // namespace kapbench::patterns::atomics

@@ -1,0 +1,139 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/text.hpp"
+#include "diagnose/explained_case.hpp"
+#include "experiment/serialize.hpp"
+
+namespace kapbench::diagnose {
+namespace {
+
+Json whole(double count) { return count < 9e18 ? Json(std::llround(count)) : Json(count); }
+
+void put_count(Json& json, const predict::Count& count) {
+  json["requests"] = whole(count.requests);
+  json["transactions"] = whole(count.transactions);
+  json["ideal_transactions"] = whole(count.ideal);
+  json["waste"] = count.transactions / count.ideal;
+  json["shown"] = {{"requests", format_count(count.requests)},
+                   {"transactions", format_count(count.transactions)},
+                   {"ideal_transactions", format_count(count.ideal)},
+                   {"waste", format_waste(count.transactions, count.ideal)}};
+}
+
+Json request_json(const predict::Examples& examples) {
+  Json addresses = Json::array();
+  for (const std::optional<Index>& element : examples.worst.elements)
+    addresses.push_back(element ? Json(*element * examples.worst.element_bytes) : Json());
+  return {{"block", examples.worst_block},
+          {"warp", examples.worst_warp},
+          {"element_bytes", examples.worst.element_bytes},
+          {"transactions", whole(examples.of_worst.transactions)},
+          {"ideal_transactions", whole(examples.of_worst.ideal)},
+          {"addresses", addresses}};
+}
+
+Json access_json(const Access& access) {
+  const std::string verb = access.verb();
+  Json json{{"array", access.array},
+            {"space", access.space == access::Space::global ? "global" : "shared"},
+            {"access", verb.substr(0, verb.size() - 1)},
+            {"unit", access.unit()}};
+  put_count(json, access.count);
+  json["cause"] = access.cause;
+  json["fixes"] = Json::array();
+  for (const Fix& fix : access.fixes) {
+    json["fixes"].push_back({{"kind", fix.kind},
+                             {"message", fix.advice + ". " + gain_of(fix, access)},
+                             {"transactions", whole(fix.transactions)},
+                             {"all_before", whole(fix.all_before)},
+                             {"all_after", whole(fix.all_after)}});
+  }
+  json["worst_request"] = request_json(*access.worst);
+  return json;
+}
+
+class CaseWriter {
+ public:
+  Json write(const ExplainedCase& explained, const Settings& settings) {
+    Json json{{"name", explained.name},
+              {"experiment", explained.experiment},
+              {"params", params_to_json(explained.params)},
+              {"status", explained.is_skipped                               ? "skipped"
+                         : explained.diagnosis && explained.diagnosis->ends ? "ok"
+                                                                            : "failed"},
+              {"findings", Json::array()},
+              {"lines", Json::array()}};
+    if (!explained.diagnosis) {
+      json["reason"] = explained.reason;
+      return json;
+    }
+    const Diagnosis& diagnosis = *explained.diagnosis;
+    for (const Finding& finding : diagnosis.findings) {
+      json["findings"].push_back(place_json(finding.place));
+      json["findings"].back().update({{"kind", name_of(finding.kind)}, {"message", finding.message}});
+    }
+    if (!diagnosis.ends) {
+      json["reason"] = "it never ends";
+      return json;
+    }
+    for (const Line& line : diagnosis.lines) json["lines"].push_back(line_json(line));
+    for (const auto& [name, count] : diagnosis.counters) json["counters"][name] = whole(count);
+    json["predicted_seconds"] = diagnosis.timing.seconds;
+    json["limit"] = diagnosis.timing.limits[0].name;
+    json["shown"] = {{"predicted_seconds", format_seconds(diagnosis.timing.seconds)},
+                     {"headline", headline_of(diagnosis, settings.device)},
+                     {"basis", basis_of(explained)}};
+    for (const predict::Limit& limit : diagnosis.timing.limits) {
+      json["limits"][limit.name] = limit.seconds;
+      json["shown"]["limits"][limit.name] = format_seconds(limit.seconds);
+    }
+    json["blocks"] = diagnosis.blocks;
+    json["blocks_run"] = diagnosis.blocks_run;
+    json["sampled"] = diagnosis.blocks_run < diagnosis.blocks;
+    json["uncertainty"] = diagnosis.uncertainty;
+    for (const auto& [name, amount] : explained.resources) json["resources"][name] = whole(amount);
+    json["resources"]["blocks_per_multiprocessor"] = diagnosis.blocks_per_multiprocessor;
+    return json;
+  }
+
+  Json sources = Json::array();
+
+ private:
+  Json place_json(const SourceLine& place) {
+    const auto [entry, is_new] = positions_.try_emplace(place.path, sources.size());
+    if (is_new) sources.push_back({{"file", place.file()}, {"lines", texts_.lines_of(place.path)}});
+    return {{"file", place.file()},
+            {"line", place.line},
+            {"source", entry->second},
+            {"text", texts_.text_of(place)}};
+  }
+
+  Json line_json(const Line& line) {
+    Json json = place_json(line.place);
+    put_count(json, line.count);
+    for (const Access& access : line.accesses) json["accesses"].push_back(access_json(access));
+    json["cause"] = line.accesses[0].cause;
+    json["fixes"] = json["accesses"][0]["fixes"];
+    return json;
+  }
+
+  SourceTexts texts_;
+  std::map<std::string, std::size_t> positions_;
+};
+
+}  // namespace
+
+std::string cases_json(const std::vector<ExplainedCase>& cases, const Settings& settings) {
+  Json json{{"explanation_version", 1},
+            {"architecture", settings.rules.name},
+            {"checked_against_counters", settings.rules.has_counters},
+            {"device", predict::profile_to_json(settings.device)},
+            {"cases", Json::array()}};
+  CaseWriter writer;
+  for (const ExplainedCase& explained : cases) json["cases"].push_back(writer.write(explained, settings));
+  json["sources"] = std::move(writer.sources);
+  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace kapbench::diagnose

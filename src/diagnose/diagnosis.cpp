@@ -1,0 +1,158 @@
+#include "diagnose/diagnosis.hpp"
+
+#include <fmt/format.h>
+
+#include <future>
+
+#include "compile/ptx_kernels.hpp"
+#include "diagnose/causes.hpp"
+#include "diagnose/fixes.hpp"
+#include "diagnose/source_map.hpp"
+#include "harness/kernel_workload.hpp"
+
+namespace kapbench::diagnose {
+namespace {
+
+using interpret::Op;
+using interpret::Program;
+using predict::Site;
+
+/// For the counts, and beside them for the caches: about half a second of a core.
+constexpr Index work_for_each = 500'000'000;
+
+std::vector<Line> gather_lines(const Program& program, const predict::LaunchCounts& launch,
+                               const SourceMap& map) {
+  std::map<SourceLine, std::map<std::tuple<std::string, access::Space, access::Operation>, Access>> by_line;
+  for (std::size_t at = 0; at < launch.counts.sites.size(); ++at) {
+    const Site site = Site::at(at);
+    const predict::Count& count = launch.counts.sites[at];
+    if (count.requests == 0 || site.memory == Site::other) continue;
+    const predict::Examples& examples = launch.examples[at];
+    const Access identity{
+        examples.region != nullptr ? examples.region->name : "no array", examples.worst.space,
+        program.ops[site.op].kind == Op::Kind::atomic ? access::Operation::atomic : examples.worst.operation};
+    Access& access = by_line[map.line_of(site.op)]
+                         .try_emplace({identity.array, identity.space, identity.operation}, identity)
+                         .first->second;
+    access.sites.push_back(site);
+    access.count.add(count);
+    const auto excess = [](const predict::Examples& each) {
+      return each.of_worst.transactions - each.of_worst.ideal;
+    };
+    if (access.worst == nullptr || excess(examples) > excess(*access.worst)) access.worst = &examples;
+  }
+  std::vector<Line> lines;
+  for (auto& [place, accesses] : by_line) {
+    Line& line = lines.emplace_back(Line{place});
+    for (auto& entry : accesses) {
+      line.count.add(entry.second.count);
+      entry.second.cause = cause_of(entry.second, program.block);
+      line.accesses.push_back(std::move(entry.second));
+    }
+    std::ranges::stable_sort(line.accesses, std::greater(), &Access::excess);
+  }
+  std::ranges::stable_sort(lines, std::greater(), [](const Line& line) {
+    return std::pair(line.count.transactions - line.count.ideal, line.count.transactions);
+  });
+  return lines;
+}
+
+/// One of each kind for a line, though its loop may have been unrolled.
+std::vector<Finding> place_findings(const std::vector<interpret::Finding>& found, const SourceMap& map) {
+  std::map<std::pair<SourceLine, interpret::Finding::Kind>, Finding> placed;
+  for (const interpret::Finding& each : found) {
+    Finding finding{each.kind, map.line_of(each.op), each.message};
+    if (each.other_op != interpret::none)
+      finding.message.replace(finding.message.rfind("{}"), 2, map.line_of(each.other_op).shown());
+    placed.try_emplace({finding.place, finding.kind}, finding);
+  }
+  std::vector<Finding> findings;
+  findings.reserve(placed.size());
+  for (auto& entry : placed) findings.push_back(std::move(entry.second));
+  return findings;
+}
+
+void save_arrays(const Program& program, interpret::Machine& machine, const std::filesystem::path& folder) {
+  for (const interpret::Region& region : program.regions) {
+    if (region.array != nullptr)
+      kernel::write_npy(folder / (region.array->name() + ".npy"), region.array->members(),
+                        region.array->element().bytes, region.array->count(),
+                        machine.contents(region).data());
+  }
+}
+
+Diagnosis diagnose_with(const Program& program, const interpret::Needs& needs, const SourceMap& map,
+                        const predict::Residence& residence, const Settings& settings) {
+  const bool runs_all = !settings.folder_for_arrays.empty();
+  const interpret::MachineSettings limits{settings.most_instructions};
+  interpret::Machine machine(
+      program, needs, runs_all ? interpret::MachineSettings{limits.most_instructions, 1024 * gib} : limits);
+  std::future<predict::CacheStudy> studying;
+  const auto start_studying = [&](bool from_start) {
+    studying = std::async(std::launch::async, [&, from_start] {
+      return predict::study_caches(program, needs, limits, settings.device, residence, from_start,
+                                   work_for_each);
+    });
+  };
+  predict::LaunchCounts launch = predict::count_launch(
+      program, settings.rules, machine, runs_all ? INT64_MAX / 4 : work_for_each, start_studying);
+  Diagnosis diagnosis{program.grid.count(), launch.blocks_run, launch.uncertainty,
+                      place_findings(launch.findings, map), launch.ends};
+  if (!launch.ends) return diagnosis;
+  diagnosis.lines = gather_lines(program, launch, map);
+  add_fixes(diagnosis.lines, program, needs, launch, settings);
+  const predict::CacheStudy study = studying.get();
+  const predict::LaunchTraffic traffic =
+      predict::traffic_of(program, launch, study, settings.device, settings.is_warm);
+  diagnosis.counters = predict::counters_of(program, launch.counts, traffic);
+  diagnosis.timing = predict::predict_time(program, launch, traffic, study.paths, settings.device, residence);
+  diagnosis.blocks_per_multiprocessor = residence.blocks;
+  if (runs_all) save_arrays(program, machine, settings.folder_for_arrays);
+  diagnosis.examples = std::move(launch.examples);
+  for (predict::Examples& examples : diagnosis.examples) examples.region = nullptr;
+  return diagnosis;
+}
+
+predict::Residence checked_residence(const Program& program, const compile::CompiledKernel& compiled,
+                                     const predict::Profile& device) {
+  const auto registers =
+      static_cast<Index>(compiled.resources.contains("registers") ? compiled.resources.at("registers") : 0);
+  const predict::Residence residence = predict::residence_of(program, registers, device);
+  if (residence.blocks > 0) return residence;
+  if (static_cast<double>(program.shared_bytes + kib) > device.shared_bytes_per_multiprocessor) {
+    throw BadParameter("shared_bytes",
+                       fmt::format("a block takes {} bytes of shared memory, more than the {} has for one",
+                                   program.shared_bytes, device.name));
+  }
+  throw BadParameter("block",
+                     fmt::format("its {} threads of {} registers do not fit a multiprocessor of the {}",
+                                 program.block.count(), registers, device.name));
+}
+
+}  // namespace
+
+Diagnosis diagnose(const compile::CompiledKernel& compiled, const kernel::Launch& launch,
+                   const kernel::Source& source, const Settings& settings) {
+  const ptx::Module module = compile::read_ptx_file(compiled.ptx);
+  const ptx::Function* const function = module.find(compiled.symbol);
+  if (function == nullptr) throw CannotExplain("its PTX lacks the kernel");
+  check_block(*function, launch.block);
+  std::optional<Program> program;
+  try {
+    program = interpret::load_program(module, *function, launch, compiled.variable_symbols);
+    const SourceMap map(module, *program, source);
+    const predict::Residence residence = checked_residence(*program, compiled, settings.device);
+    const auto attempt = [&](const interpret::Needs& needs) {
+      return diagnose_with(*program, needs, map, residence, settings);
+    };
+    if (!settings.folder_for_arrays.empty()) return attempt(interpret::Needs::everything(*program));
+    return interpret::with_all_needs(*program, attempt);
+  } catch (const interpret::CannotRun& error) {
+    const std::string place = error.op == interpret::none
+                                  ? compiled.defined_at
+                                  : SourceMap(module, *program, source).line_of(error.op).shown();
+    throw CannotExplain(place + ": " + error.what());
+  }
+}
+
+}  // namespace kapbench::diagnose

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "compile/compiled_kernel.hpp"
+#include "model/architecture.hpp"
+#include "predict/timing.hpp"
+
+/// A whole kernel explained, line by line.
+namespace kapbench::diagnose {
+
+struct SourceLine {
+  std::string path;  ///< as the compiler had it
+  int line = 0;
+
+  std::string file() const { return std::filesystem::path(path).filename(); }
+  std::string shown() const;
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+/// A change of the kernel, and the transactions that it would leave.
+struct Fix {
+  std::string kind;  ///< "padding", "swizzle", "axes" or "split"
+  std::string advice;
+  double transactions = 0;  ///< of the access
+  double all_before = 0;    ///< of all the accesses that it changes
+  double all_after = 0;
+};
+
+/// What one line reads, writes or updates of one array.
+struct Access {
+  std::string array;
+  access::Space space = access::Space::global;
+  access::Operation operation = access::Operation::read;
+  std::vector<predict::Site> sites = {};
+  predict::Count count = {};
+  const predict::Examples* worst = nullptr;
+  std::string cause = {};  ///< empty if it is ideal
+  std::vector<Fix> fixes = {};
+
+  const char* unit() const { return space == access::Space::global ? "sectors" : "wavefronts"; }
+  const char* verb() const {
+    return operation == access::Operation::read    ? "reads"
+           : operation == access::Operation::write ? "writes"
+                                                   : "updates";
+  }
+  double waste() const { return count.transactions / count.ideal; }
+  double excess() const { return count.transactions - count.ideal; }
+};
+
+struct Line {
+  SourceLine place;
+  std::vector<Access> accesses = {};  ///< the worst first
+  predict::Count count = {};
+};
+
+struct Finding {
+  interpret::Finding::Kind kind;
+  SourceLine place;
+  std::string message;
+};
+
+struct Settings {
+  access::Architecture rules;
+  predict::Profile device;
+  Index most_instructions = interpret::MachineSettings{}.most_instructions;
+  bool is_warm = true;
+  /// If not empty, all blocks run with all their values, and each array is left there as NAME.npy.
+  std::filesystem::path folder_for_arrays = {};
+};
+
+struct Diagnosis {
+  Index blocks = 0;
+  Index blocks_run = 0;
+  double uncertainty = 0;
+  std::vector<Finding> findings = {};
+  // A kernel that never ends has none of the rest.
+  bool ends = true;
+  std::vector<Line> lines = {};  ///< the worst first
+  std::vector<std::pair<const char*, double>> counters = {};
+  predict::Timing timing = {};
+  Index blocks_per_multiprocessor = 0;
+  std::vector<predict::Examples> examples = {};  ///< that the lines point to
+};
+
+/// The kernel could not be followed. The message starts with the line.
+class CannotExplain : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Throws CannotExplain and BadParameter.
+Diagnosis diagnose(const compile::CompiledKernel& compiled, const kernel::Launch& launch,
+                   const kernel::Source& source, const Settings& settings);
+
+}  // namespace kapbench::diagnose

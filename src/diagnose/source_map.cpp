@@ -1,0 +1,38 @@
+#include "diagnose/source_map.hpp"
+
+#include "core/text.hpp"
+#include "kernel/sources.hpp"
+
+namespace kapbench::diagnose {
+
+std::string SourceLine::shown() const { return printable(file()) + ":" + std::to_string(line); }
+
+SourceMap::SourceMap(const ptx::Module& module, const interpret::Program& program,
+                     const kernel::Source& source)
+    : module_(module), program_(program), file_(source.file) {
+  const std::set<std::filesystem::path> own = kernel::own_files(source);
+  for (const auto& [number, name] : module.files) {
+    std::error_code ignored;
+    paths_[number] = std::filesystem::weakly_canonical(source.folder / name, ignored);
+    if (own.contains(paths_[number])) own_files_.insert(number);
+  }
+}
+
+SourceLine SourceMap::line_of(int op) const {
+  SourceLine outermost{file_, program_.instruction_of(op).line};
+  for (int origin = program_.ops[op].origin; origin != interpret::none;
+       origin = program_.origins[origin].caller) {
+    int at = program_.origins[origin].instruction->location;
+    // Line 0 is what the compiler has merged from several, and goes with what stands before it.
+    while (at > 0 && module_.locations[at].line == 0) --at;
+    for (; at >= 0; at = module_.locations[at].caller) {
+      const ptx::Location& location = module_.locations[at];
+      if (!paths_.contains(location.file) || location.line == 0) continue;
+      outermost = {paths_.at(location.file), location.line};
+      if (own_files_.contains(location.file)) return outermost;
+    }
+  }
+  return outermost;
+}
+
+}  // namespace kapbench::diagnose

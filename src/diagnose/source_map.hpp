@@ -1,0 +1,23 @@
+#pragma once
+
+#include "diagnose/diagnosis.hpp"
+
+namespace kapbench::diagnose {
+
+/// Finds the line of the user's that an op comes from, through all that was inlined into it.
+class SourceMap {
+ public:
+  SourceMap(const ptx::Module& module, const interpret::Program& program, const kernel::Source& source);
+
+  /// PTX without line information is its own source.
+  SourceLine line_of(int op) const;
+
+ private:
+  const ptx::Module& module_;
+  const interpret::Program& program_;
+  std::string file_;
+  std::map<int, std::string> paths_;
+  std::set<int> own_files_;
+};
+
+}  // namespace kapbench::diagnose
