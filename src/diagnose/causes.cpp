@@ -12,12 +12,13 @@ constexpr Index sector_bytes = 32;
 /// The bytes that a request's threads start at.
 struct Layout {
   explicit Layout(const access::Request& request) : bytes(request.element_bytes) {
-    std::map<Index, Index> threads;
+    std::map<Index, Index> sharers;
     for (const std::optional<Index>& element : request.elements) {
-      if (element) sharing = std::max(sharing, ++threads[*element * bytes]);
+      if (element) sharing = std::max(sharing, ++sharers[*element * bytes]);
     }
     std::set<Index> gaps;
-    for (const auto& [start, count] : threads) {
+    for (const auto& [start, count] : sharers) {
+      threads += count;
       if (!starts.empty()) gaps.insert(start - starts.back());
       if (starts.empty() || start != starts.back() + bytes) ++runs;
       starts.push_back(start);
@@ -26,6 +27,7 @@ struct Layout {
   }
 
   Index bytes;
+  Index threads = 0;
   std::vector<Index> starts = {};
   Index sharing = 0;  ///< the most threads on one element
   Index runs = 0;     ///< of adjacent elements
@@ -61,7 +63,10 @@ std::string cause_of(const Access& access, const Extents& block) {
   const predict::Count& worst = access.worst->of_worst;
   if (worst.transactions <= worst.ideal) return {};
   const Layout layout(access.worst->worst);
-  if (access.worst->worst.operation == access::Operation::atomic && layout.sharing > 1) {
+  // Each thread beyond the first on an element adds a turn, and scattered elements may add more.
+  const auto collisions = static_cast<double>(layout.threads - std::ssize(layout.starts));
+  if (access.worst->worst.operation == access::Operation::atomic &&
+      2 * collisions >= worst.transactions - worst.ideal) {
     return fmt::format(
         "Up to {} threads of a warp update one element, and take turns. Add up within the warp or "
         "the block first.",

@@ -156,9 +156,12 @@ void add_fixes(std::vector<Line>& lines, const Program& program, const interpret
   } catch (const interpret::CannotRun&) {
     // A kernel that does not run with other warps gets no such advice.
   }
-  for (Access* access : all)
-    std::ranges::stable_sort(access->fixes, {},
-                             [](const Fix& fix) { return fix.all_after - fix.all_before; });
+  const auto gain = [](const Fix& fix) { return fix.all_before - fix.all_after; };
+  for (Access* access : all) {
+    std::vector<Fix>& fixes = access->fixes;
+    std::ranges::stable_sort(fixes, std::greater(), gain);
+    while (!fixes.empty() && gain(fixes.back()) < gain(fixes.front()) / 2) fixes.pop_back();
+  }
 }
 
 }  // namespace kapbench::diagnose

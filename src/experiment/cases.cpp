@@ -155,6 +155,8 @@ void drop_launch_settings(const Experiment& experiment, std::vector<std::string>
   for (const char* name :
        {"args", "include", "bytes", "shared_bytes", "grid", "flags", "block", "file", "kernel"}) {
     const auto names_it = [&](const Selector* selector) { return find_axis(*selector, name) != nullptr; };
+    // Only a file tells more than a kernel's name.
+    if (name == std::string_view("kernel") && std::ranges::count(swept, "file") == 0) break;
     if (std::ranges::count(swept, name) > 0 && std::ranges::none_of(selectors, names_it) &&
         follows_others(name, swept, experiment.grids))
       std::erase(swept, name);

@@ -180,6 +180,7 @@ void combine_atomics(Program& program) {
 void imitate_assembler(Program& program) {
   merge_shared_accesses(program);
   combine_atomics(program);
+  find_unrolled_loops(program);
 }
 
 }  // namespace kapbench::interpret

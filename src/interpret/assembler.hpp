@@ -5,7 +5,10 @@
 namespace kapbench::interpret {
 
 /// Notes in the ops what NVIDIA's assembler does to the accesses that PTX shows: it merges adjacent ones to
-/// shared memory where it can tell their alignment, and has a warp combine some of its atomics.
+/// shared memory where it can tell their alignment, and has a warp combine some of its atomics. It also
+/// unrolls short loops.
 void imitate_assembler(Program& program);
+
+void find_unrolled_loops(Program& program);
 
 }  // namespace kapbench::interpret

@@ -44,6 +44,10 @@ struct Warp {
   std::vector<Group> groups;
   bool has_arrived = false;
   Repetition repetition;
+  // Of the threads in an unrolled loop, if their numbers of laps differ.
+  Mask ragged = 0;
+  std::array<Index, warp_size> laps{};
+  std::array<Index, warp_size> laps_done{};
 };
 
 Mask lanes_where(const Row& truths, Mask lanes) {
@@ -156,8 +160,9 @@ class Machine::Block {
         if (warp.repetition.is_back_at(state_of(warp))) next->idle_at = accesses.changes;
         return true;
       }
-      const Group group = std::exchange(*next, warp.groups.back());
+      Group group = std::exchange(*next, warp.groups.back());
       warp.groups.pop_back();
+      if (program_.stretches[group.stretch].unrolled) hold_back_remainders(warp, group);
       run_stretch(warp, group);
     }
     if (instructions_ == before) return false;
@@ -171,6 +176,35 @@ class Machine::Block {
       if (barrier.is_complete(live_)) open(barrier);
     }
     return true;
+  }
+
+  /// Leaves in the group those whose lap is in the earliest part of the unrolled loop.
+  void hold_back_remainders(Warp& warp, Group& group) {
+    const Stretch& head = program_.stretches[group.stretch];
+    if (group.rank == head.rank) {
+      const UnrolledLoop& loop = *head.unrolled;
+      bool differ = false;
+      each_lane(group.lanes, [&](int lane) {
+        warp.laps[lane] = loop.laps(warp.registers[loop.counter][lane], warp.registers[loop.bound][lane]);
+        warp.laps_done[lane] = 0;
+        differ |= warp.laps[lane] != warp.laps[std::countr_zero(group.lanes)];
+      });
+      warp.ragged = differ ? warp.ragged | group.lanes : warp.ragged & ~group.lanes;
+      accesses.work += 300;
+    }
+    if ((group.lanes & warp.ragged) == 0) return;
+    std::array<Mask, 3> parts{};
+    each_lane(group.lanes, [&](int lane) {
+      const Index laps = warp.laps[lane];
+      const Index done = warp.laps_done[lane];
+      parts[done < laps - laps % UnrolledLoop::laps_at_once ? 0
+            : done < laps - laps % 2                        ? 1
+                                                            : 2] |= Mask{1} << lane;
+    });
+    const Mask going = parts[0] != 0 ? parts[0] : parts[1] != 0 ? parts[1] : parts[2];
+    each_lane(going, [&](int lane) { ++warp.laps_done[lane]; });
+    if (going != group.lanes) warp.groups.push_back({group.stretch, head.loop_end, group.lanes & ~going});
+    group.lanes = going;
   }
 
   std::uint64_t state_of(const Warp& warp) {

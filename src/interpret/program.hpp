@@ -114,6 +114,21 @@ struct Origin {
   int caller = none;
 };
 
+/// A loop that the assembler unrolls: it does `laps_at_once` laps for as long as it can, then two, then one.
+/// Threads with different counts thus part sooner than the PTX shows.
+struct UnrolledLoop {
+  static constexpr int laps_at_once = 4;
+
+  Register counter;
+  Register bound;
+  ptx::Type type;
+  Index step;
+  bool includes_bound;
+
+  /// From the two registers' values before the first.
+  Index laps(Bits start, Bits end) const;
+};
+
 /// Ops that always run together.
 struct Stretch {
   int first = 0;
@@ -122,6 +137,7 @@ struct Stretch {
   /// Of threads that have parted, those of the lowest rank go first, so that they meet as early as they can.
   int rank = 0;
   int loop_end = 0;  ///< the rank of threads that come back to it: after all of its loop
+  std::optional<UnrolledLoop> unrolled = {};  ///< that starts here
 };
 
 // clang-format off

@@ -84,7 +84,8 @@ class Multiprocessor final : public interpret::Observer {
   }
 
   void on_stretch(int warp, int stretch) override {
-    warps_[first_warp_ + warp].has_waited = true;
+    Warp& own = warps_[first_warp_ + warp];
+    own.has_waited |= !own.unrolling.joins_last(program_, stretch);
     if (paths_ == nullptr || ops_in_paths_[warp] > most_path_ops / program_.warps()) return;
     const int ops = program_.stretches[stretch].end - program_.stretches[stretch].first;
     (*paths_)[warp].push_back(stretch);
@@ -148,6 +149,7 @@ class Multiprocessor final : public interpret::Observer {
     std::vector<Touch> touches;
     std::size_t next = 0;
     bool has_waited = true;
+    Unrolling unrolling;
   };
 
   /// Gives the sectors that go on.

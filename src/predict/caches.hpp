@@ -18,6 +18,20 @@ struct Spill {
 /// The stretches that one block's warps ran. A long one is cut off.
 using Paths = std::vector<std::vector<int>>;
 
+/// Follows a warp's stretches, to tell the laps that the assembler has made one piece of code with the last.
+class Unrolling {
+ public:
+  bool joins_last(const Program& program, int stretch) {
+    const bool repeats = std::exchange(last_, stretch) == stretch && program.stretches[stretch].unrolled;
+    lap_ = repeats ? (lap_ + 1) % interpret::UnrolledLoop::laps_at_once : 0;
+    return lap_ != 0;
+  }
+
+ private:
+  int last_ = interpret::none;
+  int lap_ = 0;
+};
+
 /// Each list has an entry for each op.
 struct CacheStudy {
   std::vector<Spill> past_l1;

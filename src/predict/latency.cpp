@@ -64,9 +64,11 @@ class Walk {
     std::vector<double> legs;
     double now = 0;
     double last_barrier = 0;
+    Unrolling unrolling;
     for (const int at : path) {
       const interpret::Stretch& stretch = program_.stretches[at];
-      now = end_of(stretch, now);
+      if (!unrolling.joins_last(program_, at)) piece_ = {now, now, 0, {now, now}};
+      now = end_of(stretch);
       if (program_.ops[stretch.end - 1].kind != Kind::barrier) continue;
       legs.push_back(now - std::exchange(last_barrier, now));
     }
@@ -75,10 +77,16 @@ class Walk {
   }
 
  private:
-  double end_of(const interpret::Stretch& stretch, double entry) {
-    double all_started = entry;
-    double slots = 0;
-    std::array<double, 2> last_store{entry, entry};  // to global and to shared memory
+  /// Of straight code.
+  struct Piece {
+    double entry;
+    double all_started;
+    double slots;
+    std::array<double, 2> last_store;  ///< to global and to shared memory
+  };
+
+  double end_of(const interpret::Stretch& stretch) {
+    auto& [entry, all_started, slots, last_store] = piece_;
     for (int at = stretch.first; at < stretch.end; ++at) {
       const Op& op = program_.ops[at];
       double start = op.guard == interpret::none ? entry : std::max(entry, ready_[op.guard]);
@@ -107,6 +115,7 @@ class Walk {
   const Program& program_;
   const std::vector<double>& cycles_;
   std::vector<double> ready_;
+  Piece piece_ = {};
   std::vector<double> copies_;  ///< when each group is complete; the last is open
 };
 

@@ -89,8 +89,8 @@ class Timer {
     double cycles = 0;
     for (int op = 0; op < std::ssize(program_.ops); ++op) {
       const Count& count = counts_.sites[Site{op}.position()];
-      cycles += std::max(count.passes, count.lines * cycles_per_line) + traffic_.l2[op].read_sectors / 4 +
-                counts_.sites[Site{op, Site::other}.position()].passes;
+      cycles += std::max(count.passes, count.lines * cycles_per_line) + traffic_.l2[op].read_sectors / 4;
+      if (program_.ops[op].slots > 0) cycles += counts_.sites[Site{op, Site::other}.position()].passes;
     }
     return seconds_of(cycles);
   }

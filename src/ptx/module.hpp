@@ -57,7 +57,8 @@ struct Instruction {
   std::vector<Operand> operands = {};
   std::optional<Operand> guard = {};
   int location = -1;
-  int line = 0;  ///< of the PTX text
+  int line = 0;                   ///< of the PTX text
+  bool follows_nounroll = false;  ///< the pragma
 
   bool has(std::string_view modifier) const;
   /// "ld.global.v4.f32"

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 #include "core/typed_text.hpp"
 #include "ptx/tokens.hpp"
@@ -211,6 +212,9 @@ class Reader {
       const std::size_t first = function_.variables.size();
       read_variables(function_.variables);
       name_variables_from(first);
+    } else if (tokens_.take(".pragma")) {
+      has_nounroll_ |= tokens_.peek() == "\"nounroll\"";
+      tokens_.skip_past(";");
     } else if (tokens_.take(".branchtargets")) {
       add_instruction({"branchtargets", {}, {}, {}, location_, tokens_.line()});
     } else if (tokens_.peek().starts_with('.') || tokens_.peek() == ";") {
@@ -322,6 +326,7 @@ class Reader {
   /// With the operands that follow.
   void add_instruction(Instruction instruction) {
     instruction.operands = read_parts(Kind::list, ";", 0).parts;
+    instruction.follows_nounroll = std::exchange(has_nounroll_, false);
     function_.instructions.push_back(std::move(instruction));
     scopes_of_instructions_.push_back(scope_);
   }
@@ -336,6 +341,7 @@ class Reader {
   int scope_ = 0;
   int depth_ = 0;
   int location_ = -1;
+  bool has_nounroll_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
 # The kernels on which the time model's few constants were chosen, beside those of examples/kernels.
-# Each also runs with n=512 for a matrix, and n=16384 otherwise.
 x-places: &places {count: n, values: hash(i) % span}
 x-square: &square {a: n * n, b: n * n, x: n, y: n}
 x-keys: &keys {keys: {count: n, values: hash(i) % 1000000}, out: n, totals: {count: 64, values: 0}, sums: {count: n, values: 0}}

@@ -1,5 +1,4 @@
 # Kernels that had no part in choosing the time model's constants.
-# Each also runs with n=512 for a matrix, and n=16384 otherwise.
 x-square: &square {a: n * n, b: n * n, steps: n * n}
 experiments:
   - name: records
