@@ -21,7 +21,8 @@ namespace {
 /// scripts/report takes the same ones.
 std::vector<Option> options() {
   return {
-      {"results", "Result files, from run or merge", Arity::many, "RESULT.json", true},
+      {"results", "Result files from run or merge, and what explain --json prints of kernels", Arity::many,
+       "RESULT.json", true},
       {"--out", "The page, or - for standard output; report.html unless there is --charts", Arity::one,
        "REPORT.html"},
       {"--charts", "Write each chart as a file in this folder", Arity::one, "FOLDER"},
@@ -59,6 +60,8 @@ std::string documents_for_drawing(const std::vector<std::string>& files) {
       const Result result = with_unfinished_cases(read_result(file));
       write_for_drawing(out, Analysis(result));
       out << '\0';
+    } catch (const IsExplanation&) {
+      out << '\0';  // it has nothing to judge, so Python reads the file itself
     } catch (const InputError& error) {
       errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
     }

@@ -125,10 +125,17 @@ class CaseWriter {
 }  // namespace
 
 std::string cases_json(const std::vector<ExplainedCase>& cases, const Settings& settings) {
+  const access::Geometry& geometry = settings.rules.geometry;
   Json json{{"explanation_version", 1},
             {"architecture", settings.rules.name},
             {"checked_against_counters", settings.rules.has_counters},
+            {"geometry",
+             {{"sector_bytes", geometry.sector_bytes},
+              {"line_bytes", geometry.line_bytes},
+              {"banks", geometry.banks},
+              {"bank_bytes", geometry.bank_bytes}}},
             {"device", predict::profile_to_json(settings.device)},
+            {"caveats", caveats_of(settings)},
             {"cases", Json::array()}};
   CaseWriter writer;
   for (const ExplainedCase& explained : cases) json["cases"].push_back(writer.write(explained, settings));

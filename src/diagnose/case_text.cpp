@@ -112,16 +112,7 @@ void print_ending(std::ostream& out, const std::vector<ExplainedCase>& cases, co
     }
     out << fmt::format("{:<{}}  {}\n", printable(cases[at].name), width, row);
   }
-  std::string note = fmt::format(
-      "The counts follow the rules of {}, which are {}checked against counters. The times are a "
-      "model's; `kapbench run` measures.",
-      settings.rules.name, settings.rules.has_counters ? "" : "not ");
-  if (!settings.device.architecture.starts_with("sm"))
-    note += " The kernel is counted as NVIDIA's GPUs run it, so for this one they are rough.";
-  if (!settings.device.assumed.empty())
-    note += " The survey lacks " + listed(settings.device.assumed, "and", 3) +
-            ", which are scaled from the H100's.";
-  out << (cases.size() > 1 ? "\n" : "") << wrapped(note, 0);
+  out << (cases.size() > 1 ? "\n" : "") << wrapped(caveats_of(settings), 0);
 }
 
 }  // namespace kapbench::diagnose

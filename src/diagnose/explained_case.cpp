@@ -81,4 +81,17 @@ std::string basis_of(const ExplainedCase& explained) {
   return text + ".";
 }
 
+std::string caveats_of(const Settings& settings) {
+  std::string text = fmt::format(
+      "The counts follow the rules of {}, which are {}checked against counters. The times are a "
+      "model's; `kapbench run` measures.",
+      settings.rules.name, settings.rules.has_counters ? "" : "not ");
+  if (!settings.device.architecture.starts_with("sm"))
+    text += " The kernel is counted as NVIDIA's GPUs run it, so for this one they are rough.";
+  if (!settings.device.assumed.empty())
+    text += " The survey lacks " + listed(settings.device.assumed, "and", 3) +
+            ", which are scaled from the H100's.";
+  return text;
+}
+
 }  // namespace kapbench::diagnose

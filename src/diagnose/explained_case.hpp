@@ -41,6 +41,7 @@ std::string gain_of(const Fix& fix, const Access& access);
 std::string headline_of(const Diagnosis& diagnosis, const predict::Profile& device);
 /// Which blocks the counts are from, and what they leave out.
 std::string basis_of(const ExplainedCase& explained);
+std::string caveats_of(const Settings& settings);
 
 /// With `is_alone`, the worst request is drawn too.
 void print_case(std::ostream& out, const ExplainedCase& explained, const Settings& settings, bool is_alone);

@@ -32,7 +32,9 @@ def parser_for(program: str) -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("results", nargs="+", type=Path, metavar="RESULT.json", help="from run or merge")
+    parser.add_argument(
+        "results", nargs="+", type=Path, metavar="RESULT.json", help="from run, merge or explain --json"
+    )
     parser.add_argument(
         "--out",
         type=output_path,
@@ -45,9 +47,7 @@ def parser_for(program: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--format", action="append", type=str.lower, choices=FORMATS, help="of those files; all if not given"
     )
-    parser.add_argument(
-        "--title", default="Memory access, measured", metavar="TEXT", help="the page's heading"
-    )
+    parser.add_argument("--title", metavar="TEXT", help="the page's heading")
     parser.add_argument("--force", action="store_true", help="replace files that no report wrote")
     # From `kapbench report`: each result as the program has judged it, with a NUL after each.
     parser.add_argument("--documents", type=Path, help=argparse.SUPPRESS)
@@ -87,7 +87,8 @@ def report(given: argparse.Namespace) -> None:
     for path in files:
         output.check_chart(path, given.results, given.force)
     if page:
-        output.replace_file(page, render_page(results, gallery, text.printable(given.title)).encode())
+        title = given.title or f"Memory access, {'measured' if results.devices else 'explained'}"
+        output.replace_file(page, render_page(results, gallery, text.printable(title)).encode())
         print(f"Wrote {text.printable(str(page))}", file=sys.stderr)
     if folder:
         for path, content in files.items():

@@ -75,4 +75,5 @@ def combine(files: list[Results]) -> Results:
         fleets=[fleet for file in files for fleet in file.fleets],
         notices=[notice for file in files for notice in file.notices],
         statuses=sum((Counter(file.statuses) for file in files), Counter[str]()),
+        kernels=[kernel for file in files for kernel in file.kernels],
     )

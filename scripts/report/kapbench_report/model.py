@@ -1,7 +1,10 @@
 """What the report knows of results. docs/results.md says what each figure means."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .explanation import Kernel
 
 Value = int | str
 
@@ -194,9 +197,10 @@ class Fleet:
 class Results:
     """One file, or several together."""
 
-    dates: list[str]
-    devices: list[Device]
-    experiments: list[Experiment]
-    fleets: list[Fleet]
-    notices: list[str]
-    statuses: dict[str, int]  # the number of cases with each
+    dates: list[str] = field(default_factory=list)
+    devices: list[Device] = field(default_factory=list)
+    experiments: list[Experiment] = field(default_factory=list)
+    fleets: list[Fleet] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    statuses: dict[str, int] = field(default_factory=dict)  # the number of cases with each
+    kernels: list["Kernel"] = field(default_factory=list)  # explained, not measured

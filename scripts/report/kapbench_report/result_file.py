@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from . import explanation
 from .errors import InputError
 from .fields import FieldError, Fields
 from .model import Results
@@ -59,7 +60,12 @@ def load(path: Path, content: bytes | None = None) -> Results:
     """`content` stands in for the file's own."""
     shown = printable(str(path))
     try:
-        document = check_format(parse(path, content))
+        parsed = parse(path, content)
+        if isinstance(parsed, dict) and "explanation_version" in parsed:
+            if parsed["explanation_version"] != explanation.VERSION:
+                raise InputError("is an explanation of a version that this program does not read; update kapbench")
+            return Results(kernels=explanation.read_kernels(Fields(parsed)))
+        document = check_format(parsed)
         results = read_results(document, shown)
         if any("not_applicable" not in answer for answer in document.children("answers")):
             results.notices.append(
