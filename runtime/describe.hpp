@@ -152,9 +152,12 @@ constexpr auto kapbench_signature_of(const char* mark, void (* /*kernel*/)(Param
   extern "C" {                                           \
   __device__ kapbench_describe::Text name = __VA_ARGS__; \
   }
-#define KAPBENCH_KERNEL(name, ...)    \
-  extern "C" {                        \
-  __device__ auto name = __VA_ARGS__; \
+// Tells a kernel from one of CUDA's functions of the same name, such as `any`.
+template <class... Parameters>
+auto kapbench_as_kernel(void (*kernel)(Parameters...)) -> decltype(kernel);
+#define KAPBENCH_KERNEL(name, ...)                                         \
+  extern "C" {                                                             \
+  __device__ decltype(kapbench_as_kernel(__VA_ARGS__)) name = __VA_ARGS__; \
   }
 #define KAPBENCH_VARIABLE(name, variable)           \
   extern "C" {                                      \

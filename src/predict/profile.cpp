@@ -123,7 +123,7 @@ Profile find_profile(const std::string& name) {
 Json profile_to_json(const Profile& profile) {
   Json json{{"name", profile.name}, {"architecture", profile.architecture}};
   for (const Figure& figure : figures)
-    json[figure.key] = std::stod(fmt::format("{:.4g}", profile.*figure.member));
+    json[figure.key] = std::stod(fmt::format("{:.6g}", profile.*figure.member));
   if (!profile.assumed.empty()) json["assumed"] = profile.assumed;
   return json;
 }

@@ -1,5 +1,6 @@
 """`kapbench explain`, as a user types it."""
 
+import csv
 import json
 import re
 import shlex
@@ -20,6 +21,27 @@ def test_a_strided_read_wastes_its_sectors(kapbench):
     assert "32 sectors, 8 times the ideal 4" in text
     assert "12.5%" in text
     assert "32 bytes apart" in text
+
+
+def test_matrix_loads_match_an_h100s_counters(kapbench, source):
+    rows = list(csv.DictReader((source / "test/cli/matrix_loads.tsv").read_text().splitlines(), delimiter="\t"))
+    counts = [explain(kapbench, row["index"], "--access", row["instruction"])["transactions"] for row in rows]
+    assert counts == [int(row["transactions"]) for row in rows]
+    assert len(set(counts)) > 3
+
+
+def test_swizzle_is_cutes(kapbench):
+    assert explain(kapbench, "Swizzle<3, 1, 4>(thread * 7)")["elements"] == [
+        i ^ (i >> 4 & 0b1110) for i in range(0, 7 * 32, 7)
+    ]
+    rows = ("thread % 32 * 8", "Swizzle<3,0,3>{}(thread % 32 * 8)")
+    assert [explain(kapbench, row, "--access", "ldmatrix.x4")["transactions"] for row in rows] == [32, 4]
+    assert "at least B" in kapbench("explain", "--index", "Swizzle<3, 0, 2>(thread)", check=2).stderr
+
+
+def test_max_waste_gates_an_index(kapbench):
+    kapbench("explain", "--index", "thread * 2", "--max-waste", 2)
+    kapbench("explain", "--index", "thread * 3", "--max-waste", 2, check=1)
 
 
 def test_a_misaligned_read_is_named_as_such(kapbench):

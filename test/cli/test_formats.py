@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,7 @@ def test_shipped_configs_pass_both_checkers(kapbench: Kapbench, config: Path) ->
 
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_examples_pass_both_checkers(kapbench: Kapbench, tmp_path: Path, text: str) -> None:
+    shutil.copytree(SOURCE / "examples/own-kernel", tmp_path, dirs_exist_ok=True)
     (tmp_path / "example.yaml").write_text(text, encoding="utf-8")
     assert schema_errors(text) == []
     assert "example.yaml:" not in kapbench("run", "example.yaml", "--dry-run").stderr

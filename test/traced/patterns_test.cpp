@@ -96,7 +96,8 @@ const std::map<std::string, Rule> rules{
        // The compiler has no hook for a non-temporal store.
        const Index stored =
            params.is("stores", "streaming") ? params.number("size") : trace.buffers[2].stored;
-       return Counted{trace.buffers[0].loaded + trace.buffers[1].loaded, stored};
+       const bool stores_only_sums = params.is("op", "read") || params.is("op", "dot");
+       return Counted{trace.buffers[0].loaded + trace.buffers[1].loaded, stores_only_sums ? 0 : stored};
      }},
     {"strided", all_loads},
     {"transpose", [](const Trace& trace, const Params&) {
