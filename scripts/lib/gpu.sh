@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034,SC2154  # build.sh shares its variables with this file
 # Finds this machine's GPU, and an installed Kokkos for it.
 
 # Prints "BACKEND ARCHITECTURE NAME" for the first GPU, with a - for an unknown architecture. It asks the

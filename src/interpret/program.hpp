@@ -103,6 +103,11 @@ struct Op {
   int origin = none;
   std::string cause = {};  ///< of a refusal
 
+  /// In shared memory, floating-point and 64-bit atomics are a loop that loads, compares and swaps.
+  bool loops_in_shared() const {
+    return kind == Kind::atomic && action != Action::exchange && action != Action::compare_exchange &&
+           (type.kind == ptx::Type::Kind::real || bytes == 8);
+  }
   bool touches_memory() const { return kind >= Kind::load && kind <= Kind::copy; }
   bool writes_memory() const { return touches_memory() && kind != Kind::load && kind != Kind::load_matrix; }
   bool reads_memory() const { return touches_memory() && kind != Kind::store && kind != Kind::store_matrix; }

@@ -32,7 +32,7 @@ Array::Array(ArraySettings settings, const Type* element, const Numbers& vars, b
     : settings_(std::move(settings)), is_column_major_(is_column_major) {
   try {
     if (!settings_.file.empty()) file_.emplace(settings_.file);
-    if (!settings_.values.empty()) values_.emplace(settings_.values, vars);
+    if (!settings_.values.empty()) values_.emplace(settings_.values, for_elements(vars));
   } catch (const std::exception& error) {
     refuse(error.what());
   }

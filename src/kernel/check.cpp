@@ -109,8 +109,9 @@ Expectation::Expectation(const KernelCase& asked, const Launch& launch, const Ar
   for (const ArraySettings& other : asked.arrays) {
     if (tables.contains(other.name) || settings.expect.find(other.name) == std::string::npos) continue;
     const Type wide = type_of(other.type.value_or(Scalar::f64));
-    const bool is_whole = other.file.empty() && !other.type &&
-                          (other.values.empty() || !Formula(other.values, asked.vars).is_real());
+    const bool is_whole =
+        other.file.empty() && !other.type &&
+        (other.values.empty() || !Formula(other.values, for_elements(asked.vars)).is_real());
     const Type whole = type_of(Scalar::i64);
     tables[other.name] = unused_
                              .emplace_back(std::make_unique<Array>(other,
@@ -121,7 +122,7 @@ Expectation::Expectation(const KernelCase& asked, const Launch& launch, const Ar
                              ->as_table();
   }
   try {
-    if (settings.expect_file.empty()) formula_.emplace(settings.expect, asked.vars, tables);
+    if (settings.expect_file.empty()) formula_.emplace(settings.expect, for_elements(asked.vars), tables);
     if (!settings.expect_file.empty()) file_.emplace(settings.expect_file);
   } catch (const std::exception& error) {
     array.refuse(std::string("expect: ") + error.what());

@@ -33,6 +33,12 @@ class FormulaError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A kernel may have a parameter `i`, and so a var. In an array's formulas the name is still the element's.
+inline Numbers for_elements(Numbers vars) {
+  vars.erase("i");
+  return vars;
+}
+
 struct ParsedFormula;
 
 /// An expression in C's syntax of `i`, vars and arrays, in 64-bit integers and doubles.

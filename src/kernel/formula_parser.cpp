@@ -308,7 +308,7 @@ class FormulaParser {
   std::string_view text_;
   const Numbers& vars_;
   const std::map<std::string, Table>& tables_;
-  std::vector<std::string> counters_{"i"};
+  std::vector<std::string> counters_{vars_.contains("i") ? "the element's i" : "i"};
   std::size_t at_ = 0;
   std::size_t last_start_ = 0;  ///< of the last operand
   int depth_ = 0;

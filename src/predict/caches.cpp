@@ -52,14 +52,14 @@ class Spiller {
  public:
   explicit Spiller(std::vector<Spill>& spills) : spills_(spills) {}
 
-  void add(const Touch& touch, unsigned read, unsigned written, bool waits = false) {
+  void add(const Touch& touch, unsigned read, unsigned written, bool waits = false, bool is_open = false) {
     Spill& spill = spills_[touch.op];
     if (touch.starts_request) has_missed_ = false;
     spill.requests += touch.starts_request;
     spill.sectors += count(touch.sectors);
     spill.read_sectors += count(read);
     spill.written_sectors += count(written);
-    spill.lines += (read | written) != 0 ? 1 : 0;
+    spill.lines += (read | written) != 0 && !is_open ? 1 : 0;
     if ((read != 0 || waits) && !std::exchange(has_missed_, true)) ++spill.missing_requests;
   }
 
@@ -213,9 +213,10 @@ class LastCache final : public interpret::Observer {
       LineCache::Line& line = cache_.use(touch.line);
       const unsigned read = reads ? with_partners(touch.sectors & ~line.valid) & ~line.valid : 0;
       const unsigned written = request.writes ? touch.sectors & ~line.dirty : 0;
+      // The rest of a line that a neighbour has asked for is in a row of the memory that is open.
+      spiller_.add(touch, read, written, false, line.valid != 0);
       line.valid |= read | written;
       line.dirty |= written;
-      spiller_.add(touch, read, written);
     }
     work += 80 + 30 * std::ssize(touches_);
   }

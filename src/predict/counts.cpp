@@ -34,6 +34,13 @@ Index structure_bytes(const Request& request) {
                                                                   : 0;
 }
 
+/// Eight neighbouring threads share a sector where they access the same word of their stacks.
+Index stack_sectors(const Request& request) {
+  std::set<std::pair<Bits, int>> sectors;
+  each_lane(request.active, [&](int lane) { sectors.emplace(request.addresses[lane] / 4, lane / 8); });
+  return std::ssize(sectors) * divide_up(request.bytes, 4);
+}
+
 }  // namespace
 
 Site Site::of(const Request& request) {
@@ -44,7 +51,7 @@ Site Site::of(const Request& request) {
 
 void Count::add(const Count& other, double times) {
   for (double Count::*part : {&Count::requests, &Count::transactions, &Count::ideal, &Count::lines,
-                              &Count::passes, &Count::used_bytes, &Count::if_split})
+                              &Count::passes, &Count::reloads, &Count::used_bytes, &Count::if_split})
     this->*part += other.*part * times;
 }
 
@@ -126,11 +133,13 @@ Count Counter::cost_of(const Request& request) {
               real(cost.prediction.ideal_transactions),
               real(cost.lines),
               real(cost.prediction.transactions),
+              0,
               real(cost.used_bytes),
               real(cost.prediction.transactions)};
   if (request.space == ptx::Space::local) {
     // The threads' stacks are interleaved, a word at a time.
-    count.passes = real(divide_up(cost.used_bytes, 4));
+    count.lines = count.passes = real(divide_up(cost.used_bytes, 4));
+    count.transactions = real(stack_sectors(request));
   } else if (request.space == ptx::Space::constant) {
     count.passes = real(cost.used_bytes / request.bytes);
   } else if (request.space == ptx::Space::global || modelled.operation == access::Operation::atomic) {
@@ -138,6 +147,8 @@ Count Counter::cost_of(const Request& request) {
     banked.space = access::Space::scratch;
     if (banked.operation == access::Operation::atomic) banked.operation = access::Operation::write;
     count.passes = real(access::cost_of(banked, rules_).prediction.transactions);
+    if (request.space == ptx::Space::shared && program_.ops[request.op].loops_in_shared())
+      count.reloads = count.transactions * (count.passes + 1) / 2;
   }
   if (const Index whole = structure_bytes(request); whole > request.bytes) {
     for (std::optional<Index>& element : modelled.elements) {

@@ -33,6 +33,8 @@ struct Count {
   double ideal = 0;
   double lines = 0;
   double passes = 0;  ///< through the banks that the L1 and shared memory have in common
+  double reloads =
+      0;  ///< the wavefronts that an atomic's loop reads, in which one thread of each bank wins a lap
   double used_bytes = 0;
   double if_split = 0;  ///< the transactions if each member of a structure had an array of its own
 

@@ -20,6 +20,10 @@ constexpr double barrier_cycles = 25;
 constexpr double cycles_to_issue = 2;  ///< for one warp
 constexpr double cycles_per_pass = 2;  ///< that a conflict adds
 
+/// The profile has the latencies of a lone load. A warp waits for the slowest of its sectors, some of which
+/// are in the far part of the L2.
+constexpr double slowest_over_lone = 1.35;
+
 double mean(double sum, double count) { return count > 0 ? sum / count : 0; }
 
 /// Until its result can be used.
@@ -45,8 +49,9 @@ double cycles_of(const Program& program, int at, const Counts& counts, const Lau
   // A warp that finds its line on the way waits as long as the one that asked for it.
   const double askers = std::min(traffic.l2[at].missing_requests, traffic.l2[at].lines);
   const double past_l2 = past_l1 * std::min(1.0, mean(traffic.memory[at].missing_requests, askers));
-  const double seconds = (1 - past_l1) * device.l1_latency + (past_l1 - past_l2) * device.l2_latency +
-                         past_l2 * device.memory_latency;
+  const double seconds =
+      (1 - past_l1) * device.l1_latency +
+      slowest_over_lone * ((past_l1 - past_l2) * device.l2_latency + past_l2 * device.memory_latency);
   return seconds * device.clock_rate() + cycles_per_pass * (global.passes / global.requests - 1);
 }
 

@@ -59,9 +59,11 @@ class Timer {
     for (std::size_t op = 0; op < program_.ops.size(); ++op) {
       // Only requests that are scattered themselves open a row of the memory for each line.
       const Count& count = counts_.sites[Site{static_cast<int>(op)}.position()];
+      const Spill& spill = traffic_.memory[op];
+      const double trips = spill.read_sectors > 0 && spill.written_sectors > 0 ? 2 : 1;
       if (count.requests > 0)
         seconds_for_lines +=
-            traffic_.memory[op].lines / device_.memory_gather_rate * count.lines / count.transactions;
+            trips * spill.lines / device_.memory_gather_rate * count.lines / count.transactions;
     }
     return std::max(seconds, seconds_for_lines);
   }
@@ -112,8 +114,7 @@ class Timer {
       if (op.kind != Op::Kind::atomic) continue;
       turns += counts_.sites[Site{at}.position()].transactions;
       const Count& shared = counts_.sites[Site{at, Site::shared}.position()];
-      // In shared memory, floating-point and 64-bit atomics are a loop that loads, compares and swaps.
-      const bool loops = op.type.kind == ptx::Type::Kind::real || op.bytes == 8;
+      const bool loops = op.loops_in_shared();
       const double spread = warp_size * cycles_of_all(loops ? device_.spread_shared_real_atomic_rate
                                                             : device_.spread_shared_atomic_rate);
       const double hot =

@@ -47,6 +47,10 @@ LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch, con
   for (std::size_t at = 0; at < ops; ++at) {
     const Count& count = launch.counts.sites[site_of(at)];
     const Op& op = program.ops[at];
+    // The L1 keeps the threads' stacks, but writes through.
+    if (const Count& stack = launch.counts.sites[Site{static_cast<int>(at), Site::other}.position()];
+        op.writes_memory() && op.slots > 0)
+      traffic.l2[at].written_sectors = stack.transactions;
     if (count.requests == 0) continue;
     const bool writes = op.writes_memory() && op.kind != Op::Kind::copy;
     traffic.l2[at] = for_launch(study.past_l1[at], count, writes);
@@ -90,10 +94,11 @@ std::vector<std::pair<const char*, double>> counters_of(const Program& program, 
   for (std::size_t at = 0; at < counts.sites.size(); ++at) {
     const Site site = Site::at(at);
     const Op& op = program.ops[site.op];
-    const bool writes = op.kind == Op::Kind::copy ? site.memory == Site::shared : op.writes_memory();
-    transactions[site.memory][op.kind == Op::Kind::atomic ? 2
-                              : writes                    ? 1
-                                                          : 0] += counts.sites[at].transactions;
+    // Neither counter of wavefronts sees what an asynchronous copy writes.
+    if (op.kind == Op::Kind::copy && site.memory == Site::shared) continue;
+    const int use = op.kind == Op::Kind::atomic ? 2 : op.kind != Op::Kind::copy && op.writes_memory() ? 1 : 0;
+    transactions[site.memory][use] += counts.sites[at].transactions;
+    transactions[site.memory][0] += counts.sites[at].reloads;
   }
   Spill l2;
   Spill memory;

@@ -16,7 +16,9 @@ def run(kapbench, tmp_path):
         (tmp_path / "e.yaml").write_text(json.dumps({"experiments": [experiment]}, indent=1))
         # With no cache to compile into, an irregular index is read from a table.
         env = {"XDG_CACHE_HOME": str(tmp_path) if compiles else "/dev/null"}
-        done = kapbench("run", "e.yaml", "--out", "r.json", "--force", "--profile", *options, check=check, env=env)
+        done = kapbench(
+            "run", "e.yaml", "--out", "r.json", "--force", "--profile", *options, check=check, env=env
+        )
         return done.stderr if check == 2 else json.loads((tmp_path / "r.json").read_text())["cases"]
 
     return measure

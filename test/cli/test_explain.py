@@ -24,7 +24,9 @@ def test_a_strided_read_wastes_its_sectors(kapbench):
 
 
 def test_matrix_loads_match_an_h100s_counters(kapbench, source):
-    rows = list(csv.DictReader((source / "test/cli/matrix_loads.tsv").read_text().splitlines(), delimiter="\t"))
+    rows = list(
+        csv.DictReader((source / "test/cli/matrix_loads.tsv").read_text().splitlines(), delimiter="\t")
+    )
     counts = [explain(kapbench, row["index"], "--access", row["instruction"])["transactions"] for row in rows]
     assert counts == [int(row["transactions"]) for row in rows]
     assert len(set(counts)) > 3

@@ -54,8 +54,12 @@ def compare_py(folder: Path, *arguments: str) -> dict[str, Any]:
     return {row["name"]: row for row in read(folder / "diff.json") if row["name"] != "OVERALL_GEOMEAN"}
 
 
-@pytest.mark.parametrize("stored", [STORED, SOURCE / "examples/results/h100.json"], ids=lambda path: path.name)
-def test_each_ok_case_is_a_benchmark_with_its_figures(kapbench: Kapbench, tmp_path: Path, stored: Path) -> None:
+@pytest.mark.parametrize(
+    "stored", [STORED, SOURCE / "examples/results/h100.json"], ids=lambda path: path.name
+)
+def test_each_ok_case_is_a_benchmark_with_its_figures(
+    kapbench: Kapbench, tmp_path: Path, stored: Path
+) -> None:
     kapbench("merge", stored, "--out", "again.json")
     result = read(tmp_path / "again.json")
     printed = json.loads(kapbench("show", stored, "--benchmark_format=json").stdout)
@@ -161,7 +165,9 @@ def test_rounds_are_repetitions_for_the_u_test(kapbench: Kapbench, tmp_path: Pat
     same = compare_py(tmp_path, "benchmarks", "cuda.json", "cuda.json")
     for case in ok_cases(read(tmp_path / "made.json")):
         name = case["name"] + "/manual_time"
-        times = [entry["real_time"] for entry in json.loads(printed)["benchmarks"] if entry["run_name"] == name]
+        times = [
+            entry["real_time"] for entry in json.loads(printed)["benchmarks"] if entry["run_name"] == name
+        ]
         rounds = [seconds * 1e9 for seconds in case["samples_seconds"][1::3]]
         assert times[:11] == pytest.approx([*rounds, statistics.mean(rounds), statistics.median(rounds)])
         assert different[name]["utest"]["time_pvalue"] < 0.01 < same[name]["utest"]["time_pvalue"]
@@ -174,7 +180,9 @@ def test_compare_py_pairs_measured_backends(kapbench: Kapbench, tmp_path: Path) 
     backends = re.findall(r"^(\w+): .* available$", listing, re.MULTILINE)
     times = []
     for out, backend in [("first.json", backends[0]), ("last.json", backends[-1])]:
-        printed = kapbench("run", "a.yaml", "--backend", backend, "--out", out, "--benchmark_format=json").stdout
+        printed = kapbench(
+            "run", "a.yaml", "--backend", backend, "--out", out, "--benchmark_format=json"
+        ).stdout
         assert json.loads(printed)["benchmarks"] == read(tmp_path / out)["benchmarks"]
         times.append({case["name"]: case["median_seconds"] for case in ok_cases(read(tmp_path / out))})
     rows = compare_py(tmp_path, "benchmarks", "first.json", "last.json")

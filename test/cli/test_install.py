@@ -69,7 +69,9 @@ def test_an_installed_tree_can_be_moved(installed: Path, tmp_path: Path) -> None
 def test_an_installed_tree_compiles_a_kokkos_file(installed: Path, tmp_path: Path) -> None:
     example = installed / "share/kapbench/examples/own-kernel/row_sums.yaml"
     options = ["--set", "rows=2", "--profile", "--out", "-"]
-    printed = call(installed / "bin/kapbench", "run", example, *options, cwd=tmp_path, XDG_CACHE_HOME=str(tmp_path))
+    printed = call(
+        installed / "bin/kapbench", "run", example, *options, cwd=tmp_path, XDG_CACHE_HOME=str(tmp_path)
+    )
     assert [case["status"] for case in json.loads(printed)["cases"]] == ["ok"] * 3
 
 

@@ -33,7 +33,9 @@ __global__ void scan(int* out, const int* in) {
   out[threadIdx.x] = sum;
 }
 __global__ void count(int* out, const int* in) { atomicAdd(out + in[threadIdx.x] % 7, 1); }
-__global__ void vote(int* out, const int* in) { out[threadIdx.x] = __popc(__ballot_sync(~0U, in[threadIdx.x] % 2)); }
+__global__ void vote(int* out, const int* in) {
+  out[threadIdx.x] = __popc(__ballot_sync(~0U, in[threadIdx.x] % 2));
+}
 __global__ void matrix(int* out, const int* in) {
   __shared__ int4 rows[64];
   if (threadIdx.x < 64) rows[threadIdx.x] = reinterpret_cast<const int4*>(in)[threadIdx.x];
@@ -56,10 +58,12 @@ def project(program, tmp_path_factory):
 
 
 def computed(project, file, kernel, values, outputs):
-    """The array `out` after one block has run, which counts the same whether or not all values are worked out."""
+    """The array `out` after one block has run, which must count the same without most values."""
     np.save(project.folder / "in.npy", values)
     arrays = {"in": {"file": "in.npy"}, "out": {"count": outputs, "values": 0}}
-    project.describe({"params": {"file": file, "kernel": kernel, "grid": 1, "block": COUNT}, "arrays": arrays})
+    project.describe(
+        {"params": {"file": file, "kernel": kernel, "grid": 1, "block": COUNT}, "arrays": arrays}
+    )
     whole, quick = (
         json.loads(project.call("explain", "e.yaml", "--json", *options).stdout)["cases"][0]
         for options in (("--save-arrays", "saved", "--force"), ())
@@ -88,7 +92,9 @@ def random_expression(chance, depth):
     if depth == 0:
         return chance.choice(["a", "b", "c", f"U({chance.getrandbits(chance.choice([3, 8, 31, 63]))}ull)"])
     x, y = random_expression(chance, depth - 1), random_expression(chance, depth - 1)
-    whole = chance.choice(["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long long", "U"])
+    whole = chance.choice(
+        ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long long", "U"]
+    )
     real = chance.choice(["float", "double"])
     return chance.choice(
         [
@@ -116,7 +122,8 @@ def test_random_arithmetic_agrees_with_the_hosts_compiler(project):
     )
     project.write(
         "random.cu",
-        f"#define BOTH __device__\n{function}__global__ void all(U* out, const U* in) {{ work(out, in, threadIdx.x); }}\n",
+        f"#define BOTH __device__\n{function}"
+        "__global__ void all(U* out, const U* in) { work(out, in, threadIdx.x); }\n",
     )
     project.write(
         "host.cpp",
@@ -125,8 +132,14 @@ def test_random_arithmetic_agrees_with_the_hosts_compiler(project):
         " fwrite(out, sizeof out, 1, stdout); }\n",
     )
     edges = [0, 1, 2**31 - 1, 2**31, 2**32 - 1, 2**63, 2**64 - 1]
-    values = np.array([chance.choice([*edges, *[chance.getrandbits(64)] * 7]) for _ in range(3 * COUNT)], np.uint64)
+    values = np.array(
+        [chance.choice([*edges, *[chance.getrandbits(64)] * 7]) for _ in range(3 * COUNT)], np.uint64
+    )
     subprocess.run(["g++", "-w", "host.cpp", "-o", "host"], cwd=project.folder, check=True)
     host = subprocess.run([project.folder / "host"], input=values.tobytes(), capture_output=True, check=True)
-    differs = computed(project, "random.cu", "all", values, len(expressions) * COUNT) != np.frombuffer(host.stdout, np.uint64)
-    assert [each for each, row in zip(expressions, differs.reshape(-1, COUNT), strict=True) if row.any()] == []
+    differs = computed(project, "random.cu", "all", values, len(expressions) * COUNT) != np.frombuffer(
+        host.stdout, np.uint64
+    )
+    assert [
+        each for each, row in zip(expressions, differs.reshape(-1, COUNT), strict=True) if row.any()
+    ] == []

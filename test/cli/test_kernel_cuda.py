@@ -5,9 +5,12 @@ import json
 import subprocess
 
 import pytest
+from conftest import SOURCE
 from own_kernels import NVCC, Project, needs_gpu, needs_nvcc
 
 pytestmark = needs_nvcc
+
+CUDA_FILES = sorted([*SOURCE.glob("runtime/*.cu"), *SOURCE.glob("test/*/*.cu")])
 
 # As people have it: saved on Windows, with a main and all that C++ allows around a kernel.
 PROGRAM = (
@@ -64,7 +67,13 @@ int main() {
 
 
 def experiment(kernel, expect="in[i] + offset", arrays=None, n=1000, **params):
-    launch = {"file": "app.cu", "include": "my headers", "kernel": kernel, "grid": "cdiv(n, 256)", "block": 256}
+    launch = {
+        "file": "app.cu",
+        "include": "my headers",
+        "kernel": kernel,
+        "grid": "cdiv(n, 256)",
+        "block": 256,
+    }
     return {
         "vars": {"n": n, "offset": 3},
         "params": launch | params,
@@ -113,10 +122,12 @@ def test_the_shipped_kernels_compile(project, source):
     assert "reduce/kernel:shuffles" in printed.split()
 
 
-@pytest.mark.parametrize("name", ["device_kernels", "counters"])
-def test_the_code_that_is_compiled_at_run_time_compiles(source, tmp_path, name):
-    cupti = f"-I{NVCC.rsplit('/', 2)[0]}/extras/CUPTI/include"
-    command = [NVCC, "-std=c++17", "-Werror", "all-warnings", cupti, "-c", source / f"runtime/{name}.cu"]
+@pytest.mark.parametrize("file", [file for file in CUDA_FILES if file.name != "main.cu"], ids=lambda file: file.stem)
+def test_our_cuda_code_that_needs_no_kokkos_compiles(source, tmp_path, file):
+    (tmp_path / "rows.inc").write_text("ROW(global, read, 4, thread, 1)\n")
+    folders = [f"{NVCC.rsplit('/', 2)[0]}/extras/CUPTI/include", source / "src", tmp_path]
+    standard = ["-std=c++20", "--expt-relaxed-constexpr"] if file.parent.name == "twins" else ["-std=c++17"]
+    command = [NVCC, *standard, "-arch=sm_90", "-Werror", "all-warnings", *(f"-I{each}" for each in folders), "-c", file]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     if "counters need the CUPTI" in done.stderr:
         pytest.skip("this toolkit has no CUPTI")
@@ -142,8 +153,12 @@ def test_a_launch_that_cannot_work_is_refused(project, asked, message):
 
 
 def test_an_error_comes_in_the_compilers_words_with_the_line(project):
-    project.write("bad.cu", "template <int N>\n__global__ void f() {\n  static_assert(N > 1, \"too few\");\n}\n")
-    printed = project.dry_run({"params": {"file": "bad.cu", "kernel": ["f<1>", "f<2>"], "grid": 1, "block": 1}}, status=1)
+    project.write(
+        "bad.cu", 'template <int N>\n__global__ void f() {\n  static_assert(N > 1, "too few");\n}\n'
+    )
+    printed = project.dry_run(
+        {"params": {"file": "bad.cu", "kernel": ["f<1>", "f<2>"], "grid": 1, "block": 1}}, status=1
+    )
     [line] = [line for line in printed.splitlines() if " fails " in line]
     assert "too few" in line
     assert "f<1>" in line

@@ -13,9 +13,11 @@ SOURCE = """\
 #include "factor.h"
 template <class Space> using In = Kokkos::View<const float*, Space>;
 template <class Space> using Out = Kokkos::View<float*, Space>;
-#define EACH(...) Kokkos::parallel_for(Kokkos::RangePolicy<Space>(space, 0, n), KOKKOS_LAMBDA(int i) { __VA_ARGS__; })
+#define EACH(...) \
+  Kokkos::parallel_for(Kokkos::RangePolicy<Space>(space, 0, n), KOKKOS_LAMBDA(int i) { __VA_ARGS__; })
 
-template <class Space> void scale(Space space, In<Space> in, Out<Space> out, int n) { EACH(out(i) = FACTOR * in(i)); }
+template <class Space>
+void scale(Space space, In<Space> in, Out<Space> out, int n) { EACH(out(i) = FACTOR * in(i)); }
 namespace fast {
 template <class Space> void twice(const Space& space, In<Space> in, Out<Space> out, int n) {
   EACH(out(i) = in(i));
@@ -25,12 +27,15 @@ template <class Space> void twice(const Space& space, In<Space> in, Out<Space> o
 template <int Skipped, class Space> void lazy(Space space, In<Space> in, Out<Space> out, int n) {
   EACH(if (i != Skipped) out(i) = 2 * in(i));
 }
-template <class Space> void accumulate(Space space, In<Space> in, Out<Space> out, int n) { EACH(out(i) += in(i)); }
+template <class Space>
+void accumulate(Space space, In<Space> in, Out<Space> out, int n) { EACH(out(i) += in(i)); }
 template <class Space> void beyond(Space space, Out<Space> out, int n) { EACH(out.data()[i + 1] = 1); }
-template <class Space> void crash(Space space, Out<Space> out, int n) { EACH(out.data()[i + (1L << 40)] = 1); }
+template <class Space>
+void crash(Space space, Out<Space> out, int n) { EACH(out.data()[i + (1L << 40)] = 1); }
 template <class Space> void hang(Space, int n) { while (n > 0) pause(); }
 template <class Space>
-void row_totals(Space space, Kokkos::View<const double**, Kokkos::LayoutLeft, Space> table, Kokkos::View<double*, Space> totals, int n) {
+void row_totals(Space space, Kokkos::View<const double**, Kokkos::LayoutLeft, Space> table,
+                Kokkos::View<double*, Space> totals, int n) {
   EACH(totals(i) = 0; for (unsigned k = 0; k < table.extent(1); ++k) totals(i) += table(i, k));
 }
 int main() { return 1; }
@@ -102,12 +107,17 @@ def test_a_fault_or_a_hang_costs_one_case(project):
     assert [case["status"] for case in (beyond, crash, hang, sound)] == ["failed"] * 3 + ["ok"]
 
 
-@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray, lambda table: table.astype(">f4")])
+@pytest.mark.parametrize(
+    "layout", [np.ascontiguousarray, np.asfortranarray, lambda table: table.astype(">f4")]
+)
 def test_arrays_and_expectations_come_from_numpy_files(project, layout):
     table = np.arange(3000.0).reshape(1000, 3) ** 1.5
     np.save(project.folder / "table.npy", layout(table))
     np.save(project.folder / "totals.npy", table.sum(axis=1))
-    arrays = {"table": {"file": "table.npy"}, "totals": {"count": "n", "expect": "totals.npy", "tolerance": 1e-6}}
+    arrays = {
+        "table": {"file": "table.npy"},
+        "totals": {"count": "n", "expect": "totals.npy", "tolerance": 1e-6},
+    }
     assert project.run(experiment("row_totals", arrays))[0]["verified"].startswith("all 1000")
     np.save(project.folder / "totals.npy", table.sum(axis=1) * 1.00001)
     assert "totals[5]" in project.run(experiment("row_totals", arrays), status=1)[0]["reason"]

@@ -67,7 +67,9 @@ def worker_of(run: subprocess.Popen) -> int:
         except OSError:
             return None
 
-    return next(int(stat.parent.name) for stat in Path("/proc").glob("[0-9]*/stat") if parent_of(stat) == run.pid)
+    return next(
+        int(stat.parent.name) for stat in Path("/proc").glob("[0-9]*/stat") if parent_of(stat) == run.pid
+    )
 
 
 def wait_for_work(run: subprocess.Popen, seconds: float) -> None:
@@ -180,7 +182,10 @@ def test_a_journal_reads_as_a_partial_result(kapbench: Kapbench, program: Path, 
     assert "before" in kapbench("show", "out.json.journal").stdout
     kapbench("merge", "out.json.journal", "--out", "merged.json", check=False)
     merged = read(tmp_path / "merged.json")
-    assert ([case["name"] for case in merged["cases"]], merged["pending"]) == (["before"], ["endless", "after"])
+    assert ([case["name"] for case in merged["cases"]], merged["pending"]) == (
+        ["before"],
+        ["endless", "after"],
+    )
 
 
 def test_a_stopped_run_shows_its_unfinished_cases(kapbench: Kapbench, tmp_path: Path) -> None:
@@ -204,7 +209,8 @@ def test_a_forced_run_that_is_stopped_keeps_the_old_result(kapbench: Kapbench, t
 
 
 @pytest.mark.parametrize(
-    "variable", ["FORMAT=xml", "FILTER=none", "LIST_TESTS=true", "TIME_UNIT=eons", "OUT=stray.json", "DRY_RUN=true"]
+    "variable",
+    ["FORMAT=xml", "FILTER=none", "LIST_TESTS=true", "TIME_UNIT=eons", "OUT=stray.json", "DRY_RUN=true"],
 )
 def test_another_programs_variables_change_nothing(kapbench: Kapbench, tmp_path: Path, variable: str) -> None:
     name, value = f"BENCHMARK_{variable}".split("=")

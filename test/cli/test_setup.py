@@ -63,7 +63,9 @@ def find_kokkos(source: Path, tmp_path: Path):
             (tmp_path / name).write_text(f"#!/bin/bash\n{text}\n")
             (tmp_path / name).chmod(0o755)
         env = {"PATH": f"{tmp_path}:/usr/bin:/bin", "HOME": str(tmp_path), **variables}
-        return subprocess.run([tmp_path / "find.sh"], env=env, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            [tmp_path / "find.sh"], env=env, capture_output=True, text=True, check=True
+        ).stdout
 
     return find
 
@@ -88,10 +90,12 @@ def test_the_kokkos_for_this_gpu_is_taken_from_spack_or_a_module(find_kokkos, tm
         case $* in
           "-t avail") printf '%s\\n' /site: kokkos/ 'kokkos/4.6(default)' kokkos-kernels/4.6 >&2 ;;
           "load kokkos/4.6") export KOKKOS_DIR={core} ;;
-          "load kokkos/4.6 kokkos-kernels/4.6") export KOKKOS_DIR={core} CMAKE_PREFIX_PATH={tmp_path}/kernels ;;
+          "load kokkos/4.6 kokkos-kernels/4.6")
+            export KOKKOS_DIR={core} CMAKE_PREFIX_PATH={tmp_path}/kernels ;;
         esac; }}""")
     assert find_kokkos(MODULESHOME=str(tmp_path)) == both
-    spack = f'case ${{*: -1}} in kokkos) echo {core} ;; kokkos-kernels) echo {tmp_path}/kernels ;; *) exit 1 ;; esac'
+    spack = f"""case ${{*: -1}} in
+        kokkos) echo {core} ;; kokkos-kernels) echo {tmp_path}/kernels ;; *) exit 1 ;; esac"""
     assert find_kokkos({"spack": spack}) == both
 
 

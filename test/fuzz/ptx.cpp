@@ -7,15 +7,20 @@ namespace kapbench::fuzz {
 namespace {
 
 struct Watcher final : interpret::Observer {
-  void on_stretch(int warp, int /*stretch*/) override { check(warp == 0 || warp == 1, "there are two warps"); }
+  void on_stretch(int warp, int /*stretch*/) override {
+    check(warp == 0 || warp == 1, "there are two warps");
+  }
   void on_request(const interpret::Request& request) override {
     check(request.bytes > 0, "a request has a width");
   }
 };
 
 void run(const ptx::Module& module, const ptx::Function& function) {
-  static const kernel::KernelCase asked{
-      .grid = {2}, .block = {40}, .shared_bytes = 256, .args = {"a", "b"}, .arrays = {{"a", {256}}, {"b", {256}}}};
+  static const kernel::KernelCase asked{.grid = {2},
+                                        .block = {40},
+                                        .shared_bytes = 256,
+                                        .args = {"a", "b"},
+                                        .arrays = {{"a", {256}}, {"b", {256}}}};
   static const kernel::Field address{"", kernel::type_of(kernel::Scalar::u64)};
   static const kernel::Launch launch = kernel::match_arguments(asked, {{address, address}, {}, true});
   const interpret::Program program = interpret::load_program(module, function, launch);

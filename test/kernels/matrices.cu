@@ -38,7 +38,8 @@ __global__ void softmax(float* b, const float* a, int n) {
 }
 
 __global__ void lower_triangle(float* b, const float* a, int n) {
-  for (unsigned k = threadIdx.x; k <= blockIdx.x; k += blockDim.x) b[blockIdx.x * n + k] = a[blockIdx.x * n + k];
+  for (unsigned k = threadIdx.x; k <= blockIdx.x; k += blockDim.x)
+    b[blockIdx.x * n + k] = a[blockIdx.x * n + k];
 }
 
 __global__ void add_by_columns(float* b, const float* a, int n) {
@@ -123,12 +124,14 @@ __global__ void square_in_registers(float* b, const float* a, int n) {
     }
     __syncthreads();
     for (int k = 0; k < 16; ++k) {
-      for (int at = 0; at < 16; ++at) sums[at / 4][at % 4] += left[k][t / 16 * 4 + at / 4] * right[k][t % 16 * 4 + at % 4];
+      for (int at = 0; at < 16; ++at)
+        sums[at / 4][at % 4] += left[k][t / 16 * 4 + at / 4] * right[k][t % 16 * 4 + at % 4];
     }
     __syncthreads();
   }
   for (int at = 0; at < 16; ++at)
-    b[(blockIdx.y * 64 + t / 16 * 4 + at / 4) * n + blockIdx.x * 64 + t % 16 * 4 + at % 4] = sums[at / 4][at % 4];
+    b[(blockIdx.y * 64 + t / 16 * 4 + at / 4) * n + blockIdx.x * 64 + t % 16 * 4 + at % 4] =
+        sums[at / 4][at % 4];
 }
 
 __global__ void row_sums_ahead(float* y, const float* a, int n) {
@@ -136,7 +139,8 @@ __global__ void row_sums_ahead(float* y, const float* a, int n) {
   const auto* row = reinterpret_cast<const float4*>(a + blockIdx.x * n);
   float sum = 0;
   for (int tile = 0; tile <= n / 512; ++tile) {
-    if (tile < n / 512) __pipeline_memcpy_async(&tiles[tile % 2][threadIdx.x], row + tile * 128 + threadIdx.x, 16);
+    if (tile < n / 512)
+      __pipeline_memcpy_async(&tiles[tile % 2][threadIdx.x], row + tile * 128 + threadIdx.x, 16);
     __pipeline_commit();
     __pipeline_wait_prior(1);
     __syncthreads();

@@ -78,7 +78,7 @@ __global__ void energies(Body* bodies, int n) {
 }
 
 __global__ void chase(int* ends, const int* places, int n, int hops) {
-  int at = global_thread();
+  int at = global_thread() % n;
   for (int hop = 0; hop < hops; ++hop) at = places[at];
   ends[global_thread()] = at % n;
 }

@@ -6,9 +6,13 @@
 
 namespace groups = cooperative_groups;
 
-__global__ void count_all(int* totals, const int* keys) { atomicAdd(totals, keys[blockIdx.x * blockDim.x + threadIdx.x] % 4); }
+__global__ void count_all(int* totals, const int* keys) {
+  atomicAdd(totals, keys[blockIdx.x * blockDim.x + threadIdx.x] % 4);
+}
 
-__global__ void add_all(float* sums, const int* keys) { atomicAdd(sums, keys[blockIdx.x * blockDim.x + threadIdx.x] % 2); }
+__global__ void add_all(float* sums, const int* keys) {
+  atomicAdd(sums, keys[blockIdx.x * blockDim.x + threadIdx.x] % 2);
+}
 
 __global__ void add_to_bins(float* sums, const int* keys, int bins) {
   atomicAdd(&sums[keys[blockIdx.x * blockDim.x + threadIdx.x] % bins], 1);
@@ -111,14 +115,22 @@ __global__ void pull(float* forces, const float4* bodies, int n) {
 
 __device__ __noinline__ unsigned mixed(unsigned bits, int how) {
   switch (how) {
-    case 0: return __brev(bits) + __popc(bits) + __clz(bits) + __ffs(bits);
-    case 1: return __byte_perm(bits, ~bits, 0x5140) ^ __funnelshift_l(bits, 77, bits);
-    case 2: return __umulhi(bits, 0x9e3779b1) + bits % 1000 + bits / (bits % 7 + 1);
-    case 3: return -static_cast<int>(bits) / 9 + (-static_cast<int>(bits) >> 3) + abs(static_cast<short>(bits));
-    case 4: return static_cast<unsigned>(bits * 0x9e3779b97f4a7c15ULL % 1000003 + __umul64hi(bits, ~0ULL / 3));
-    case 5: return __float2int_rd(bits / -7.0F) + __double2ll_rn(sqrt(1.0 * bits)) + lround(bits / 4.0);
-    case 6: return __dp4a(bits, 0x01020304U, 5U) + __sad(bits, 500, 1) + __mul24(bits, -3);
-    default: return __float_as_uint(__fdiv_ru(1, bits + 3.0F)) + __float_as_uint(__fadd_rz(bits, 0.1F));
+    case 0:
+      return __brev(bits) + __popc(bits) + __clz(bits) + __ffs(bits);
+    case 1:
+      return __byte_perm(bits, ~bits, 0x5140) ^ __funnelshift_l(bits, 77, bits);
+    case 2:
+      return __umulhi(bits, 0x9e3779b1) + bits % 1000 + bits / (bits % 7 + 1);
+    case 3:
+      return -static_cast<int>(bits) / 9 + (-static_cast<int>(bits) >> 3) + abs(static_cast<short>(bits));
+    case 4:
+      return static_cast<unsigned>(bits * 0x9e3779b97f4a7c15ULL % 1000003 + __umul64hi(bits, ~0ULL / 3));
+    case 5:
+      return __float2int_rd(bits / -7.0F) + __double2ll_rn(sqrt(1.0 * bits)) + lround(bits / 4.0);
+    case 6:
+      return __dp4a(bits, 0x01020304U, 5U) + __sad(bits, 500, 1) + __mul24(bits, -3);
+    default:
+      return __float_as_uint(__fdiv_ru(1, bits + 3.0F)) + __float_as_uint(__fadd_rz(bits, 0.1F));
   }
 }
 
@@ -127,6 +139,7 @@ __global__ void bits_and_votes(int* out, const int* keys) {
   unsigned recent[8];
   for (int at = 0; at < 8; ++at) recent[(at + i) % 8] = mixed(keys[i] + at, (keys[i] + at) % 8);
   const unsigned own = recent[keys[i] % 8] + recent[i % 3];
-  out[i] = own + __ballot_sync(~0U, own % 2) + __match_any_sync(~0U, own % 4) + __shfl_up_sync(~0U, own, 3, 8) +
-           __shfl_sync(~0U, own, own % 32, 16) + __reduce_max_sync(~0U, own) + __all_sync(~0U, own > 9);
+  out[i] = own + __ballot_sync(~0U, own % 2) + __match_any_sync(~0U, own % 4) +
+           __shfl_up_sync(~0U, own, 3, 8) + __shfl_sync(~0U, own, own % 32, 16) +
+           __reduce_max_sync(~0U, own) + __all_sync(~0U, own > 9);
 }

@@ -78,8 +78,9 @@ TEST(PtxReader, ANumberReadsBackInEveryNotation) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 200; ++trial) {
     const std::uint64_t bits = random() >> (random() % 64);
-    for (const std::string& text : {fmt::format("{}", bits), fmt::format("{}U", bits), fmt::format("0x{:X}", bits),
-                                    fmt::format("0{:o}", bits), fmt::format("0b{:b}", bits)})
+    for (const std::string& text :
+         {fmt::format("{}", bits), fmt::format("{}U", bits), fmt::format("0x{:X}", bits),
+          fmt::format("0{:o}", bits), fmt::format("0b{:b}", bits)})
       EXPECT_EQ(only_operand(text).value, static_cast<Index>(bits)) << text;
     const float real = std::uniform_real_distribution<float>(-1e6F, 1e6F)(random);
     EXPECT_EQ(only_operand(fmt::format("0f{:08X}", std::bit_cast<std::uint32_t>(real))).real, real);
@@ -101,7 +102,8 @@ TEST(PtxReader, SpacesAndCommentsChangeNothing) {
     std::string spaced;
     for (const char each : sample) {
       spaced += each;
-      if (std::string_view(",;{}(").find(each) != std::string_view::npos) spaced += gaps.at(random() % gaps.size());
+      if (std::string_view(",;{}(").find(each) != std::string_view::npos)
+        spaced += gaps.at(random() % gaps.size());
     }
     EXPECT_EQ(names(spaced), names(sample)) << spaced;
   }

@@ -38,7 +38,9 @@ def kapbench(package, tmp_path):
 
 @pytest.fixture
 def result(tmp_path):
-    return Path(shutil.copy(Path(__file__).parents[1] / "results" / "format-1.json", tmp_path / "result.json"))
+    return Path(
+        shutil.copy(Path(__file__).parents[1] / "results" / "format-1.json", tmp_path / "result.json")
+    )
 
 
 def test_draws_what_run_wrote(kapbench, browser, tmp_path):
@@ -120,4 +122,6 @@ def test_installs_with_pip_and_runs_outside_the_checkout(package, result, tmp_pa
     run(sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path / "site", source)
     shutil.rmtree(source)
     run(tmp_path / "site/bin/kapbench-report", result, cwd=tmp_path, PYTHONPATH=str(tmp_path / "site"))
-    assert json.loads(result.read_bytes())["context"]["devices"][0]["label"] in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert json.loads(result.read_bytes())["context"]["devices"][0]["label"] in (
+        tmp_path / "report.html"
+    ).read_text(encoding="utf-8")

@@ -1,7 +1,7 @@
 #pragma once
 
-// Stands in for HIP's header on NVIDIA's GPUs. Only the kernels run, so the host's calls need only compile. The
-// wrapper maps each name that this leaves to CUDA's of the same ending.
+// Stands in for HIP's header on NVIDIA's GPUs. Only the kernels run, so the host's calls need only compile.
+// The wrapper maps each name that this leaves to CUDA's of the same ending.
 
 #include <cuda_runtime.h>
 
@@ -10,7 +10,8 @@
 #define HIP_SYMBOL(variable) variable
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
-#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
+#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
+  kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
 
 #define hipDeviceProp_t cudaDeviceProp
 #define hipHostMalloc cudaMallocHost

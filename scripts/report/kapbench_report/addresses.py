@@ -55,7 +55,9 @@ def picture_of_lines(threads: dict[int, list[int]], width: int, geometry: Geomet
 
     boxes = [Box("label", 0, y, MARGIN, f"{start * line:,}") for start, y in rows.items()]
     boxes += [box("moved", start, sector) for start in sorted({at // sector * sector for at in threads})]
-    boxes += [box("used", at, width, named(own) if width * scale >= 18 else "") for at, own in threads.items()]
+    boxes += [
+        box("used", at, width, named(own) if width * scale >= 18 else "") for at, own in threads.items()
+    ]
     return Picture(
         boxes,
         f"A row is a line of {line} bytes, at that byte of the array. Grey sectors are moved; "
@@ -64,7 +66,7 @@ def picture_of_lines(threads: dict[int, list[int]], width: int, geometry: Geomet
 
 
 def picture_of_banks(threads: dict[int, list[int]], width: int, geometry: Geometry) -> Picture:
-    words = defaultdict(list)
+    words: dict[int, list[int]] = defaultdict(list)
     for address, own in threads.items():
         for word in range(address // geometry.bank_bytes, (address + width - 1) // geometry.bank_bytes + 1):
             words[word] += own
@@ -80,8 +82,8 @@ def picture_of_banks(threads: dict[int, list[int]], width: int, geometry: Geomet
         boxes.append(Box(kind, MARGIN + bank * column, ROW * depths[bank], column, named(own)))
     return Picture(
         boxes,
-        "A column is a bank, which serves one word at a time. A box is a word, with the thread that wants it; "
-        "orange ones are more than an even spread would put there.",
+        "A column is a bank, which serves one word at a time. A box is a word, with the thread that wants "
+        "it; orange ones are more than an even spread would put there.",
     )
 
 

@@ -96,7 +96,9 @@ def listing_of(source: Fields, marked: dict[int, SourceLine]) -> Listing:
         line = marked.get(number) or SourceLine(number, "")
         if 1 <= number <= len(texts):
             line.text = str(texts[number - 1]).expandtabs(4).rstrip()
-            line.text = line.text[: len(line.text) - len(line.text.lstrip(" "))] + printable(line.text.lstrip(" "))
+            line.text = line.text[: len(line.text) - len(line.text.lstrip(" "))] + printable(
+                line.text.lstrip(" ")
+            )
         line.follows_gap = bool(lines) and lines[-1].number != number - 1
         lines.append(line)
     return Listing(source.text("file"), lines)
@@ -112,7 +114,9 @@ def read_listings(case: Fields, sources: list[Fields], geometry: Geometry) -> li
         return marked.setdefault(source, {}).setdefault(number, SourceLine(number, ""))
 
     for finding in case.children("findings"):
-        line_at(finding).findings.append(f"{finding.text('kind').replace('_', ' ')}: {finding.text('message')}")
+        line_at(finding).findings.append(
+            f"{finding.text('kind').replace('_', ' ')}: {finding.text('message')}"
+        )
     for rank, counted in enumerate(case.children("lines")):
         line = line_at(counted)
         line.rank = rank

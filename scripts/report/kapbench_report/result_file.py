@@ -63,7 +63,9 @@ def load(path: Path, content: bytes | None = None) -> Results:
         parsed = parse(path, content)
         if isinstance(parsed, dict) and "explanation_version" in parsed:
             if parsed["explanation_version"] != explanation.VERSION:
-                raise InputError("is an explanation of a version that this program does not read; update kapbench")
+                raise InputError(
+                    "is an explanation of a version that this program does not read; update kapbench"
+                )
             return Results(kernels=explanation.read_kernels(Fields(parsed)))
         document = check_format(parsed)
         results = read_results(document, shown)

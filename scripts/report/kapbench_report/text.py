@@ -19,7 +19,11 @@ def printable(text: str) -> str:
 
 def plain(value: float, unit: str) -> str:
     """For a figure that has no words in its file."""
-    return f"{EngFormatter(unit, usetex=False, useMathText=False)(float(f'{value:.3g}'))}" if unit else f"{value:.3g}"
+    return (
+        f"{EngFormatter(unit, usetex=False, useMathText=False)(float(f'{value:.3g}'))}"
+        if unit
+        else f"{value:.3g}"
+    )
 
 
 def round_number(value: float) -> str:

@@ -82,8 +82,9 @@ Json parse_file(const std::filesystem::path& path, CaseCollector& collector) {
 
 void check_format(const Json& json, const std::filesystem::path& path) {
   if (json.contains("explanation_version")) {
-    throw IsExplanation(
-        std::vector<Diagnostic>{{{printable(path.string())}, "this is an explanation, not a measured result; `kapbench report` draws it"}});
+    throw IsExplanation(std::vector<Diagnostic>{
+        {{printable(path.string())},
+         "this is an explanation, not a measured result; `kapbench report` draws it"}});
   }
   const auto version = json.find("format_version");
   if (version == json.end()) {

@@ -72,7 +72,9 @@ class Curves(Lines):
         ]
 
     def rules(self, panel: Panel) -> list[float]:
-        levels: list[float] = [value for series in panel.cases for _, value, _ in self.plateaus(series.device)]
+        levels: list[float] = [
+            value for series in panel.cases for _, value, _ in self.plateaus(series.device)
+        ]
         return [1.0] if self.measure.relative else levels + [device.peak_rate for device in self.peaks()]
 
     def mark_keys(self) -> list[Key]:
