@@ -52,7 +52,7 @@ std::vector<std::string> forwarded(const Arguments& arguments) {
 
 /// Judges each result by today's rules. Gives the path of a file in memory, with a NUL after each document.
 std::string documents_for_drawing(const std::vector<std::string>& files) {
-  const std::string path = "/proc/self/fd/" + std::to_string(::memfd_create("documents", 0));
+  std::string path = "/proc/self/fd/" + std::to_string(::memfd_create("documents", 0));
   std::ofstream out(path);
   std::vector<Diagnostic> errors;
   for (const std::string& file : files) {

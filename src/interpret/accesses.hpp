@@ -14,7 +14,7 @@ class Accesses {
   void start_block(Index block, Observer& observer, bool looks_for_races);
   void run(int op, int warp, Row* registers, Mask active);
 
-  void report(Finding finding) { findings.try_emplace({finding.kind, finding.op}, std::move(finding)); }
+  void report(const Finding& finding) { findings.try_emplace({finding.kind, finding.op}, finding); }
   std::string thread_named(int warp, int lane) const;
   /// Whether a load of global memory may have to see what another block stores.
   bool may_await_other_block() const {

@@ -66,8 +66,8 @@ class Statement {
 
   /// `function` takes one to four Bits.
   template <class Function>
-  Op& compute(Register output, std::vector<Register> inputs, Function function) {
-    return emit({.outputs = {output}, .inputs = std::move(inputs), .run = per_lane(function)});
+  Op& compute(Register output, const std::vector<Register>& inputs, Function function) {
+    return emit({.outputs = {output}, .inputs = inputs, .run = per_lane(function)});
   }
 
   template <class Function>

@@ -8,8 +8,8 @@ namespace kapbench {
 
 /// What `prefetch` takes of a team's scratch at level 0.
 template <class T>
-constexpr std::size_t prefetch_bytes(Pipeline pipeline) {
-  return sizeof(T) * pipeline.depth * pipeline.tile_elements + 16;
+constexpr int prefetch_bytes(Pipeline pipeline) {
+  return int{sizeof(T)} * pipeline.depth * pipeline.tile_elements + 16;
 }
 
 /// A member of a Kokkos team, as the pipeline sees a team.

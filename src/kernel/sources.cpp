@@ -72,7 +72,7 @@ void record(Experiment& experiment) {
 std::set<fs::path> own_files(const Source& source) {
   std::set<fs::path> found;
   try {
-    add_with_headers(source.file, source, found);
+    add_with_headers(fs::weakly_canonical(source.file), source, found);
   } catch (const std::runtime_error& error) {
     throw BadParameter("file", error.what());
   }

@@ -8,6 +8,11 @@
 #include "team/launch_parts.hpp"
 #include "team/shape.hpp"
 
+#ifdef __CUDA_ARCH__
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#endif
+
 #ifdef KAPBENCH_GPU
 
 namespace kapbench {
@@ -135,19 +140,15 @@ class GpuTeam {
   /// Over the first `lanes` of a warp, in its first.
   template <class T>
   __device__ static T warp_sum(T value, int lane, int lanes) {
-    const unsigned present = ~0U >> (warp_size - lanes);
-#if __CUDA_ARCH__ >= 800
-    if constexpr (std::is_same_v<T, unsigned>) {
-      return __reduce_add_sync(present, value);
-    } else
-#endif
-    {
-      for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-        const T other = __shfl_down_sync(present, value, distance);
-        if (lane + distance < lanes) value += other;
-      }
-      return value;
+    namespace cg = cooperative_groups;
+    if (lanes == warp_size)
+      return cg::reduce(cg::tiled_partition<warp_size>(cg::this_thread_block()), value, cg::plus<T>());
+    // A tile has to be whole.
+    for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+      const T other = __shfl_down_sync(~0U >> (warp_size - lanes), value, distance);
+      if (lane + distance < lanes) value += other;
     }
+    return value;
   }
 #endif
 

@@ -7,6 +7,11 @@
 #include "measure/device_facts.hpp"
 #include "team/lanes.hpp"
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#define KAPBENCH_ASYNCHRONOUS_COPIES
+#include <cuda/pipeline>
+#endif
+
 namespace kapbench {
 
 inline constexpr int max_prefetch_depth = 8;
@@ -22,6 +27,7 @@ namespace copiers {
 // `start` begins a thread's share of a tile's copy. `finish` completes it for the oldest tile, while `newer`
 // later ones may stay under way.
 
+#ifdef KAPBENCH_ASYNCHRONOUS_COPIES
 /// NVIDIA from sm_80: the copy goes from global memory to scratch, past the registers.
 template <class T, int Copies>
 struct Asynchronous {
@@ -32,12 +38,12 @@ struct Asynchronous {
     team.each([&](int thread) {
       unrolled<Copies>([&](int k) {
         const int element = thread + k * team.size();
-        if (element < count) copy(to + element, from + element);
+        if (element < count)
+          cuda::memcpy_async(to + element, from + element, cuda::aligned_size_t<sizeof(T)>(sizeof(T)),
+                             copies_);
       });
     });
-#ifdef __CUDA_ARCH__
-    asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
+    copies_.producer_commit();
   }
 
   template <class Team>
@@ -46,30 +52,18 @@ struct Asynchronous {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION static void copy([[maybe_unused]] T* to, [[maybe_unused]] const T* from) {
-#ifdef __CUDA_ARCH__
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
-    // Only 16-byte copies can bypass the L1.
-    if constexpr (sizeof(T) == 16) {
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
-    } else {
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(sizeof(T))
-                   : "memory");
-    }
-#endif
-  }
-
   /// The instruction takes its count as a constant.
   template <int Newer>
-  KOKKOS_FORCEINLINE_FUNCTION static void wait([[maybe_unused]] int newer) {
+  KOKKOS_FORCEINLINE_FUNCTION void wait(int newer) {
     if constexpr (Newer < max_prefetch_depth - 2) {
       if (newer > Newer) return wait<Newer + 1>(newer);
     }
-#ifdef __CUDA_ARCH__
-    asm volatile("cp.async.wait_group %0;" ::"n"(Newer) : "memory");
-#endif
+    cuda::pipeline_consumer_wait_prior<Newer>(copies_);
   }
+
+  cuda::pipeline<cuda::thread_scope_thread> copies_ = cuda::make_pipeline();
 };
+#endif
 
 /// Other GPUs: the loads wait in registers while the team computes, so one tile is under way at any depth.
 template <class T, int Copies>
@@ -128,7 +122,7 @@ struct Hinted {
   }
 };
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#ifdef KAPBENCH_ASYNCHRONOUS_COPIES
 template <class T, int Copies>
 using ForGpu = Asynchronous<T, Copies>;
 #else

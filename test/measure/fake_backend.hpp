@@ -105,7 +105,7 @@ class Device : public Backend {
   bool healthy() override { return !lost; }
   std::vector<std::string> warnings() override { return disturbances; }
 
-  Index count(const std::string& event) const { return std::count(log.begin(), log.end(), event); }
+  Index logged(const std::string& event) const { return std::count(log.begin(), log.end(), event); }
 
   DeviceFacts stated{.backend = "cuda",
                      .name = "Fake GPU",

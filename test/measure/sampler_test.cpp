@@ -128,8 +128,8 @@ TEST_F(Sampling, ACaseThatFitsACacheIsRewarmedAfterAnother) {
   for (auto event = first_sample; event + 1 != device.log.end(); ++event) {
     EXPECT_FALSE(*event == "time large" && event[1] == "time small");
   }
-  EXPECT_GT(device.count("launch small"), 0);
-  EXPECT_EQ(device.count("launch large"), 0);
+  EXPECT_GT(device.logged("launch small"), 0);
+  EXPECT_EQ(device.logged("launch large"), 0);
 }
 
 TEST_F(Sampling, AColdCaseIsFlushedOutsideTheTimingAndBoundByTheWallClock) {

@@ -82,8 +82,8 @@ TEST_F(Running, FailuresAndSkipsHaveReasonsAndTheOthersStillRun) {
                                     {Status::skipped, "too many registers"},
                                     {Status::skipped, "needs 100 GiB of memory, and 80 GiB is available"},
                                     {Status::ok, ""}}));
-  EXPECT_EQ(device.count("allocate e/x:5"), 0);
-  EXPECT_EQ(device.count("time e/x:1"), 0);
+  EXPECT_EQ(device.logged("allocate e/x:5"), 0);
+  EXPECT_EQ(device.logged("time e/x:1"), 0);
 }
 
 TEST_F(Running, ABadParameterIsAPositionedErrorBeforeAnythingRuns) {
@@ -130,7 +130,7 @@ TEST_F(Running, AutoKeepsTheFirstCandidateUnlessAnotherIsClearlyFaster) {
   EXPECT_EQ(result.resolved,
             (Params{{"width", 8}, {"team_size", 256}, {"teams", device.stated.full_teams(256)}}));
   EXPECT_NEAR(result.median_seconds.value, 1.8e-3, 1e-9);
-  EXPECT_EQ(device.count("allocate e"), 3 + 5) << "three trials, then the winner's rounds";
+  EXPECT_EQ(device.logged("allocate e"), 3 + 5) << "three trials, then the winner's rounds";
   EXPECT_EQ(device.constructed["e"], 4) << "each candidate once";
 }
 
@@ -197,7 +197,7 @@ TEST_F(Running, EachCaseGetsTheCeilingOfItsLevel) {
   }
   EXPECT_EQ(found, (Names{"memory 30", "L2 80 in-cache launch-bound", "L1 300 in-cache", "scratch 330",
                           "L1 300 in-cache", "memory 30", "memory 0", "memory 60"}));
-  EXPECT_EQ(device.count("allocate the probe for the ceiling of L1"), 1);
+  EXPECT_EQ(device.logged("allocate the probe for the ceiling of L1"), 1);
 }
 
 TEST_F(Running, AProbeThatWasThrottledIsSampledAgain) {

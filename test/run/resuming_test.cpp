@@ -54,7 +54,7 @@ TEST_F(Resuming, AfterASignalOnlyTheMissingCasesRun) {
   const Result result = read_result(out);
   EXPECT_EQ(statuses(), std::vector(3, Status::ok));
   EXPECT_EQ(result.pending, Names{});
-  EXPECT_EQ(device.count("allocate e/x:1"), 1);
+  EXPECT_EQ(device.logged("allocate e/x:1"), 1);
   EXPECT_EQ(result.devices.at(result.cases[0].device).host, "");
   EXPECT_EQ(result.devices.at(result.cases[1].device).host, "other");
 }
@@ -72,7 +72,7 @@ TEST_F(Resuming, RoundsAreKeptButNotMixedWithAnotherDevices) {
     if (elsewhere) device.stated.identifier = "GPU-1";
     const Result whole = run(in_rounds).result;
     EXPECT_EQ(whole.cases.at(0).samples_per_round.size(), 5U);
-    EXPECT_EQ(device.count("allocate e/x:1"), elsewhere ? 5 : 4);
+    EXPECT_EQ(device.logged("allocate e/x:1"), elsewhere ? 5 : 4);
     EXPECT_TRUE(read_result(out).unfinished.cases.empty());
   }
 }
@@ -82,7 +82,8 @@ TEST_F(Resuming, ACaseWhosePartnerRanEarlierIsMarked) {
       "params: {x: [1, 2]}, measure: {rounds: 1}, claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
   toy = [&](const Params& params) {
     return fake::Behaviour{.seconds = [&, x = params.number("x")](Index) {
-      if (x == 1 && device.count("verify e/x:1") == 1 && device.count("reset e/x:1") == 2) signal = "SIGINT";
+      if (x == 1 && device.logged("verify e/x:1") == 1 && device.logged("reset e/x:1") == 2)
+        signal = "SIGINT";
       return 2e-3;
     }};
   };
@@ -157,7 +158,7 @@ TEST_F(Resuming, AProbeThatLosesTheDeviceIsNotRunAgain) {
   };
   const Result result = run(sweep).result;
   EXPECT_EQ(statuses(), std::vector(3, Status::ok));
-  EXPECT_EQ(device.count("allocate the probe for the ceiling of memory"), 1);
+  EXPECT_EQ(device.logged("allocate the probe for the ceiling of memory"), 1);
   EXPECT_EQ(result.cases[0].ceiling_bytes_per_second, 0);
   EXPECT_FALSE(result.devices[0].warnings.empty());
 }
@@ -195,7 +196,7 @@ TEST_F(Resuming, AKillAndATornWriteFailNothing) {
   in_second_case([] {});
   run(sweep);
   EXPECT_EQ(statuses(), std::vector(3, Status::ok));
-  EXPECT_EQ(device.count("allocate e/x:1"), 0);
+  EXPECT_EQ(device.logged("allocate e/x:1"), 0);
 }
 
 TEST_F(Resuming, AKilledReplacementKeepsTheOldFileAndIsNotMixedWithIt) {

@@ -24,7 +24,7 @@ TEST_F(Running, CasesTakeTurnsOnFreshMemory) {
 TEST_F(Running, TheIntervalCoversWhatDiffersBetweenAllocations) {
   const std::vector<double> luck{3.9e-3, 3.0e-3, 6.5e-3, 3.8e-3, 4.0e-3};
   toy = [&](const Params&) {
-    return fake::Behaviour{.seconds = [&](Index) { return luck.at(device.count("allocate e") - 1); }};
+    return fake::Behaviour{.seconds = [&](Index) { return luck.at(device.logged("allocate e") - 1); }};
   };
   const CaseResult result = cases("").at(0);
   EXPECT_NEAR(result.median_seconds.value, 3.9e-3, 1e-9);
@@ -53,7 +53,7 @@ TEST_F(Running, OneThrottledRoundDoesNotMarkACase) {
     device.log.clear();
     toy = [&](const Params&) {
       return fake::Behaviour{.seconds = [&](Index) {
-        device.hot = device.count("allocate e") <= hot_rounds;
+        device.hot = device.logged("allocate e") <= hot_rounds;
         return 2e-3;
       }};
     };

@@ -12,7 +12,9 @@ namespace {
 
 class GpuDevice final : public Device {
   using Memory = GpuSpace::memory_space;
-  static constexpr Index alignment = 512;
+  // At an odd multiple of 512, a small array spreads over the L2 otherwise than one from cudaMalloc does, and
+  // contended atomics on it take half the time.
+  static constexpr Index alignment = 4096;
 
  public:
   GpuDevice(const DeviceRequest& request, const GpuChoice& choice)
