@@ -27,6 +27,7 @@ endif()
 # A target of its own gathers what Kokkos and Kokkos Kernels pass on.
 add_library(kokkos_usage INTERFACE)
 target_link_libraries(kokkos_usage INTERFACE Kokkos::kokkoskernels Kokkos::kokkos)
+target_include_directories(kokkos_usage INTERFACE "${Highway_INCLUDE_DIR}")
 set(passed_on "TARGET_PROPERTY:kokkos_usage,INTERFACE")
 set(folders "$<FILTER:$<REMOVE_DUPLICATES:$<${passed_on}_INCLUDE_DIRECTORIES>>,EXCLUDE,^/usr/include$>")
 set(options "$<FILTER:$<${passed_on}_COMPILE_OPTIONS>,INCLUDE,.>")

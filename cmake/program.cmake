@@ -4,6 +4,8 @@ set(KAPBENCH_PATTERNS "*" CACHE STRING "The patterns to compile, by name; * for 
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 find_package(CLI11 REQUIRED)
 find_package(hwloc REQUIRED)
+# Only its headers are used.
+find_path(Highway_INCLUDE_DIR hwy/highway.h REQUIRED)
 # Not from the system's folders: Debian's binary Kokkos is Serial only, and would be taken by mistake.
 find_package(Kokkos REQUIRED NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
 find_package(KokkosKernels REQUIRED HINTS ${Kokkos_ROOT} $ENV{Kokkos_ROOT}
@@ -50,6 +52,7 @@ set(kernel_flags ${target_flags} ${pattern_flags})
 include(cmake/kokkos-compiler.cmake)
 add_library(kapbench_team INTERFACE)
 target_compile_options(kapbench_team INTERFACE ${kernel_flags})
+target_include_directories(kapbench_team SYSTEM INTERFACE "${Highway_INCLUDE_DIR}")
 target_link_libraries(kapbench_team INTERFACE Kokkos::kokkos kapbench_measure kapbench_exports)
 
 # One library with src/team, as the two call each other, and reading Kokkos's headers is most of the time.

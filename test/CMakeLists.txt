@@ -25,9 +25,10 @@ target_compile_definitions(expr_tests PRIVATE KAPBENCH_CXX_COMPILER="${CMAKE_CXX
 
 if(TARGET kapbench AND KAPBENCH_PATTERNS STREQUAL "*")
   add_subdirectory(device)
-  if(Kokkos_ENABLE_CUDA)
+  if(Kokkos_ENABLE_OPENMP AND NOT KAPBENCH_SANITIZE OR Kokkos_ENABLE_CUDA)
     add_subdirectory(twins)
-  elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT KAPBENCH_SANITIZE)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT KAPBENCH_SANITIZE AND NOT Kokkos_ENABLE_CUDA)
     add_subdirectory(traced)
   endif()
 endif()

@@ -61,15 +61,18 @@ struct Multiply : Operands {
               values.each([&](int step, double value) { products[step * size + t] = value; });
             });
         team.barrier();
-        team.each([&](int t) {
-          for (const int end = lesser(ends[t], first + in_flight * size); next[t] < end; ++next[t])
-            sums[t] += products[next[t] - first];
+        team.each_atomic([&](int t) {
+          const int end = lesser(ends[t], first + in_flight * size);
+          if (next[t] >= end) return;
+          sums[t] = add_range(team, sums[t], next[t], end, [&](int entry) { return products[entry - first]; });
+          next[t] = end;
         });
         team.barrier();
       }
     } else {
-      team.first(active, [&](int t) {
-        for (int entry = starts[t], end = starts[t + 1]; entry < end; ++entry) sums[t] += product(entry);
+      team.each_atomic([&](int t) {
+        if (t < active)
+          sums[t] = add_range(team, 0.0, starts[t], starts[t + 1], [&](int entry) { return product(entry); });
       });
     }
     team.first(active, [&](int t) { y[top + t] = sums[t]; });

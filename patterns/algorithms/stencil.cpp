@@ -8,13 +8,6 @@ enum Variant { direct, tiled, prefetched };
 using Quad = Lanes<float, 4>;
 constexpr int margin = 8;  // quads on either side of an input row: the halo, and rows stay aligned
 
-/// What a thread remembers as it goes down its four columns.
-struct Column {
-  Quad above;     // the row before the last
-  Quad centre;    // the last row
-  Quad sideways;  // the last row's horizontal terms
-};
-
 /// A team takes a strip `4 * team_size` floats wide and `rows` high.
 template <int Chosen>
 struct FivePoint {
@@ -24,6 +17,7 @@ struct FivePoint {
   int height;
   int rows;
   int depth;
+  bool streams;
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
@@ -36,21 +30,19 @@ struct FivePoint {
     // An input row of the strip, with a quad of halo on either side.
     const auto source = [&](int row) { return input + Index{top + row} * pitch + margin + left - 1; };
 
-    auto state = team.per_thread([](int) { return Column{}; });
+    // What a thread remembers as it goes down its four columns: the last row, and all terms of its result but one.
+    auto last = zero_sums<Quad>(team);
+    auto partial = zero_sums<Quad>(team);
     const auto take_row = [&](int row, const Quad* quads) {
       Quad* result = output + Index{top + row - 2} * width + left;
-      team.first(columns, [&](int t) {
-        const Quad below = quads[t + 1];
-        const float before = quads[t][3];
-        const float after = quads[t + 2][0];
-        Column& last = state[t];
-        if (row >= 2)
-          result[t] = Quad::from([&](int k) { return last.above[k] + last.sideways[k] + below[k]; });
-        last.above = last.centre;
-        last.centre = below;
-        last.sideways = Quad::from([&](int k) {
-          return (k == 0 ? before : below[k - 1]) + (k == 3 ? after : below[k + 1]) - 4 * below[k];
-        });
+      side_by_side<Quad, 2>(team, columns, [&](const auto& threads) {
+        const auto [before, centre, after] = threads.around(quads + 1);
+        if (row >= 2) {
+          const auto sum = threads.get(partial) + centre;
+          streams ? threads.stream(result, sum) : threads.set(result, sum);
+        }
+        threads.set(partial, threads.get(last) + (before + after - centre * 4));
+        threads.set(last, centre);
       });
     };
 
@@ -92,15 +84,16 @@ class Stencil final : public TeamWorkload {
   }
 
   std::map<std::string, std::string> notes() const override {
-    if (variant_ != prefetched) return {};
-    return {{"prefetch", prefetch_method(facts())}};
+    std::map<std::string, std::string> notes = notes_on_stores(streams_);
+    if (variant_ == prefetched) notes["prefetch"] = prefetch_method(facts());
+    return notes;
   }
 
   void launch() override {
     Constants<direct, tiled, prefetched>::choose(variant_, [&](auto variant) {
       run(shape_, FivePoint<decltype(variant)::value>{input_.as<Quad>(), output_.as<Quad>(),
                                                       static_cast<int>(width_ / 4), static_cast<int>(height_),
-                                                      rows_, depth_});
+                                                      rows_, depth_, streams_});
     });
   }
 
@@ -126,6 +119,7 @@ class Stencil final : public TeamWorkload {
   const Hashed<float> values_{.bits = 20};
   const Array<float> input_ = array((height_ + 2) * pitch_, values_);
   const Array<float> output_ = output<float>(height_ * width_);
+  const bool streams_ = streaming_pays(facts(), output_.bytes());
 };
 
 const Registration registration(

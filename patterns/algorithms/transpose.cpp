@@ -15,16 +15,14 @@ constexpr int slot(int variant, int tile, int row, int column) {
   return row * (variant == padded ? tile + 1 : tile) + column;
 }
 
-/// A team moves one tile. Its threads cover a few rows at a time, and each has all its loads in flight.
+/// A team moves one tile.
 template <int Chosen, int Tile>
 struct Transpose {
-  static constexpr int rows_at_once = team_size / Tile;
-  static constexpr int steps = Tile / rows_at_once;
-
   const Word* from;
   Word* to;
   int side;
   Extents tiles;
+  bool streams;
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
@@ -33,26 +31,23 @@ struct Transpose {
     const Extents::Place place = tiles.place_of(team.rank());
     const Index top = Index{place.x} * Tile;
     const Index left = Index{place.y} * Tile;
-    const Word* source = from + top * side + left;
-    Word* target = to + left * side + top;
+    const auto source = [&](int row) { return from + top * side + left + Index{row} * side; };
+    const auto target = [&](int row) { return to + left * side + top + Index{row} * side; };
     Word* tile = team.template scratch<Word>();
-    const auto row = [](int t, int step) { return t / Tile + step * rows_at_once; };
 
-    walk<steps>(
-        team, steps, [&](int t, int step) { return source[Index{row(t, step)} * side + t % Tile]; },
-        [&](int t, int, const auto& values) {
-          values.each([&](int step, Word value) {
-            (Chosen == naive ? target[Index{t % Tile} * side + row(t, step)]
-                             : tile[slot(Chosen, Tile, row(t, step), t % Tile)]) = value;
-          });
+    move_square<Tile, team_size>(
+        team, [&](int row, int column) { return source(row)[column]; },
+        [&](int row, int column, Word value) {
+          (Chosen == naive ? target(column)[row] : tile[slot(Chosen, Tile, row, column)]) = value;
         });
     if constexpr (Chosen != naive) {
       team.barrier();
-      walk<steps>(
-          team, steps, [&](int t, int step) { return tile[slot(Chosen, Tile, t % Tile, row(t, step))]; },
-          [&](int t, int, const auto& values) {
-            values.each([&](int step, Word value) { target[Index{row(t, step)} * side + t % Tile] = value; });
-          });
+      const auto hint_next_tile = [&](int row) {
+        if (top + Tile < side) hint_reading(source(Tile + row), Tile * word_bytes);
+      };
+      turn_square<Tile, team_size>(
+          team, [&](int row, int column) { return tile[slot(Chosen, Tile, row, column)]; }, target, streams,
+          hint_next_tile);
     }
   }
 };
@@ -79,11 +74,13 @@ class Transposition final : public TeamWorkload {
     });
   }
 
+  std::map<std::string, std::string> notes() const override { return notes_on_stores(streams_); }
+
   void launch() override {
     Constants<naive, tiled, padded, swizzled>::choose(variant_, [&](auto variant) {
       TileSide::choose(tile_, [&](auto tile) {
         run(shape_, Transpose<decltype(variant)::value, decltype(tile)::value>{
-                        from_.data(), to_.data(), static_cast<int>(side_), shape_.grid});
+                        from_.data(), to_.data(), static_cast<int>(side_), shape_.grid, streams_});
       });
     });
   }
@@ -103,6 +100,7 @@ class Transposition final : public TeamWorkload {
   const Hashed<Word> values_{};
   const Array<Word> from_ = array(side_ * side_, values_);
   const Array<Word> to_ = output<Word>(side_ * side_);
+  const bool streams_ = variant_ != naive && streaming_pays(facts(), to_.bytes());
 };
 
 const Registration registration(

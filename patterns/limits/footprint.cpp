@@ -18,10 +18,10 @@ struct ReadAround {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const unsigned size = team.size();
     const auto start = static_cast<unsigned>(Index{team.rank()} * rows_between_teams % rows);
-    auto sums = zero_sums<Element>(team);
+    auto sums = pooled_sums<Element>(team);
     add_up_around<N>(team, sums, steps, rows * size, start * size, rows > 1 ? size : 0,
                      [&](auto at) { return PastFirstCache ? load_past_first_cache(data + at) : data[at]; });
-    store_checksum(team, sums, checksums);
+    store_total(team, sums, checksums);
   }
 };
 
@@ -48,7 +48,7 @@ class Footprint final : public TeamWorkload {
   }
 
   Verification verify() override {
-    return verify_checksums(checksums_, shape_, 8 * steps_, [&](Index team, Index t) {
+    return verify_totals(checksums_, shape_, 8 * steps_, [&](Index team, Index t) {
       return sum_of(steps_, [&](Index i) {
         const Index element = (team * rows_between_teams_ + i) % rows_ * shape_.team_size + t;
         return sum_of(4, [&](Index word) { return values_(4 * element + word); });

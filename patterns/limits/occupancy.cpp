@@ -16,9 +16,9 @@ struct ReadPiece {
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const Element* piece = data + Index{team.rank()} * steps * team.size();
-    auto sums = zero_sums<Element>(team);
+    auto sums = pooled_sums<Element>(team);
     add_up<N>(team, sums, steps, [&](int t, int step) { return piece[Index{step} * team.size() + t]; });
-    store_checksum(team, sums, checksums);
+    store_total(team, sums, checksums);
   }
 };
 
@@ -38,7 +38,7 @@ class Occupancy final : public TeamWorkload {
   }
 
   Verification verify() override {
-    return verify_checksums(checksums_, shape_, 4 * steps_, [&](Index team, Index t) {
+    return verify_totals(checksums_, shape_, 4 * steps_, [&](Index team, Index t) {
       return sum_of(4 * steps_, [&](Index at) {
         return values_(((team * steps_ + at / 4) * shape_.team_size + t) * 4 + at % 4);
       });

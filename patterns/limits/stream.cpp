@@ -52,25 +52,22 @@ struct Stream : Arrays {
     constexpr int steps = N * groups_a_team(Op, Team::on_host);
     const int row = team.size() * width;
     const Index start = Index{team.rank()} * steps * row;
-    auto sums = zero_sums<Words<Bytes>>(team);
+    auto sums = pooled_sums<Words<Bytes>>(team);
     if (start + steps * row <= words) {
       const auto load = [&](int t, int step) {
         return compute<Bytes>(start + step * row + Index{t} * width);
       };
-      walk<N>(team, steps, load, [&](int t, [[maybe_unused]] int step, const auto& values) {
-        if constexpr (reduces(Op)) {
-          sums[t] += values.total();
-        } else {
-          values.each([&](int k, const Words<Bytes>& value) {
-            auto* to = reinterpret_cast<Words<Bytes>*>(result + start + (step + k) * row) + t;
-            if constexpr (Streaming) return store_streaming(to, value);
-            *to = value;
-          });
-        }
-      });
+      if constexpr (reduces(Op)) {
+        add_up<N>(team, sums, steps, load);
+      } else {
+        store_rows<N, Streaming>(team, steps, load, [&](int step) {
+          return reinterpret_cast<Words<Bytes>*>(result + start + step * row);
+        });
+      }
     } else {
       for (Index done = start; done < words; done += team.size()) {
-        team.first(static_cast<int>(lesser<Index>(words - done, team.size())), [&](int t) {
+        team.each_atomic([&](int t) {
+          if (done + t >= words) return;
           const Word value = compute<word_bytes>(done + t)[0];
           if constexpr (reduces(Op)) {
             sums[t][0] += value;
@@ -81,7 +78,7 @@ struct Stream : Arrays {
       }
     }
     if constexpr (reduces(Op)) {
-      const Word total = team.sum([&](int t) { return sums[t].total(); });
+      const Word total = total_of(team, sums);
       team.only(0, [&] { Kokkos::atomic_add(result, total); });
     }
   }

@@ -6,8 +6,8 @@ namespace {
 constexpr int most_paths = 32;
 
 /// One of `Count` paths from `First` on. Each has its own loop, which no compiler merges or predicates.
-template <int First, int Count>
-KOKKOS_FORCEINLINE_FUNCTION Word follow(int path, int rounds, Word value) {
+template <int First, int Count, class Value>
+KOKKOS_FORCEINLINE_FUNCTION Value follow(int path, int rounds, Value value) {
   if constexpr (Count == 1) {
     KAPBENCH_KEEP_ROLLED
     for (int round = 0; round < rounds; ++round) value = churn(value) + (First + 1);
@@ -29,11 +29,18 @@ struct Diverge {
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    const auto path = team.per_thread([&](int t) { return t / path_run % paths; });
+    const auto path = team.per_thread([&](int t) {
+      const int run = thread_quotient(team, t, path_run);
+      return run - thread_quotient(team, run, paths) * paths;
+    });
     auto values = team.per_thread([&](int t) { return static_cast<Word>(team.rank()) * max_team_size + t; });
     KAPBENCH_KEEP_ROLLED
     for (int step = 0; step < steps; ++step) {
-      team.each([&](int t) { values[t] = follow<0, most_paths>(path[t], work, values[t]); });
+      side_by_side<Word, 4>(team, [&](const auto& threads) {
+        threads.set(values, threads.branch(path, threads.get(values), [&](int taken, const auto& value) {
+          return follow<0, most_paths>(taken, work, value);
+        }));
+      });
       if constexpr (Barrier) team.barrier();
     }
     store_thread_sums(team, values, output);

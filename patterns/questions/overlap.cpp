@@ -16,10 +16,10 @@ struct ReadOverlapping {
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    auto sums = zero_sums<Element>(team);
+    auto sums = pooled_sums<Element>(team);
     add_up_around<in_flight>(team, sums, steps, length, team.rank() * team_distance % length, advance,
                              [&](auto at) { return data[at]; });
-    store_checksum(team, sums, checksums);
+    store_total(team, sums, checksums);
   }
 };
 
@@ -48,7 +48,7 @@ class Overlap final : public TeamWorkload {
   }
 
   Verification verify() override {
-    return verify_checksums(checksums_, shape_, 8 * steps_, [&](Index team, Index t) {
+    return verify_totals(checksums_, shape_, 8 * steps_, [&](Index team, Index t) {
       return sum_of(steps_, [&](Index i) {
         const Index element = (team * team_distance_ + i * advance_) % length_ + t;
         return sum_of(4, [&](Index word) { return values_(4 * element + word); });

@@ -29,13 +29,15 @@ struct Pick {
   int steps;
   int period;
 
-  KOKKOS_FORCEINLINE_FUNCTION static float pick(const float* m, bool negative) {
+  /// In adjacent lanes of a vector an index of 0 or 1 needs no gather, but no compiler sees that.
+  KOKKOS_FORCEINLINE_FUNCTION static float pick(const float* m, bool negative, bool in_adjacent_lanes) {
     if constexpr (Chosen == branch) {
       if (negative) return m[1];
       return m[0];
     } else if constexpr (Chosen == ternary) {
       return negative ? m[1] : m[0];
     } else if constexpr (Chosen == indexed) {
+      if (in_adjacent_lanes) return negative ? m[1] : m[0];
       return m[static_cast<int>(negative)];
     } else {
       const float weight = negative ? 1.0F : 0.0F;
@@ -54,7 +56,8 @@ struct Pick {
     const auto start = [&](int t) { return t * stride % table_span; };
     with_offsets(team, start, [&](const auto& starts) {
       add_up_laps<8>(team, sums, steps, period, [&](int t, int step) {
-        return pick(table + starts[t] + step * table_slide, values[t + step * values_slide] < 0);
+        return pick(table + starts[t] + step * table_slide, values[t + step * values_slide] < 0,
+                    are_adjacent_lanes(starts));
       });
     });
     store_thread_sums(team, sums, output);

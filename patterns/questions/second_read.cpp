@@ -7,7 +7,6 @@ constexpr int lap = 16;                 // pairs of rows; few enough to stay in 
 constexpr int scattered_distance = 33;  // words between threads: a line each, and a bank each
 
 constexpr int in_flight = 4;
-using Group = Lanes<Word, in_flight>;
 
 template <bool AfterWork>
 struct ReadTwice {
@@ -24,23 +23,29 @@ struct ReadTwice {
     auto sums = zero_sums<Word>(team);
     const auto second_offset = [&](int t) { return t * distance; };
     with_offsets(team, second_offset, [&](const auto& seconds) {
-      KAPBENCH_KEEP_ROLLED
-      for (int step = 0; step < steps; step += in_flight) {
-        const Word* rows = data + step % lap * 2 * size;
-        team.each([&](int t) {
-          const auto read_seconds = [&](int wait) {
-            return Group::from([&](int k) { return (rows + size + seconds[t] + wait)[2 * k * size]; })
-                .total();
+      side_by_side<Word, 4>(team, [&](const auto& threads) {
+        auto sum = threads.get(sums);
+        using Group = Lanes<decltype(sum), in_flight>;
+        KAPBENCH_KEEP_ROLLED
+        for (int step = 0; step < steps; step += in_flight) {
+          const Word* rows = data + step % lap * 2 * size;
+          const auto read = [&](const auto& first_of) {
+            return Group::from([&](int k) { return threads.of([&](int t) { return first_of(t)[2 * k * size]; }); });
           };
-          auto firsts = Group::from([&](int k) { return (rows + t)[2 * k * size]; });
-          if constexpr (!AfterWork) sums[t] += read_seconds(0);
+          const auto read_seconds = [&](int wait) {
+            return read([&](int t) { return rows + size + seconds[t] + wait; }).total();
+          };
+          Group firsts = read([&](int t) { return rows + t; });
+          if constexpr (!AfterWork) sum += read_seconds(0);
           KAPBENCH_KEEP_ROLLED
           for (int round = 0; round < work; ++round)
-            firsts.each([&](int k, Word value) { firsts[k] = churn(value); });
-          const Word worked = firsts.total();
-          sums[t] += worked + (AfterWork ? read_seconds(static_cast<int>(worked & zero)) : 0);
-        });
-      }
+            firsts.each([&](int k, const auto& value) { firsts[k] = churn(value); });
+          const auto worked = firsts.total();
+          sum += worked;
+          if constexpr (AfterWork) sum += read_seconds(static_cast<int>(threads.any_of(worked) & zero));
+        }
+        threads.set(sums, sum);
+      });
     });
     store_thread_sums(team, sums, output);
   }

@@ -16,17 +16,11 @@ struct AddOne {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     float* block = data + Index{team.rank()} * team.size() * steps;
     const auto start = [&](unsigned t) -> int { return t % chunk + t / chunk * chunk * steps; };
-    with_offsets(team, start, [&](const auto& starts) {
-      // The step's distance is in bytes. Given in elements, a GPU's loads go out late and out of order.
-      const auto element = [&](int t, unsigned step) -> float& {
-        return *reinterpret_cast<float*>(reinterpret_cast<char*>(block + starts[t]) + step * (4 * chunk));
-      };
-      walk<N>(
-          team, steps, [&](int t, int step) -> float { return element(t, step); },
-          [&](int t, int step, const auto& values) {
-            values.each([&](int k, float value) { element(t, step + k) = value + 1; });
-          });
-    });
+    // The step's distance is in bytes. Given in elements, a GPU's loads go out late and out of order.
+    const auto element = [&](int first, unsigned step) -> float& {
+      return *reinterpret_cast<float*>(reinterpret_cast<char*>(block + first) + step * (4 * chunk));
+    };
+    update_runs<N>(team, steps, static_cast<int>(chunk), start, element, [](float value) { return value + 1; });
   }
 };
 

@@ -17,9 +17,8 @@ struct ReadTogether {
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const Word* block = data + team.rank() * team_distance;
-    const auto columns = team.per_thread([&](int t) { return t / threads_per_address; });
     auto sums = zero_sums<Word>(team);
-    add_up<N>(team, sums, steps, [&](int t, int step) { return (block + Index{step} * row)[columns[t]]; });
+    add_up_shared<N>(team, sums, steps, threads_per_address, [&](int step) { return block + Index{step} * row; });
     store_thread_sums(team, sums, output);
   }
 };
@@ -30,7 +29,7 @@ class SharedReads final : public TeamWorkload {
 
   Traffic traffic() const override {
     return {.read_bytes = checked_product({shape_.threads(), steps_, word_bytes}),
-            .footprint_bytes = data_.bytes(),
+            .footprint_bytes = words_ * word_bytes,
             .teams = shape_.teams,
             .teams_share_footprint = same_data_};
   }
@@ -63,7 +62,8 @@ class SharedReads final : public TeamWorkload {
   const Shape shape_ = shape(number("teams"), small("team_size"));
   const int row_ = static_cast<int>(divide_up(shape_.team_size, sharers_));
   const Hashed<Word> values_{};
-  const Array<Word> data_ = array(checked_product({same_data_ ? 1 : shape_.teams, steps_, row_}), values_);
+  const Index words_ = checked_product({same_data_ ? 1 : shape_.teams, steps_, row_});
+  const Array<Word> data_ = array(checked_sum({words_, shared_row_slack}), values_);
   const Array<Word> sums_ = output<Word>(shape_.threads());
 };
 

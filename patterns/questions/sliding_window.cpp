@@ -23,12 +23,11 @@ struct Slide : Window {
   template <class Team, class Sums, class Load>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, Sums& sums, int count, const Load& load) const {
     const auto add_after = [&](int rounds) {
-      walk<N>(team, count, load, [&](int t, int, auto values) {
+      add_up<N>(team, sums, count, load, [&](auto& values) {
         KAPBENCH_KEEP_ROLLED
         for (int round = 0; round < rounds; ++round) {
-          values.each([&](int k, Word value) { values[k] = churn(value); });
+          values.each([&](int k, const auto& value) { values[k] = churn(value); });
         }
-        sums[t] += values.total();
       });
     };
     // A GPU's assembler spends registers on N values in flight only if some loop of the kernel needs them all
@@ -88,7 +87,7 @@ struct Slide : Window {
         const Word* moved = buffers + front + 1;
         // A CPU would not vectorise the choice, and a GPU would pay for two stores.
         if constexpr (Team::on_host) {
-          team.first(size - 1, [&](int t) { back[t] = moved[t]; });
+          side_by_side<Word>(team, [&](const auto& threads) { threads.set(back, threads.get(moved)); });
           back[size - 1] = x[step + size];
         } else {
           team.each([&](int t) { back[t] = (t == size - 1) ? x[step + size] : moved[t]; });
@@ -163,7 +162,8 @@ class SlidingWindow final : public TeamWorkload {
  private:
   Index scratch_words() const {
     if (strategy_ == direct) return 0;
-    if (strategy_ == async || strategy_ == ping_pong) return 2 * team_size_ * depth_;
+    if (strategy_ == async) return 2 * team_size_ * depth_;
+    if (strategy_ == ping_pong) return 2 * team_size_ + (facts().is_gpu ? 0 : 1);
     return (facts().is_gpu ? 1 : 2) * (team_size_ + batch_);
   }
 

@@ -12,6 +12,7 @@ header benchmark/benchmark.h   | libbenchmark-dev   | benchmark
 header CLI/CLI.hpp             | libcli11-dev       | cli11
 header fmt/format.h            | libfmt-dev         | fmt
 header hwloc.h                 | libhwloc-dev       | libhwloc
+header hwy/highway.h           | libhwy-dev         | libhwy
 header nlohmann/json.hpp       | nlohmann-json3-dev | nlohmann_json
 header yaml-cpp/yaml.h         | libyaml-cpp-dev    | yaml-cpp"
 needs[report]="

@@ -151,6 +151,17 @@ bool Recorder::add_warning(std::size_t device, const std::string& warning) {
   return true;
 }
 
+void Recorder::add_ceiling(std::size_t device, const CeilingRecord& ceiling) {
+  DeviceRecord& record = result_.devices[records_.at(device)];
+  auto known = std::find_if(record.ceilings.begin(), record.ceilings.end(), [&](const CeilingRecord& each) {
+    return each.level == ceiling.level && each.cores == ceiling.cores && each.node == ceiling.node;
+  });
+  if (known == record.ceilings.end()) known = record.ceilings.emplace(known);
+  if (known->bytes_per_second >= ceiling.bytes_per_second) return;
+  *known = ceiling;
+  append(device_record(records_[device], record));
+}
+
 void Recorder::close_list() {
   std::map<std::pair<std::string, std::string>, CaseResult> unsorted;
   for (CaseResult& done : result_.cases) std::swap(unsorted[{done.backend, done.name}], done);

@@ -42,6 +42,8 @@ class Recorder {
   void add_time(std::size_t device, KeptTime time);
   /// False if the device has that warning already.
   bool add_warning(std::size_t device, const std::string& warning);
+  /// The highest counts for each level, number of cores and node.
+  void add_ceiling(std::size_t device, const CeilingRecord& ceiling);
 
   /// Puts the cases in their planned order, and lists the missing ones as pending.
   void close_list();

@@ -47,10 +47,10 @@ inline constexpr std::array<RelationKeys, 3> relation_keys{{{Relation::faster, "
                                                             {Relation::same, "same", "as"}}};
 
 /// What a claim may be about, which a device may lack. Every device has `speed`.
-enum class Topic { banks, warps, barriers, scratch, sectors, async_copies, speed };
+enum class Topic { banks, warps, barriers, scratch, sectors, async_copies, loads_in_flight, cores, speed };
 
 inline constexpr std::array topic_names{"banks",   "warps",        "barriers", "scratch",
-                                        "sectors", "async_copies", "speed"};
+                                        "sectors", "async_copies", "loads_in_flight", "cores", "speed"};
 
 /// `subject` stands in `relation` to `reference`, at each setting of the parameters that both leave open.
 struct Claim {

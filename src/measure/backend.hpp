@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,12 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual const DeviceFacts& facts() const = 0;
+  /// The NUMA node that each of a CPU's threads is bound to, or -1 for one that may run on several.
+  virtual std::vector<int> nodes_of_threads() const { return {}; }
+  std::set<int> numa_nodes() const {
+    const std::vector<int> nodes = nodes_of_threads();
+    return {nodes.begin(), nodes.end()};
+  }
   /// Memory that workloads could still get.
   virtual Index available_bytes() = 0;
   /// `params` hold numbers for `full`, `auto` and relative sizes. Kernels carry `label` for profilers.

@@ -64,6 +64,13 @@ std::vector<std::string> levels_with_ceilings(const Traffic& traffic, const Devi
   return serving_levels(traffic, facts, cold);
 }
 
+Index memory_probe_bytes(const DeviceFacts& facts) {
+  // A GPU needs a long kernel to hide its start and end. On a CPU it is enough to leave the caches behind.
+  if (facts.is_gpu) return 2 * gib;
+  const Index cache = facts.all_cache_bytes();
+  return std::clamp(8 * cache, 256 * mib, std::max(gib, 4 * cache));
+}
+
 bool is_cache(const std::string& level) {
   return !level.empty() && level != scratch_level && level != memory_level;
 }

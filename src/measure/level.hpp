@@ -36,4 +36,7 @@ bool is_cache(const std::string& level);
 /// Whether a launch can gain from what the one before it left in the caches.
 bool may_stay_in_cache(const Traffic& traffic, const DeviceFacts& facts);
 
+/// The size of a probe for main memory; on a GPU, of each of its arrays.
+Index memory_probe_bytes(const DeviceFacts& facts);
+
 }  // namespace kapbench

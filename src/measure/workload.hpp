@@ -61,6 +61,9 @@ class Workload {
   /// Registers, spills, shared memory and occupancy, where they are known.
   virtual std::map<std::string, double> resources() const { return {}; }
 
+  /// How much of a CPU's large arrays lies in huge pages, while they are allocated.
+  virtual std::optional<double> huge_page_share() const { return {}; }
+
   /// Where the user's code is, for a fault: "transpose.cu:12".
   virtual std::string origin() const { return {}; }
 

@@ -83,6 +83,26 @@ void print_hierarchy(Document& document, const std::vector<MemoryLevel>& levels)
   document.table(table);
 }
 
+/// A CPU's, where cores and nodes differ.
+void print_ceilings(Document& document, std::vector<CeilingRecord> ceilings) {
+  std::sort(ceilings.begin(), ceilings.end(), [](const CeilingRecord& left, const CeilingRecord& right) {
+    return std::tie(left.level, left.node, left.cores) < std::tie(right.level, right.node, right.cores);
+  });
+  const auto differs = [&](const CeilingRecord& each) { return each.node || each.cores != ceilings[0].cores; };
+  if (std::none_of(ceilings.begin(), ceilings.end(), differs)) return;
+  Table table{{{"level"}, {"cores", true}, {"NUMA node", true}, {"GB/s", true}, {"in huge pages", true}}, {}};
+  for (const CeilingRecord& ceiling : ceilings) {
+    table.rows.push_back({{{ceiling.level},
+                           {std::to_string(ceiling.cores)},
+                           {ceiling.node ? std::to_string(*ceiling.node) : ""},
+                           {format_number(ceiling.bytes_per_second / 1e9)},
+                           {ceiling.huge_page_share ? format_percent(*ceiling.huge_page_share) : ""}}});
+  }
+  document.heading("Ceilings", "the most that each level gave, reads and writes together");
+  document.gap();
+  document.table(table);
+}
+
 /// After several screens of tables, the last screen has all the answers.
 void print_recap(Document& document, const Analysis& analysis, const std::vector<const Sheet*>& sheets) {
   constexpr std::ptrdiff_t fewest_experiments = 3;
@@ -126,6 +146,8 @@ void print_device(Terminal& terminal, const Analysis& analysis, std::size_t devi
   const auto hierarchy = analysis.hierarchies.find(device);
   if (hierarchy != analysis.hierarchies.end() && options.experiments.empty())
     print_hierarchy(terminal, hierarchy->second);
+  if (options.tables && options.experiments.empty())
+    print_ceilings(terminal, analysis.result.devices[device].ceilings);
   if (options.tables) print_recap(terminal, analysis, sheets);
 }
 

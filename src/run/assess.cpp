@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "measure/level.hpp"
+#include "run/resolve.hpp"
 
 namespace kapbench {
 namespace {
@@ -10,13 +11,17 @@ namespace {
 // docs/method.md states these.
 constexpr double launch_bound_below = 5;  ///< times the cost of a launch
 constexpr double noisy_above = 2;         ///< times the precision asked for
-constexpr double beyond_a_ceiling = 1.1;
+/// A GPU's ceiling is a probe's median, and a CPU's its best sample.
+constexpr double beyond_a_gpus_ceiling = 1.1;
+constexpr double beyond_a_cpus_ceiling = 1.03;
+constexpr double least_share_nearer = 1.0 / 16;
 
-void place(CaseResult& result, const std::vector<Yardsticks::Level>& levels) {
+void place(CaseResult& result, const Yardsticks& yardsticks) {
+  const std::vector<Yardsticks::Level>& levels = yardsticks.levels;
   // A case that beats a level's ceiling gets the data that it reuses from a nearer one.
   const auto serving = std::find_if(levels.begin(), levels.end() - 1, [&](const Yardsticks::Level& level) {
     return level.bytes_per_second == 0 ||
-           result.bytes_per_second() <= beyond_a_ceiling * level.bytes_per_second;
+           result.bytes_per_second() <= yardsticks.leeway * level.bytes_per_second;
   });
   result.notes.erase("ceiling");
   result.level = serving->name;
@@ -30,14 +35,40 @@ void place(CaseResult& result, const std::vector<Yardsticks::Level>& levels) {
   result.notes["ceiling"] = "the level's, times how often each byte is requested";
 }
 
+/// Only the bytes that the nearer caches have no room for must come from the level itself.
+void allow_for_nearer_cache(CaseResult& result, const Yardsticks& yardsticks) {
+  double& ceiling = result.ceiling_bytes_per_second;
+  if (yardsticks.nearer.bytes_per_second == 0 || result.level != yardsticks.levels.front().name ||
+      ceiling == 0 || result.bytes_per_second() <= yardsticks.leeway * ceiling) {
+    return;
+  }
+  const double most = std::max(yardsticks.nearer.bytes_per_second, yardsticks.levels.back().bytes_per_second);
+  ceiling = yardsticks.share_nearer < 1 ? std::min(most, ceiling / (1 - yardsticks.share_nearer)) : most;
+  result.notes["ceiling"] = "raised for the part of the data that fits in " + yardsticks.nearer.name;
+}
+
+void find_nearer_cache(Yardsticks& yardsticks, const Traffic& traffic, const DeviceFacts& facts, Ceilings& ceilings) {
+  std::string name;
+  double bytes = 0;
+  for (const CacheLevel& cache : facts.caches) {
+    if (cache.name == yardsticks.levels.front().name) break;
+    name = cache.name;
+    bytes += static_cast<double>(usable_bytes(cache, traffic));
+  }
+  yardsticks.share_nearer = bytes / static_cast<double>(std::max<Index>(1, traffic.footprint_bytes));
+  if (yardsticks.share_nearer >= least_share_nearer)
+    yardsticks.nearer = {name, ceilings.bytes_per_second(name, traffic.teams)};
+}
+
 }  // namespace
 
 Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, bool cold, Ceilings* ceilings) {
   Yardsticks yardsticks;
+  yardsticks.leeway = facts.is_gpu ? beyond_a_gpus_ceiling : beyond_a_cpus_ceiling;
   if (ceilings != nullptr) {
     yardsticks.launch_seconds = ceilings->launch_seconds(cold);
     for (const std::string& level : levels_with_ceilings(traffic, facts, cold)) {
-      yardsticks.levels.push_back({level, ceilings->bytes_per_second(level)});
+      yardsticks.levels.push_back({level, ceilings->bytes_per_second(level, traffic.teams)});
     }
   }
   if (yardsticks.levels.empty()) yardsticks.levels.push_back({holding_level(traffic, facts, cold)});
@@ -45,13 +76,31 @@ Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, boo
 }
 
 void assess(CaseResult& result, const Yardsticks& yardsticks, const MeasureSettings& settings) {
-  place(result, yardsticks.levels);
+  place(result, yardsticks);
+  allow_for_nearer_cache(result, yardsticks);
   const Estimate& time = result.median_seconds;
   set_mark(result, "in-cache", is_cache(result.level));
   set_mark(result, "launch-bound", time.value < launch_bound_below * yardsticks.launch_seconds);
   set_mark(result, "noisy", time.spread() > noisy_above * settings.precision);
   // Fewer such rounds widen the interval, and leave the median alone.
   set_mark(result, "throttled", 2 * result.throttled_rounds >= std::ssize(result.samples_per_round));
+}
+
+void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceilings, const MeasureSettings& settings) {
+  const Traffic& traffic = result.traffic;
+  const bool cold = is_cold(result.params);
+  const auto beats = [&](const std::string& level) {
+    const double ceiling = ceilings.bytes_per_second(level, traffic.teams);
+    return ceiling > 0 && result.bytes_per_second() > beyond_a_cpus_ceiling * ceiling;
+  };
+  for (const std::string& level : levels_with_ceilings(traffic, facts, cold)) {
+    while (beats(level) && ceilings.try_again(level, traffic.teams)) continue;
+  }
+  Yardsticks yardsticks = find_yardsticks(traffic, facts, cold, &ceilings);
+  const std::string& holder = yardsticks.levels.front().name;
+  if (!facts.is_gpu && !cold && holder != scratch_level && yardsticks.levels.front().bytes_per_second > 0 && beats(holder))
+    find_nearer_cache(yardsticks, traffic, facts, ceilings);
+  assess(result, yardsticks, settings);
 }
 
 void set_mark(CaseResult& result, const std::string& mark, bool applies) {

@@ -17,6 +17,10 @@ struct Yardsticks {
 
   std::vector<Level> levels;  ///< that may serve the case, outermost first
   double launch_seconds = 0;
+  double leeway = 1;  ///< by which a case must pass a ceiling to count as beating it
+  /// A CPU's cache just inside the first of `levels`, which can hold this share of the footprint.
+  Level nearer = {};
+  double share_nearer = 0;
 };
 
 /// Without `ceilings` the figures stay 0.
@@ -24,6 +28,9 @@ Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, boo
 
 /// Sets the level with its ceiling, and the marks that follow from the samples so far. The traffic is there.
 void assess(CaseResult& result, const Yardsticks& yardsticks, const MeasureSettings& settings);
+
+/// Assesses a finished case once more, with the best ceilings that are to be had.
+void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceilings, const MeasureSettings& settings);
 
 /// Gives the result the mark or takes it away.
 void set_mark(CaseResult& result, const std::string& mark, bool applies);

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index page = 4 * kib;
 constexpr MeasureSettings probe_settings{.precision = 0.005, .max_seconds = 0.25, .min_samples = 7};
+constexpr MeasureSettings cpu_probe_settings{.precision = 0.001, .max_seconds = 0.06, .min_samples = 7};
 constexpr int most_tries = 3;
 constexpr double probe_patience_seconds = 300;
 
@@ -29,13 +30,13 @@ Variant make_probe(DeviceRun& run, const std::string& name, const std::string& p
 }
 
 /// One throttled probe would spoil the share of every case at its level, so it is sampled again.
-Estimate undisturbed_seconds(DeviceRun& run, const Subject& subject) {
-  const Allocated allocated(run.backend(), *subject.workload, subject.cold);
-  allocated.launch_and_verify();
+Estimate undisturbed_seconds(DeviceRun& run, const Subject& subject, bool takes_best_sample) {
   Estimate least{std::numeric_limits<double>::infinity()};
   for (int tries = 0; tries < most_tries; ++tries) {
     const Samples samples = sample_alone(run.backend(), run, subject);
-    if (const Estimate time = estimate_median(samples.seconds); time.value < least.value) least = time;
+    const double best = *std::min_element(samples.seconds.begin(), samples.seconds.end());
+    const Estimate time = takes_best_sample ? Estimate{best, best, best} : estimate_median(samples.seconds);
+    if (time.value < least.value) least = time;
     if (!run.arbiter().agree(Choice::trial, samples.throttled)) break;
   }
   return least;
@@ -43,26 +44,26 @@ Estimate undisturbed_seconds(DeviceRun& run, const Subject& subject) {
 
 }  // namespace
 
-Index memory_probe_bytes(const DeviceFacts& facts) {
-  // A GPU needs a long kernel to hide its start and end. On a CPU it is enough to leave the caches behind.
-  if (facts.is_gpu) return 2 * gib;
-  const Index cache = facts.last_cache_bytes();
-  return std::clamp(4 * cache, 256 * mib, std::max(gib, 2 * cache));
-}
-
 Ceilings::Reading Ceilings::probe(const std::string& name, const std::string& pattern, const Params& given) {
   if (run_.standing().times.contains(name)) return {};  // it has failed, and there is a warning
   run_.allow(name, probe_patience_seconds);
   run_.working_on(name, 0);
   try {
     const std::unique_ptr<Workload> workload = make_probe(run_, name, pattern, given).workload;
+    std::optional<double> huge_page_share;
     const std::optional<Estimate> time = run_.time_once(name, given, [&] {
-      return undisturbed_seconds(run_, {name, workload.get(), probe_settings, is_cold(given)});
+      const Allocated allocated(run_.backend(), *workload, is_cold(given));
+      allocated.launch_and_verify();
+      huge_page_share = workload->huge_page_share();
+      // Whatever else runs on a CPU only ever slows a probe down.
+      const bool is_cpus = pattern == "ceiling";
+      return undisturbed_seconds(
+          run_, {name, workload.get(), is_cpus ? cpu_probe_settings : probe_settings, is_cold(given)}, is_cpus);
     });
     if (!time) return {};
     const double seconds = time->value;
     const Traffic traffic = workload->traffic();
-    return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds};
+    return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds, huge_page_share};
   } catch (const Unsupported&) {
     return {};
   } catch (const std::exception& error) {
@@ -79,12 +80,12 @@ std::optional<Traffic> Ceilings::probe_traffic(const std::string& pattern, const
   }
 }
 
-double Ceilings::measure_cache(const std::string& name, const std::string& level) {
+Ceilings::Reading Ceilings::measure_gpu_cache(const std::string& name, const std::string& level) {
   const DeviceFacts& facts = run_.backend().facts();
   const auto cache = std::find_if(facts.caches.begin(), facts.caches.end(),
                                   [&](const CacheLevel& each) { return each.name == level; });
   const std::optional<Traffic> spread = probe_traffic("footprint", {{"size", round_up(cache->bytes, page)}});
-  if (!spread) return 0;
+  if (!spread) return {};
   // Far from both ends of the level on a logarithmic scale, and so on its plateau.
   const auto capacity = static_cast<double>(usable_bytes(*cache, *spread));
   const double inner = cache == facts.caches.begin()
@@ -92,42 +93,77 @@ double Ceilings::measure_cache(const std::string& name, const std::string& level
                            : static_cast<double>(usable_bytes(*(cache - 1), *spread));
   double size = std::min(std::sqrt(2 * inner * capacity), (inner + capacity) / 2);
   // A GPU merges requests for a line that come at the same time, which in a small buffer many do.
-  if (facts.is_gpu) size = std::max(size, capacity / 4);
+  size = std::max(size, capacity / 4);
   const Params given{{"size", round_up(static_cast<Index>(size), page)}};
   const std::optional<Traffic> traffic = probe_traffic("footprint", given);
-  if (!traffic || holding_level(*traffic, facts, false) != level) return 0;
-  return probe(name, "footprint", given).bytes_per_second;
+  if (!traffic || holding_level(*traffic, facts, false) != level) return {};
+  return probe(name, "footprint", given);
 }
 
-double Ceilings::measure_memory(const std::string& name) {
+Ceilings::Reading Ceilings::measure_gpu(const std::string& name, const std::string& level) {
+  if (level == scratch_level) return probe(name, "bank_conflicts", {{"element_bytes", 16}, {"stride", 1}});
+  if (level != memory_level) return measure_gpu_cache(name, level);
   const DeviceFacts& facts = run_.backend().facts();
   const Index size = std::min(memory_probe_bytes(facts), run_.backend().available_bytes() / 3) / mib * mib;
-  if (size < std::max(mib, 2 * facts.last_cache_bytes())) return 0;
-  double best = 0;
-  for (const std::string op : {"read", "write", "copy"}) {
-    // A core can have only so many reads or writes under way, so the two together may be faster.
-    if (op == "copy" && facts.is_gpu) continue;
-    best = std::max(best, probe(name, "stream", {{"op", op}, {"size", size}}).bytes_per_second);
-  }
-  if (facts.is_gpu) return best;
-  // An ordinary store makes a CPU read the line first.
-  return std::max(
-      best,
-      probe(name, "stream", {{"op", "copy"}, {"stores", "streaming"}, {"size", size}}).bytes_per_second);
+  if (size < std::max(mib, 2 * facts.last_cache_bytes())) return {};
+  const Reading read = probe(name, "stream", {{"op", "read"}, {"size", size}});
+  const Reading write = probe(name, "stream", {{"op", "write"}, {"size", size}});
+  return read.bytes_per_second > write.bytes_per_second ? read : write;
 }
 
-double Ceilings::bytes_per_second(const std::string& level) {
-  if (const auto known = rates_.find(level); known != rates_.end()) return known->second;
-  const std::string name = "the probe for the ceiling of " + level;
-  double rate = 0;
-  if (level == memory_level) {
-    rate = measure_memory(name);
-  } else if (level == scratch_level) {
-    rate = probe(name, "bank_conflicts", {{"element_bytes", 16}, {"stride", 1}}).bytes_per_second;
-  } else {
-    rate = measure_cache(name, level);
+Ceilings::Reading Ceilings::measure_cpu(const std::string& name, const CeilingRecord& scope) {
+  Params given{{"level", scope.level}, {"cores", scope.node ? "node" : scope.cores == 1 ? "one" : "all"}};
+  if (scope.node) given.set("node", *scope.node);
+  Reading best;
+  // A core can have only so many reads or writes under way, so the two together may be faster.
+  for (const std::string op : {"read", "update", "write", "copy"}) {
+    // An ordinary store makes a CPU read the line first, and one that streams goes past the caches.
+    if (op == "write" && scope.level != memory_level) break;
+    if (op == "write") given.set("stores", "streaming");
+    given.set("op", op);
+    if (const Reading reading = probe(name, "ceiling", given); reading.bytes_per_second > best.bytes_per_second)
+      best = reading;
   }
-  return rates_[level] = rate;
+  return best;
+}
+
+void Ceilings::measure(Known& ceiling) {
+  CeilingRecord& record = ceiling.record;
+  std::string name = "the probe for the ceiling of " + record.level;
+  if (++ceiling.tries > 1) name += ", try " + std::to_string(ceiling.tries);
+  const Reading reading = run_.backend().facts().is_gpu ? measure_gpu(name, record.level) : measure_cpu(name, record);
+  if (reading.bytes_per_second <= record.bytes_per_second) return;
+  record.bytes_per_second = reading.bytes_per_second;
+  record.huge_page_share = reading.huge_page_share;
+  run_.save_ceiling(record);
+}
+
+Ceilings::Known& Ceilings::known(const std::string& level, Index teams) {
+  const DeviceFacts& facts = run_.backend().facts();
+  const int cores = facts.is_gpu ? 0 : teams == 1 ? 1 : facts.compute_units;
+  const bool is_first_cache = !facts.is_gpu && level == scratch_level && !facts.caches.empty();
+  const std::string& serving = is_first_cache ? facts.caches.front().name : level;
+  Known& ceiling = known_.try_emplace({serving, cores}, Known{{serving, cores}}).first->second;
+  if (ceiling.tries > 0) return ceiling;
+  measure(ceiling);
+  const std::vector<int> nodes = run_.backend().nodes_of_threads();
+  for (const int node : run_.backend().numa_nodes()) {
+    const int its_cores = static_cast<int>(std::count(nodes.begin(), nodes.end(), node));
+    Known apart{{level, its_cores, node}};
+    if (level == memory_level && node >= 0 && its_cores < cores) measure(apart);
+  }
+  return ceiling;
+}
+
+double Ceilings::bytes_per_second(const std::string& level, Index teams) {
+  return known(level, teams).record.bytes_per_second;
+}
+
+bool Ceilings::try_again(const std::string& level, Index teams) {
+  Known& ceiling = known(level, teams);
+  if (run_.backend().facts().is_gpu || ceiling.tries == most_tries) return false;
+  measure(ceiling);
+  return true;
 }
 
 double Ceilings::launch_seconds(bool cold) {

@@ -57,6 +57,7 @@ class DeviceRun : public Supervisor {
   /// Throws DeviceLost, once the case is saved, if it failed and took the device with it.
   void save(CaseResult result);
   void save_rounds(std::vector<CaseResult> so_far);
+  void save_ceiling(const CeilingRecord& ceiling) { tell(shift_.line, message::Ceiling{device_, ceiling}); }
   /// What `measure` gives for this probe or candidate, or gave before the run was stopped.
   std::optional<Estimate> time_once(const std::string& name, const Params& params,
                                     const std::function<std::optional<Estimate>()>& measure);

@@ -36,6 +36,8 @@ Json as_json(const message::Time& kept) { return {{"time", kept_time_to_json(kep
 
 Json as_json(const message::Warning& warning) { return {{"warning", warning.text}, {"on", warning.device}}; }
 
+Json as_json(const message::Ceiling& found) { return {{"ceiling", ceiling_to_json(found.record)}, {"on", found.device}}; }
+
 Json as_json(const message::Origin& origin) { return {{"origin", origin.place}, {"of", origin.name}}; }
 
 Json as_json(const message::Remark& remark) { return {{"remark", remark.text}}; }
@@ -80,6 +82,7 @@ Message decode_message(const std::string& text) {
   if (kind == "rounds") return message::Rounds{device, unfinished_from_json(body).cases};
   if (kind == "time") return message::Time{kept_time_from_json(body)};
   if (kind == "warning") return message::Warning{device, string(body)};
+  if (kind == "ceiling") return message::Ceiling{device, ceiling_from_json(body)};
   if (kind == "origin") return message::Origin{string(json.at("of")), string(body)};
   if (kind == "remark") return message::Remark{string(body)};
   if (kind == "end") return message::End{string(body.at(0)), string(body.at(1)), string(body.at(2))};

@@ -47,6 +47,11 @@ struct Warning {
   std::string text;
 };
 
+struct Ceiling {
+  std::size_t device;
+  CeilingRecord record;
+};
+
 /// Where a case's code is.
 struct Origin {
   std::string name;
@@ -69,7 +74,7 @@ struct End {
 
 using Message =
     std::variant<message::Devices, message::Refusal, message::Forecasts, message::Case, message::Rounds,
-                 message::Time, message::Warning, message::Origin, message::Remark, message::End>;
+                 message::Time, message::Warning, message::Ceiling, message::Origin, message::Remark, message::End>;
 
 struct Reply {
   bool go_on = true;

@@ -209,6 +209,11 @@ Reply Oversight::take(const message::Warning& warning) {
   return {};
 }
 
+Reply Oversight::take(const message::Ceiling& found) {
+  recorder_->add_ceiling(found.device, found.record);
+  return {};
+}
+
 Reply Oversight::take(message::Origin& origin) {
   origins_[origin.name] = std::move(origin.place);
   return {};

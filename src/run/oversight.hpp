@@ -43,6 +43,7 @@ class Oversight : public Overseer {
   Reply take(message::Rounds& rounds);
   Reply take(message::Time& kept);
   Reply take(const message::Warning& warning);
+  Reply take(const message::Ceiling& found);
   Reply take(message::Origin& origin);
   Reply take(const message::Remark& remark);
   Reply take(message::End& end);

@@ -111,6 +111,7 @@ void Part::note(Member& member, const Verification& verification) {
   set_mark(member.result, "unverified", !verification.checked);
   for (auto& [name, text] : workload_of(member).notes()) member.result.notes[name] = std::move(text);
   member.result.resources = workload_of(member).resources();
+  member.result.huge_page_share = workload_of(member).huge_page_share();
 }
 
 void Part::sample_round() {
@@ -190,6 +191,7 @@ void Part::sample(const Members& together) {
 /// A kernel may go wrong only once it has run, so it is checked again, from fresh data. Then the case is
 /// saved, or this returns true if it has yet to agree with its partners again.
 bool Part::conclude(Member& member) {
+  settle_ceiling(member.result, bench_.run.backend().facts(), bench_.ceilings, settings_of(member));
   const bool is_right = attempt(member, [&] {
     workload_of(member).reset();
     try {

@@ -15,12 +15,15 @@ class Buffer {
   ~Buffer() { release(); }
 
   void release() noexcept {
-    if (memory_ != nullptr) device_.release(std::exchange(memory_, nullptr), bytes_);
+    if (memory_ != nullptr) device_.release(std::exchange(memory_, nullptr), bytes_, pages_);
   }
 
   void allocate() {
-    if (memory_ == nullptr) memory_ = device_.allocate(bytes_);
+    if (memory_ == nullptr) memory_ = device_.allocate(bytes_, pages_);
   }
+
+  /// Before it is allocated.
+  void use_pages(Pages pages) { pages_ = pages; }
 
   Device& device() const { return device_; }
   Index bytes() const { return bytes_; }
@@ -29,6 +32,7 @@ class Buffer {
  private:
   Device& device_;
   Index bytes_;
+  Pages pages_ = Pages::huge;
   void* memory_ = nullptr;
 };
 

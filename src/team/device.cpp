@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "team/add_up.hpp"
 #include "team/generate.hpp"
 #include "team/hashed.hpp"
 #include "team/registry.hpp"
@@ -33,7 +34,13 @@ struct Flush {
 
 }  // namespace
 
-void* Device::allocate(Index bytes) {
+void* Device::allocate(Index bytes, Pages pages) {
+  if (pages == Pages::small) {
+    release_spares();
+    void* const block = allocate_block(bytes);
+    keep_pages_small(block);
+    return block;
+  }
   if (auto spare = spares_.extract(bytes)) return spare.mapped();
   if (bytes >= smallest_spare) release_spares();
   try {
@@ -45,8 +52,8 @@ void* Device::allocate(Index bytes) {
   }
 }
 
-void Device::release(void* memory, Index bytes) noexcept {
-  if (bytes >= smallest_spare) {
+void Device::release(void* memory, Index bytes, Pages pages) noexcept {
+  if (bytes >= smallest_spare && pages == Pages::huge && numa_nodes().size() <= 1) {
     spares_.emplace(bytes, memory);
   } else {
     release_block(memory);

@@ -11,6 +11,9 @@
 
 namespace kapbench {
 
+/// Of a CPU's large arrays. Huge ones are a wish, which the system may not grant.
+enum class Pages { huge, small };
+
 /// A backend as patterns see it: memory and launches.
 class Device : public Backend {
  public:
@@ -30,8 +33,10 @@ class Device : public Backend {
   }
 
   /// Starts on a boundary of 512 bytes or more, as a Kokkos View would not.
-  void* allocate(Index bytes);
-  void release(void* memory, Index bytes) noexcept;
+  void* allocate(Index bytes, Pages pages = Pages::huge);
+  void release(void* memory, Index bytes, Pages pages = Pages::huge) noexcept;
+  /// Of the large ones among these blocks. Nothing on a GPU, or if all are small.
+  virtual std::optional<double> huge_page_share(const std::vector<const void*>& /*blocks*/) const { return {}; }
   /// These wait for all that is queued.
   virtual void copy_to_host(void* to, const void* from, Index bytes) = 0;
   virtual void copy_from_host(void* to, const void* from, Index bytes) = 0;
@@ -48,11 +53,14 @@ class Device : public Backend {
   virtual Index free_bytes() = 0;
   virtual void* allocate_block(Index bytes) = 0;
   virtual void release_block(void* block) noexcept = 0;
+  /// Of a block that nothing has touched.
+  virtual void keep_pages_small(void* /*block*/) {}
 
  private:
   void release_spares() noexcept;
 
   /// Large blocks are kept for the next case of the same size, which saves faulting their pages in again.
+  /// Not with several NUMA nodes, where a page stays with the thread that touched it first.
   std::multimap<Index, void*> spares_;
   void* flush_buffer_ = nullptr;
 };

@@ -8,7 +8,7 @@
 #include "team/launch_parts.hpp"
 #include "team/shape.hpp"
 
-#ifdef __CUDA_ARCH__
+#ifdef KOKKOS_ENABLE_CUDA
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #endif

@@ -7,8 +7,8 @@
 
 namespace kapbench {
 
-/// A team on a CPU. One host thread plays all its logical threads, a step at a time, and so walks memory in
-/// the order that a warp does. GpuTeam has the same members; a kernel takes either.
+/// A team on a CPU. One host thread plays all its logical threads, as the lanes of its vectors. GpuTeam has
+/// the same members; a kernel takes either.
 class HostTeam {
  public:
   static constexpr bool on_host = true;
@@ -108,9 +108,11 @@ struct HostKernel {
 
 /// The copy tells the compiler that no store changes the kernel's members.
 template <class Kernel>
-[[gnu::flatten]] void run_host_team(const void* functor, HostTeam team) {
+[[gnu::flatten]] void run_host_team([[maybe_unused]] const void* functor, [[maybe_unused]] HostTeam team) {
+#ifndef KAPBENCH_DEVICE_PASS
   const Kernel kernel = *static_cast<const Kernel*>(functor);
   kernel(team);
+#endif
 }
 
 }  // namespace kapbench

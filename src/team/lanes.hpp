@@ -24,7 +24,7 @@ KOKKOS_FORCEINLINE_FUNCTION void unrolled(const Body& body) {
 
 /// N values in registers. Up to 16 bytes, one instruction loads or stores them all.
 template <class T, int N>
-struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Lanes {
+struct alignas(T) alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Lanes {
   static_assert(N > 0 && (N & (N - 1)) == 0, "the number of lanes must be a power of two");
   static constexpr int count = N;
 
@@ -50,6 +50,16 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Lanes {
   KOKKOS_FORCEINLINE_FUNCTION Lanes& operator+=(const Lanes& other) {
     unrolled<N>([&](int k) { values[k] += other.values[k]; });
     return *this;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Lanes operator+(const Lanes& other) const {
+    return from([&](int k) { return values[k] + other[k]; });
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Lanes operator-(const Lanes& other) const {
+    return from([&](int k) { return values[k] - other[k]; });
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Lanes operator*(T factor) const {
+    return from([&](int k) { return values[k] * factor; });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION T total() const {

@@ -9,6 +9,9 @@
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #define KAPBENCH_ASYNCHRONOUS_COPIES
+#endif
+// The host's pass registers the header's variables, so it needs it too.
+#if defined(KAPBENCH_ASYNCHRONOUS_COPIES) || (defined(KOKKOS_ENABLE_CUDA) && !defined(__CUDA_ARCH__))
 #include <cuda/pipeline>
 #endif
 

@@ -2,7 +2,7 @@
 
 // A kernel that only reads leaves its threads' sums, which keeps every load and lets the host check them.
 
-#include "team/lanes.hpp"
+#include "team/add_up.hpp"
 #include "team/verify.hpp"
 
 namespace kapbench {
@@ -49,6 +49,23 @@ Verification verify_checksums(const Array<Word>& output, const Shape& shape, Ind
       checksum += expected(team, thread) * static_cast<Word>(2 * thread + 1);
     }
     return checksum;
+  });
+}
+
+/// One word for each team, of `pooled_sums`.
+template <class Team, class Sums>
+KOKKOS_FORCEINLINE_FUNCTION void store_total(const Team& team, const Sums& sums, Word* output) {
+  const Word total = total_of(team, sums);
+  team.only(0, [&] { output[team.rank()] = total; });
+}
+
+/// `expected` is as for checksums.
+template <class Expected>
+Verification verify_totals(const Array<Word>& output, const Shape& shape, Index work, const Expected& expected) {
+  return verify_equal(output, {"teams", 1, checked_product({work, shape.team_size})}, [&](Index team) {
+    Word total = 0;
+    for (Index thread = 0; thread < shape.team_size; ++thread) total += expected(team, thread);
+    return total;
   });
 }
 

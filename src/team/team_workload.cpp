@@ -26,6 +26,20 @@ void TeamWorkload::reset() {
   for (const auto& reset_array : resets_) reset_array();
 }
 
+std::optional<double> TeamWorkload::huge_page_share() const {
+  std::vector<const void*> blocks;
+  for (const Buffer& buffer : buffers_) blocks.push_back(buffer.memory());
+  return device_.huge_page_share(blocks);
+}
+
+void TeamWorkload::require_cpu(const std::string& instead) const {
+  if (facts().is_gpu) throw Unsupported("this pattern is for CPUs; " + instead);
+}
+
+void TeamWorkload::use_small_pages() {
+  for (Buffer& buffer : buffers_) buffer.use_pages(Pages::small);
+}
+
 int TeamWorkload::position_of(std::string_view name, const std::vector<std::string>& choices) const {
   return static_cast<int>(std::find(choices.begin(), choices.end(), params_.text(name)) - choices.begin());
 }

@@ -22,6 +22,7 @@ class TeamWorkload : public Workload {
   void allocate() final;
   void release() noexcept final;
   void reset() override;
+  std::optional<double> huge_page_share() const final;
 
   /// In the order of their declaration.
   const std::list<Buffer>& buffers() const { return buffers_; }
@@ -42,6 +43,11 @@ class TeamWorkload : public Workload {
   const std::string& label() const { return label_; }
   Device& device() const { return device_; }
   const DeviceFacts& facts() const { return device_.facts(); }
+
+  /// For a question that only a CPU has. Throws Unsupported on a GPU, with what to use there.
+  void require_cpu(const std::string& instead) const;
+  /// For the arrays that are declared so far.
+  void use_small_pages();
 
   /// Throws Unsupported, naming the limit, if this device cannot launch that.
   Shape shape(Index teams, int team_size, Index scratch_bytes = 0) const;

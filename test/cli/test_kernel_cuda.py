@@ -10,7 +10,7 @@ from own_kernels import NVCC, Project, needs_gpu, needs_nvcc
 
 pytestmark = needs_nvcc
 
-CUDA_FILES = sorted([*SOURCE.glob("runtime/*.cu"), *SOURCE.glob("test/*/*.cu")])
+CUDA_FILES = sorted([*SOURCE.glob("runtime/*.cu"), *SOURCE.glob("test/**/*.cu")])
 
 # As people have it: saved on Windows, with a main and all that C++ allows around a kernel.
 PROGRAM = (
@@ -122,11 +122,11 @@ def test_the_shipped_kernels_compile(project, source):
     assert "reduce/kernel:shuffles" in printed.split()
 
 
-@pytest.mark.parametrize("file", [file for file in CUDA_FILES if file.name != "main.cu"], ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", [file for file in CUDA_FILES if file.name != "table.cu"], ids=lambda file: file.stem)
 def test_our_cuda_code_that_needs_no_kokkos_compiles(source, tmp_path, file):
     (tmp_path / "rows.inc").write_text("ROW(global, read, 4, thread, 1)\n")
-    folders = [f"{NVCC.rsplit('/', 2)[0]}/extras/CUPTI/include", source / "src", tmp_path]
-    standard = ["-std=c++20", "--expt-relaxed-constexpr"] if file.parent.name == "twins" else ["-std=c++17"]
+    folders = [f"{NVCC.rsplit('/', 2)[0]}/extras/CUPTI/include", source / "src", source / "test", tmp_path]
+    standard = ["-std=c++20", "--expt-relaxed-constexpr"] if file.parent.name == "cuda" else ["-std=c++17"]
     command = [NVCC, *standard, "-arch=sm_90", "-Werror", "all-warnings", *(f"-I{each}" for each in folders), "-c", file]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     if "counters need the CUPTI" in done.stderr:

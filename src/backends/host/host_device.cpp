@@ -39,6 +39,7 @@ class HostDevice final : public Device {
                            [&](const typename Policy::member_type& member) { body(member.league_rank()); });
     });
     cpus_ = cpus.count;
+    nodes_ = cpus.nodes;
     facts_ = cpus.facts;
     facts_.backend = name;
     facts_.architecture = "cpu";
@@ -51,6 +52,7 @@ class HostDevice final : public Device {
   ~HostDevice() override { release_kept_memory(); }
 
   const DeviceFacts& facts() const override { return facts_; }
+  std::vector<int> nodes_of_threads() const override { return nodes_; }
   KernelDevice* kernel_device() override { return users_kernels_.get(); }
 
   double time(Workload& workload, int launches) override {
@@ -69,6 +71,12 @@ class HostDevice final : public Device {
   void copy_to_host(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
   void copy_from_host(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
 
+  std::optional<double> huge_page_share(const std::vector<const void*>& blocks) const override {
+    std::vector<const void*> large = blocks;
+    std::erase_if(large, [&](const void* block) { return mappings_.at(block).second <= huge_page; });
+    return large.empty() ? std::nullopt : share_in_huge_pages(large);
+  }
+
   bool throttled() override {
     const Index before = std::exchange(throttle_events_, throttle_events());
     const CpuTicks ticks_before = std::exchange(ticks_, CpuTicks::read());
@@ -85,6 +93,8 @@ class HostDevice final : public Device {
   }
 
  private:
+  static constexpr Index huge_page = 2 * mib;
+
   void launch_on_host(const std::string& label, const Shape& shape, HostKernel kernel) override {
     // Chunks of one share the teams out evenly; each thread still gets one run of them.
     Policy policy = Policy(space_, static_cast<int>(shape.teams), 1).set_chunk_size(1);
@@ -99,7 +109,7 @@ class HostDevice final : public Device {
 
   /// With huge pages, address translation hides less of what the caches and the memory do.
   void* allocate_block(Index bytes) override {
-    const Index alignment = bytes >= 256 * kib ? 2 * mib : 4 * kib;
+    const Index alignment = bytes >= 256 * kib ? huge_page : 4 * kib;
     const Index rounded = round_up(std::max<Index>(bytes, 1), alignment);
     // Straight from the system: the C library would hand each round the pages of the one before.
     const auto mapped = static_cast<std::size_t>(rounded + alignment);
@@ -116,7 +126,13 @@ class HostDevice final : public Device {
     munmap(start, bytes);
   }
 
-  std::map<void*, std::pair<void*, std::size_t>> mappings_;  ///< by their aligned start
+  void keep_pages_small(void* block) override {
+    const auto [start, bytes] = mappings_.at(block);
+    madvise(start, bytes, MADV_NOHUGEPAGE);
+  }
+
+  std::map<const void*, std::pair<void*, std::size_t>> mappings_;  ///< by their aligned start
+  std::vector<int> nodes_;
   Space space_;
   DeviceFacts facts_;
   std::unique_ptr<KernelDevice> users_kernels_;

@@ -17,9 +17,10 @@ using OnEachThread = std::function<void(const std::function<void(int)>& body)>;
 struct HostCpus {
   DeviceFacts facts;  ///< the name, identifier, binding, caches and memory
   int count = 0;      ///< the CPUs that the threads may run on
+  std::vector<int> nodes;  ///< as Backend::nodes_of_threads
 };
 
-/// Threads that nobody has bound get a CPU each, if there are exactly as many as the process may use.
+/// Threads that nobody has bound get a CPU each, if the process may use that many.
 HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread);
 
 /// The caches that so many threads can use, which some other runtime starts and places.
@@ -30,6 +31,10 @@ std::optional<Index> room_in_control_group(const std::string& folder);
 
 /// Within the limits of the process's control groups, which is how a batch system sets them.
 Index available_host_bytes();
+
+/// Of the touched memory in the mappings that hold these addresses. Nothing if the system does not tell.
+std::optional<double> share_in_huge_pages(const std::vector<const void*>& addresses,
+                                          const std::string& path = "/proc/self/smaps");
 
 /// How many CPUs' time the control groups allow, if they limit it.
 std::optional<double> cpu_quota();

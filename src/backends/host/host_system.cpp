@@ -44,6 +44,25 @@ std::vector<fs::path> heat_counters() {
 
 }  // namespace
 
+std::optional<double> share_in_huge_pages(const std::vector<const void*>& addresses, const std::string& path) {
+  std::ifstream file(path);
+  double resident = 0;
+  double huge = 0;
+  bool is_wanted = false;
+  for (std::string key, rest; file >> key && std::getline(file, rest);) {
+    if (!key.ends_with(':')) {
+      const auto first = std::stoull(key, nullptr, 16);
+      const auto end = std::stoull(key.substr(key.find('-') + 1), nullptr, 16);
+      is_wanted = std::any_of(addresses.begin(), addresses.end(), [&](const void* address) {
+        return reinterpret_cast<std::uintptr_t>(address) - first < end - first;
+      });
+    }
+    if (is_wanted && key == "Rss:") resident += std::stod(rest);
+    if (is_wanted && key == "AnonHugePages:") huge += std::stod(rest);
+  }
+  return resident > 0 ? std::optional(huge / resident) : std::nullopt;
+}
+
 std::optional<Index> room_in_control_group(const std::string& folder) {
   const fs::path group = folder;
   const auto stated = [&](const char* key) { return read_number(group / "memory.stat", key); };

@@ -50,6 +50,33 @@ void describe_caches(hwloc_topology_t topology, const CpuSet& cpus, DeviceFacts&
   }
 }
 
+/// A CPU for each thread, spread evenly over the cores, caches and nodes. Fewer threads than CPUs start from
+/// the one that the system has given this process, which keeps it clear of others like it.
+std::vector<hwloc_obj_t> spread_over(hwloc_topology_t topology, const CpuSet& allowed, int threads) {
+  const CpuSet here = empty_set();
+  hwloc_get_last_cpu_location(topology, here.get(), HWLOC_CPUBIND_THREAD);
+  std::vector<hwloc_obj_t> cpus;
+  std::size_t start = 0;
+  for (hwloc_obj_t cpu = nullptr;
+       (cpu = hwloc_get_next_obj_inside_cpuset_by_type(topology, allowed.get(), HWLOC_OBJ_PU, cpu)) != nullptr;) {
+    if (hwloc_bitmap_isequal(cpu->cpuset, here.get()) != 0) start = cpus.size();
+    cpus.push_back(cpu);
+  }
+  if (std::ssize(cpus) < threads) return {};
+  std::vector<hwloc_obj_t> chosen;
+  chosen.reserve(threads);
+  start %= cpus.size() / threads;
+  for (int thread = 0; thread < threads; ++thread) chosen.push_back(cpus[start + thread * cpus.size() / threads]);
+  return chosen;
+}
+
+int node_of(hwloc_topology_t topology, const CpuSet& cpus) {
+  for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node)) != nullptr;) {
+    if (hwloc_bitmap_isincluded(cpus.get(), node->cpuset) != 0) return static_cast<int>(node->os_index);
+  }
+  return -1;
+}
+
 }  // namespace
 
 std::vector<CacheLevel> host_caches(int threads) {
@@ -75,17 +102,18 @@ HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread)
   const CpuSet all = empty_set();
   for (const CpuSet& binding : bindings) hwloc_bitmap_or(all.get(), all.get(), binding.get());
   const int count = hwloc_bitmap_weight(all.get());
+  // The first thread may have been bound for another backend.
   const auto is_unbound = [&] {
-    return count > 1 && std::all_of(bindings.begin(), bindings.end(), [&](const CpuSet& binding) {
+    return count > 1 && std::all_of(bindings.begin() + (threads > 1 ? 1 : 0), bindings.end(), [&](const CpuSet& binding) {
              return hwloc_bitmap_isequal(binding.get(), all.get()) != 0;
            });
   };
 
-  if (count == threads && is_unbound()) {
+  const std::vector<hwloc_obj_t> chosen = spread_over(topology.get(), all, threads);
+  if (!chosen.empty() && is_unbound()) {
     on_each_thread([&](int thread) {
-      const hwloc_obj* cpu =
-          hwloc_get_obj_inside_cpuset_by_type(topology.get(), all.get(), HWLOC_OBJ_PU, thread);
-      if (cpu != nullptr && hwloc_set_cpubind(topology.get(), cpu->cpuset, HWLOC_CPUBIND_THREAD) == 0) {
+      const hwloc_obj* cpu = chosen[thread];
+      if (hwloc_set_cpubind(topology.get(), cpu->cpuset, HWLOC_CPUBIND_THREAD) == 0) {
         hwloc_bitmap_copy(bindings[thread].get(), cpu->cpuset);
       }
     });
@@ -100,10 +128,16 @@ HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread)
   facts.memory_bytes = static_cast<Index>(root->total_memory);
   std::vector<std::string> places;
   places.reserve(threads);
-  for (const CpuSet& binding : bindings) places.push_back("{" + to_string(binding) + "}");
+  std::vector<int> nodes;
+  const CpuSet used = empty_set();
+  for (const CpuSet& binding : bindings) {
+    places.push_back("{" + to_string(binding) + "}");
+    nodes.push_back(node_of(topology.get(), binding));
+    hwloc_bitmap_or(used.get(), used.get(), binding.get());
+  }
   facts.thread_binding = is_unbound() ? "not bound" : join(places, ",");
-  describe_caches(topology.get(), all, facts);
-  return {facts, count};
+  describe_caches(topology.get(), used, facts);
+  return {facts, count, nodes};
 }
 
 }  // namespace kapbench

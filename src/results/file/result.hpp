@@ -24,6 +24,15 @@ struct BuildFacts {
   bool operator==(const BuildFacts&) const = default;
 };
 
+/// The most that a level was measured to give.
+struct CeilingRecord {
+  std::string level;
+  int cores = 0;                 ///< of a CPU, that worked
+  std::optional<int> node = {};  ///< if they were one NUMA node's, on its own memory
+  double bytes_per_second = 0;
+  std::optional<double> huge_page_share = {};
+};
+
 /// One backend in one process. A merged result has many.
 struct DeviceRecord {
   DeviceFacts facts;
@@ -32,6 +41,7 @@ struct DeviceRecord {
   int rank = 0;
   std::string job;
   std::vector<std::string> warnings;
+  std::vector<CeilingRecord> ceilings = {};  ///< those that the run needed
 };
 
 enum class Status { ok, skipped, failed };
@@ -59,6 +69,7 @@ struct CaseResult {
   std::vector<std::string> marks;  ///< "in-cache", "launch-bound", "noisy", "throttled", "not-interleaved"
   std::string level;               ///< where it runs: "scratch", a cache's name, or "memory"
   double ceiling_bytes_per_second = 0;  ///< of that level, measured in the same run; 0 if it was not
+  std::optional<double> huge_page_share;  ///< of a CPU's large arrays
   std::optional<access::Prediction> prediction;
   std::map<std::string, std::string> notes;
   std::map<std::string, double> resources;  ///< "registers", "occupancy" and the like

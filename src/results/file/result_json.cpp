@@ -89,6 +89,7 @@ void put_measurement(Json& json, const CaseResult& result) {
     if (bytes > 0) json["share_of_ceiling"] = result.bytes_per_second() / result.ceiling_bytes_per_second;
     if (bytes == 0) json["one_pass_seconds"] = result.one_pass_seconds();
   }
+  if (result.huge_page_share) json["huge_page_share"] = *result.huge_page_share;
   if (result.prediction) {
     Json& prediction = json["prediction"];
     prediction["architecture"] = result.prediction->architecture;
@@ -141,6 +142,7 @@ void read_measurement(const Json& json, CaseResult& result) {
   result.traffic = traffic_from_json(json);
   result.level = text_at(json, "level");
   result.ceiling_bytes_per_second = json.value("ceiling_bytes_per_second", 0.0);
+  if (json.contains("huge_page_share")) result.huge_page_share = json.at("huge_page_share").get<double>();
   if (const auto found = json.find("prediction"); found != json.end()) {
     result.prediction = {text_at(*found, "architecture"), text_at(*found, "unit"),
                          count_at(*found, "transactions"), count_at(*found, "ideal_transactions"),
@@ -245,6 +247,24 @@ std::optional<std::string> filter_from_json(const Json& json) {
   return json.contains("filter") ? std::optional(text_at(json, "filter")) : std::nullopt;
 }
 
+Json ceiling_to_json(const CeilingRecord& ceiling) {
+  Json json;
+  json["level"] = ceiling.level;
+  if (ceiling.cores > 0) json["cores"] = ceiling.cores;
+  if (ceiling.node) json["node"] = *ceiling.node;
+  json["bytes_per_second"] = ceiling.bytes_per_second;
+  if (ceiling.huge_page_share) json["huge_page_share"] = *ceiling.huge_page_share;
+  return json;
+}
+
+CeilingRecord ceiling_from_json(const Json& json) {
+  CeilingRecord ceiling{text_at(json, "level"), json.contains("cores") ? small_count_at(json, "cores") : 0};
+  if (json.contains("node")) ceiling.node = small_count_at(json, "node");
+  ceiling.bytes_per_second = json.at("bytes_per_second").get<double>();
+  if (json.contains("huge_page_share")) ceiling.huge_page_share = json.at("huge_page_share").get<double>();
+  return ceiling;
+}
+
 Json device_to_json(const DeviceRecord& device) {
   const DeviceFacts& facts = device.facts;
   Json json;
@@ -281,6 +301,7 @@ Json device_to_json(const DeviceRecord& device) {
   build["kokkos"] = device.build.kokkos;
   build["kokkos_kernels"] = device.build.kokkos_kernels;
   json["warnings"] = device.warnings;
+  for (const CeilingRecord& ceiling : device.ceilings) json["ceilings"].push_back(ceiling_to_json(ceiling));
   return json;
 }
 
@@ -313,6 +334,7 @@ DeviceRecord device_from_json(const Json& json) {
   device.build = {text_at(build, "version"), text_at(build, "commit"), text_at(build, "compiler"),
                   text_at(build, "flags"),   text_at(build, "kokkos"), text_at(build, "kokkos_kernels")};
   device.warnings = json.at("warnings").get<Strings>();
+  for (const Json& each : json.value("ceilings", Json::array())) device.ceilings.push_back(ceiling_from_json(each));
   return device;
 }
 

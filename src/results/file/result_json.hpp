@@ -22,6 +22,8 @@ Unfinished unfinished_from_json(const Json& json);
 /// Nothing if there is no such key.
 std::optional<std::string> filter_from_json(const Json& json);
 
+Json ceiling_to_json(const CeilingRecord& ceiling);
+CeilingRecord ceiling_from_json(const Json& json);
 Json device_to_json(const DeviceRecord& device);
 DeviceRecord device_from_json(const Json& json);
 

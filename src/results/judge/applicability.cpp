@@ -30,6 +30,13 @@ const std::vector<TopicRule>& topic_rules() {
        [](const Params& params) { return params.is("space", "scratch"); }},
       {"divergence", {"paths", "path_run"}, Topic::warps},
       {"divergence", {"barrier"}, Topic::barriers},
+      {"false_sharing", {"spacing"}, Topic::cores},
+      {"footprint", {"in_flight"}, Topic::loads_in_flight},
+      {"occupancy", {"in_flight"}, Topic::loads_in_flight},
+      {"sector_chunks", {"in_flight"}, Topic::loads_in_flight},
+      {"shared_reads", {"in_flight"}, Topic::loads_in_flight},
+      {"sliding_window", {"in_flight"}, Topic::loads_in_flight},
+      {"stream", {"in_flight"}, Topic::loads_in_flight},
       {"scratch_select", {"stride"}, Topic::banks},
       // Where the sign steers a branch, it matters to a CPU too.
       {"scratch_select",
@@ -95,6 +102,10 @@ const char* lack_of(Topic topic, const DeviceFacts& device) {
       return on_a_cpu("a CPU has no sectors, and moves whole cache lines");
     case Topic::async_copies:
       return copies_asynchronously(device) ? "" : "this device has no asynchronous copies into scratch";
+    case Topic::loads_in_flight:
+      return on_a_cpu("a CPU's core decides by itself how many loads are in flight");
+    case Topic::cores:
+      return device.compute_units > 1 ? "" : "this backend has one thread, which shares with no other";
     case Topic::speed:
       break;
   }

@@ -1,4 +1,4 @@
-// Times each ok case of a result again, in turns with its plain CUDA twin, and prints tab-separated rows.
+// Times each ok case of a result again, in turns with its twin, and prints tab-separated rows.
 
 #include <algorithm>
 #include <cstdio>
@@ -7,21 +7,10 @@
 #include "backends/runtime.hpp"
 #include "results/file/result_file.hpp"
 #include "team/team_workload.hpp"
-#include "twin.hpp"
+#include "twins/case.hpp"
 
 namespace kapbench::twins {
 namespace {
-
-const std::map<std::string, Launches (*)(const Case&)> twins{{"sliding_window", sliding_window},
-                                                             {"scratch_select", scratch_select},
-                                                             {"shared_reads", shared_reads},
-                                                             {"second_read", second_read},
-                                                             {"divergence", divergence},
-                                                             {"overlap", overlap},
-                                                             {"sector_chunks", sector_chunks},
-                                                             {"stream", stream},
-                                                             {"empty", empty},
-                                                             {"pointer_chase", pointer_chase}};
 
 /// Lets the backend time a twin exactly as it times a pattern.
 class Twin final : public Workload {
@@ -40,18 +29,29 @@ class Twin final : public Workload {
   std::function<void()> launch_;
 };
 
+Twins twins_on(const std::string& backend) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if (backend == "cuda") return cuda_twins();
+#endif
+  return backend == "openmp" ? cpu_twins() : Twins{};
+}
+
 void compare(Backend& backend, const CaseResult& measured) {
   Params params = measured.params;
   for (const auto& [name, value] : measured.resolved) params.set(name, value);
   const auto workload = backend.make_workload(measured.pattern, params, measured.name);
   workload->prepare();
   workload->allocate();
-  Case shared{params, workload->traffic(), {}, {}, GpuSpace().cuda_stream()};
+  Index launched = 0;
+  Case shared{params, workload->traffic(), {}, {}, &launched};
+#ifdef KOKKOS_ENABLE_CUDA
+  if (backend.facts().is_gpu) shared.stream = cuda_stream();
+#endif
   for (const Buffer& buffer : dynamic_cast<TeamWorkload&>(*workload).buffers()) {
     shared.arrays.push_back(buffer.memory());
     shared.bytes.push_back(buffer.bytes());
   }
-  const Launches launches = twins.at(measured.pattern)(shared);
+  const Launches launches = twins_on(measured.backend).at(measured.pattern)(shared);
   if (launches.empty()) return;
 
   const int batch = std::clamp(static_cast<int>(1e-3 / measured.median_seconds.value), 1, Backend::max_batch);
@@ -74,10 +74,12 @@ void compare(Backend& backend, const CaseResult& measured) {
   Workload* twin = rivals[std::min_element(trial.begin(), trial.end()) - trial.begin()];
 
   workload->reset();
+  launched = 0;
   backend.time(*twin, 1);
   if (const std::string error = workload->verify().error; !error.empty()) {
     throw std::runtime_error("the twin of " + measured.name + " is wrong: " + error);
   }
+  launched = 1 << 4;  // or it would find in the caches what the pattern has just read
   const std::vector<double> seconds = median_seconds({workload.get(), twin}, 15);
   std::printf("%s\t%.6g\t%.6g\n", measured.name.c_str(), seconds[0], seconds[1]);
 }
@@ -89,11 +91,11 @@ int main(int argc, char** argv) try {
   using namespace kapbench;
   if (argc != 2) throw std::invalid_argument("usage: kapbench-twins RESULT.json");
   const Result result = read_result(argv[1]);
-  Runtime runtime;
-  std::puts("case\tkapbench_seconds\tcuda_seconds");
+  Runtime runtime({result.devices.at(0).facts.backend});
+  std::puts("case\tkapbench_seconds\ttwin_seconds");
   for (const CaseResult& measured : result.cases) {
-    if (measured.status == Status::ok && twins::twins.contains(measured.pattern))
-      twins::compare(runtime.backend("cuda"), measured);
+    if (measured.status == Status::ok && twins::twins_on(measured.backend).contains(measured.pattern))
+      twins::compare(runtime.backend(measured.backend), measured);
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kapbench-twins: %s\n", error.what());

@@ -1,36 +1,12 @@
 #pragma once
 
-// Plain CUDA twins of the patterns: the baseline that shows what Kokkos and the team helper cost.
+// Plain CUDA twins of the patterns.
 
 #include <cuda_runtime.h>
 
-#include <functional>
-#include <vector>
-
-#include "experiment/params.hpp"
-#include "measure/workload.hpp"
+#include "twins/case.hpp"
 
 namespace kapbench::twins {
-
-/// A twin runs on its pattern's own arrays, so the pattern's check verifies it.
-struct Case {
-  Params params;
-  Traffic traffic;
-  std::vector<void*> arrays;  ///< in the order that the pattern declares them
-  std::vector<Index> bytes;
-  cudaStream_t stream;
-
-  int operator[](const char* name) const { return static_cast<int>(params.number(name)); }
-  unsigned teams() const { return static_cast<unsigned>(traffic.teams); }
-
-  template <class T>
-  T* array(int which) const {
-    return static_cast<T*>(arrays[which]);
-  }
-};
-
-/// Where there are several, the fastest is the baseline.
-using Launches = std::vector<std::function<void()>>;
 
 Launches sliding_window(const Case& c);
 Launches scratch_select(const Case& c);

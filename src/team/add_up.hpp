@@ -1,0 +1,187 @@
+#pragma once
+
+// Loops that add up what threads load. A GPU has N loads of each thread in flight. A CPU's core runs ahead by
+// itself, so there the sums stay in vector registers, and N only groups the threads that fill no vector.
+
+#include "team/side_by_side.hpp"
+#include "team/steps.hpp"
+
+namespace kapbench {
+
+/// Steps for which some of a team's threads keep a CPU's registers. With more, the others would find their
+/// rows gone from the first cache, and the prefetchers would lose the trail.
+inline constexpr int steps_in_registers = 32;
+
+/// A sum for each thread, at zero.
+template <class T, class Team>
+KOKKOS_FORCEINLINE_FUNCTION auto zero_sums(const Team& team) {
+  return team.per_thread([](int) { return T{}; });
+}
+
+/// A CPU's sums of which only the total counts. They take eight registers at any size of the team, so rows
+/// are read from end to end.
+template <class T>
+struct Pool {
+  Simd<T, ThreadsIn<T, 8>::value> lanes = decltype(lanes)::all(0);
+  T left_over = {};
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](int /*thread*/) { return left_over; }
+
+  template <class Values>
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Values& values) {
+    Values::each([&](int k) { lanes.vectors[k] += values.vectors[k]; });
+  }
+};
+
+template <class Sums>
+inline constexpr bool is_pool = false;
+template <class T>
+inline constexpr bool is_pool<Pool<T>> = true;
+
+/// Sums of Lanes, at zero, for `add_up` and then `total_of`.
+template <class T, class Team>
+KOKKOS_FORCEINLINE_FUNCTION auto pooled_sums([[maybe_unused]] const Team& team) {
+  if constexpr (Team::on_host) {
+    return Pool<T>{};
+  } else {
+    return zero_sums<T>(team);
+  }
+}
+
+/// Only thread 0 is sure to get it.
+template <class Team, class Sums>
+KOKKOS_FORCEINLINE_FUNCTION auto total_of([[maybe_unused]] const Team& team, const Sums& sums) {
+  if constexpr (Team::on_host) {
+    return sums.lanes.total() + sums.left_over.total();
+  } else {
+    return team.sum([&](int thread) { return sums[thread].total(); });
+  }
+}
+
+/// Adds `load(threads, step)` of all steps to the sums of those threads that fill vectors, and gives the others.
+template <class Team, class Sums, class Load>
+KOKKOS_FORCEINLINE_FUNCTION LeftOverThreads add_up_vectors(const Team& team, Sums& sums, int steps, const Load& load) {
+  using T = std::remove_reference_t<decltype(sums[0])>;
+  if constexpr (is_pool<Sums>) {
+    for (int step = 0; step < steps; ++step)
+      in_vectors<T, 8>(team.size(), [&](const auto& threads) { sums.add(load(threads, step)); });
+  } else {
+    for (int first = 0; first < steps; first += steps_in_registers) {
+      const int end = lesser(steps, first + steps_in_registers);
+      in_vectors<T, 8>(team.size(), [&](const auto& threads) {
+        auto sum = threads.get(sums);
+        for (int step = first; step < end; ++step) sum += load(threads, step);
+        threads.set(sums, sum);
+      });
+    }
+  }
+  return {team.size() - team.size() % ThreadsIn<T, 1>::value, team.size()};
+}
+
+struct AsLoaded {
+  template <class Values>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Values& /*values*/) const {}
+};
+
+/// Adds `load(thread, step)` of all steps to each thread's sum. `rework(values)` may first change the Lanes of
+/// values in flight, which on a CPU are Simd.
+template <int N, class Team, class Sums, class Load, class Rework = AsLoaded>
+KOKKOS_FORCEINLINE_FUNCTION void add_up(const Team& team, Sums& sums, int steps, const Load& load,
+                                        const Rework& rework = {}) {
+  const auto add = [&](int thread, int, auto values) {
+    rework(values);
+    sums[thread] += values.total();
+  };
+  if constexpr (Team::on_host) {
+    const LeftOverThreads rest = add_up_vectors(team, sums, steps, [&](const auto& threads, int step) {
+      const auto loaded = [&](int) { return threads.of([&](int thread) { return load(thread, step); }); };
+      auto values = Lanes<decltype(loaded(0)), 1>::from(loaded);
+      rework(values);
+      return values[0];
+    });
+    if (rest.start < rest.end) walk<N>(rest, steps, load, add);
+  } else {
+    walk<N>(team, steps, load, add);
+  }
+}
+
+/// As `add_up`, but `load` gets the step modulo `period`, a multiple of N. The period must be a member of
+/// the kernel: a compiler that knew it would load one lap and multiply.
+template <int N, class Team, class Sums, class Load>
+KOKKOS_FORCEINLINE_FUNCTION void add_up_laps(const Team& team, Sums& sums, int steps, int period,
+                                             const Load& load) {
+  if constexpr (Team::on_host) {
+    for (int left = steps; left > 0; left -= period) add_up<N>(team, sums, lesser(left, period), load);
+  } else {
+    const auto add = [&](int thread, int, const auto& values) { sums[thread] += values.total(); };
+    int position = 0;
+    KAPBENCH_KEEP_ROLLED
+    for (int groups = steps / N; groups > 0; --groups) {
+      walk_group<N>(team, -1, position, load, add);
+      position = (position + N == period) ? 0 : position + N;
+    }
+    KAPBENCH_KEEP_ROLLED
+    for (int left = steps % N; left > 0; --left) walk_group<1>(team, -1, position++, load, add);
+  }
+}
+
+/// Adds `load(position + thread)` to each thread's sum, where the position moves on by `advance` a step,
+/// modulo `length`. `steps` is a multiple of N, and `position` and `advance` are below `length`.
+template <int N, class Team, class Sums, class Load>
+KOKKOS_FORCEINLINE_FUNCTION void add_up_around(const Team& team, Sums& sums, int steps, unsigned length,
+                                               unsigned position, unsigned advance, const Load& load) {
+  KAPBENCH_KEEP_ROLLED
+  for (int step = 0; step < steps; step += N) {
+    const auto rows = Lanes<unsigned, N>::from([&](int) {
+      const unsigned row = position;
+      // Below the length, the difference wraps around and is the greater.
+      position = lesser(position + advance, position + advance - length);
+      return row;
+    });
+    // A GPU has no time for 64-bit sums, and a CPU uses no vector loads for ones that might wrap around.
+    if constexpr (Team::on_host) {
+      add_up<N>(team, sums, N, [&](int thread, int k) { return load(Index{rows[k]} + thread); });
+    } else {
+      team.each([&](int thread) {
+        sums[thread] += load_together<N>([&](int k) { return load(rows[k] + thread); }).total();
+      });
+    }
+  }
+}
+
+/// Adds `term(at)` from `first` up to `end` to one thread's sum. A CPU has no other threads to fill the time
+/// that an addition takes, so it keeps four sums.
+template <class Team, class T, class Term>
+KOKKOS_FORCEINLINE_FUNCTION T add_range(const Team& /*team*/, T sum, int first, int end, const Term& term) {
+  if constexpr (Team::on_host) {
+    Lanes<T, 4> sums{};
+    for (; first + 4 <= end; first += 4) unrolled<4>([&](int k) { sums[k] += term(first + k); });
+    sum += sums.total();
+  }
+  for (; first < end; ++first) sum += term(first);
+  return sum;
+}
+
+/// Words past the end of a row that `add_up_shared` may load, and drop.
+inline constexpr int shared_row_slack = 16;
+
+/// Thread t adds up `row(step)[t / sharers]`. A CPU loads a vector and spreads its first words over the lanes.
+template <int N, class Team, class Sums, class Row>
+KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int steps, int sharers, const Row& row) {
+  const auto columns = team.per_thread([&](int t) { return thread_quotient(team, t, sharers); });
+  const auto load = [&](int t, int step) { return row(step)[columns[t]]; };
+  if constexpr (Team::on_host) {
+    if (sharers == 1) return add_up<N>(team, sums, steps, [&](int t, int step) { return row(step)[t]; });
+    using Lanes = ThreadsIn<std::remove_reference_t<decltype(sums[0])>, 1>;
+    const auto lanes = team.per_thread([&](int t) { return columns[t] - thread_quotient(team, t & -Lanes::value, sharers); });
+    const LeftOverThreads rest = add_up_vectors(team, sums, steps, [&](const auto& threads, int step) {
+      return threads.spread(row(step), columns, lanes);
+    });
+    if (rest.start < rest.end)
+      walk<N>(rest, steps, load, [&](int t, int, const auto& values) { sums[t] += values.total(); });
+  } else {
+    add_up<N>(team, sums, steps, load);
+  }
+}
+
+}  // namespace kapbench

@@ -1,0 +1,142 @@
+#pragma once
+
+// A CPU's vector registers, through Highway. No GPU's compiler sees its code.
+
+#include "team/cache_hints.hpp"
+
+namespace kapbench {
+
+/// One T for each of `Threads` adjacent threads, in vector registers.
+template <class T, int Threads>
+struct Simd;
+
+/// How many threads' T fill so many registers.
+template <class T, int Registers>
+struct ThreadsIn;
+
+}  // namespace kapbench
+
+#ifndef KAPBENCH_DEVICE_PASS
+
+// The one instruction set that kapbench is compiled for, and none whose vectors have no size.
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLE_PCLMUL_AES
+#define HWY_BROKEN_EMU128 0
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include <hwy/highway.h>
+
+namespace kapbench {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr int vector_bytes = static_cast<int>(hn::MaxLanes(hn::ScalableTag<std::uint8_t>{}));
+
+template <class T, int Registers>
+struct ThreadsIn : Constant<Registers * vector_bytes / static_cast<int>(sizeof(T))> {};
+
+/// A value is one number, or Lanes of them.
+template <class T>
+struct NumbersOf : Constant<1> {
+  using Number = T;
+  KOKKOS_FORCEINLINE_FUNCTION static T at(T value, int /*k*/) { return value; }
+};
+
+template <class T, int N>
+struct NumbersOf<Lanes<T, N>> : Constant<N> {
+  using Number = T;
+  KOKKOS_FORCEINLINE_FUNCTION static T at(const Lanes<T, N>& value, int k) { return value[k]; }
+};
+
+#define KAPBENCH_HOST_INLINE [[gnu::always_inline]] inline
+
+template <class T, int Threads>
+struct Simd {
+  using Number = typename NumbersOf<T>::Number;
+  using Tag = hn::ScalableTag<Number>;
+  using Vector = hn::Vec<Tag>;
+  static constexpr int width = vector_bytes / sizeof(Number);
+  static constexpr int count = Threads * sizeof(T) / vector_bytes;
+
+  Vector vectors[count];
+
+  /// Register k holds `make(k)`.
+  template <class Make>
+  KAPBENCH_HOST_INLINE static Simd from(const Make& make) {
+    return [&]<int... K>(std::integer_sequence<int, K...>) {
+      return Simd{{make(K)...}};
+    }(std::make_integer_sequence<int, count>{});
+  }
+
+  KAPBENCH_HOST_INLINE static Simd all(Number number) {
+    return from([&](int) { return hn::Set(Tag{}, number); });
+  }
+
+  KAPBENCH_HOST_INLINE static Simd load(const void* start) {
+    return from([&](int k) { return hn::LoadU(Tag{}, static_cast<const Number*>(start) + k * width); });
+  }
+
+  /// Lane l holds `value(l)`. The compiler picks the loads, and the array never leaves the registers.
+  template <class Value>
+  KAPBENCH_HOST_INLINE static Simd of(const Value& value) {
+    alignas(vector_bytes) Number numbers[count * width];
+    const auto put = [&](int lane) {
+      const T own = value(lane);
+      constexpr int each = NumbersOf<T>::value;
+      unrolled<each>([&](int k) { numbers[lane * each + k] = NumbersOf<T>::at(own, k); });
+    };
+#pragma omp simd
+    for (int lane = 0; lane < Threads; ++lane) put(lane);
+    return load(numbers);
+  }
+
+  KAPBENCH_HOST_INLINE void store(void* start) const {
+    each([&](int k) { hn::StoreU(vectors[k], Tag{}, static_cast<Number*>(start) + k * width); });
+  }
+
+  /// Past the caches. `start` is a multiple of a vector's size.
+  KAPBENCH_HOST_INLINE void stream(void* start) const {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
+    each([&](int k) { hn::Stream(vectors[k], Tag{}, static_cast<Number*>(start) + k * width); });
+#else
+    Words<16> pieces[sizeof vectors / 16];
+    store(pieces);
+    for (std::size_t k = 0; k < std::size(pieces); ++k) store_streaming(static_cast<Words<16>*>(start) + k, pieces[k]);
+#endif
+  }
+
+  KAPBENCH_HOST_INLINE Number first() const { return hn::GetLane(vectors[0]); }
+
+  /// Of all numbers of all threads.
+  KAPBENCH_HOST_INLINE Number total() const {
+    Vector sum = hn::Zero(Tag{});
+    each([&](int k) { sum = hn::Add(sum, vectors[k]); });
+    return hn::GetLane(hn::SumOfLanes(Tag{}, sum));
+  }
+
+  KAPBENCH_HOST_INLINE Simd operator+(const Simd& other) const {
+    return from([&](int k) { return hn::Add(vectors[k], other.vectors[k]); });
+  }
+  KAPBENCH_HOST_INLINE Simd operator-(const Simd& other) const {
+    return from([&](int k) { return hn::Sub(vectors[k], other.vectors[k]); });
+  }
+  KAPBENCH_HOST_INLINE Simd operator*(const Simd& other) const {
+    return from([&](int k) { return hn::Mul(vectors[k], other.vectors[k]); });
+  }
+  KAPBENCH_HOST_INLINE Simd operator+(Number number) const { return *this + all(number); }
+  KAPBENCH_HOST_INLINE Simd operator*(Number number) const { return *this * all(number); }
+  KAPBENCH_HOST_INLINE Simd& operator+=(const Simd& other) { return *this = *this + other; }
+
+  template <class Use>
+  KAPBENCH_HOST_INLINE static void each(const Use& use) {
+    [&]<int... K>(std::integer_sequence<int, K...>) { (use(K), ...); }(std::make_integer_sequence<int, count>{});
+  }
+};
+
+template <int Threads>
+KAPBENCH_HOST_INLINE Simd<Word, Threads> churn(const Simd<Word, Threads>& value) {
+  return value * (value + value + 1);
+}
+
+}  // namespace kapbench
+
+#endif

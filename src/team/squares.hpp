@@ -1,0 +1,57 @@
+#pragma once
+
+// A team of `Threads` moves a square of words. On a GPU it covers a few rows at a time, and each thread has all
+// its loads in flight.
+
+#include "team/side_by_side.hpp"
+#include "team/steps.hpp"
+
+namespace kapbench {
+
+/// Calls `store(row, column, load(row, column))` for each element, with neighbouring threads along a row.
+template <int Side, int Threads, class Team, class Load, class Store>
+KOKKOS_FORCEINLINE_FUNCTION void move_square(const Team& team, const Load& load, const Store& store) {
+  if constexpr (Team::on_host) {
+    for (int row = 0; row < Side; ++row) team.first(Side, [&](int column) { store(row, column, load(row, column)); });
+  } else {
+    constexpr int rows_at_once = Threads / Side;
+    constexpr int steps = Side / rows_at_once;
+    const auto row = [](int t, int step) { return t / Side + step * rows_at_once; };
+    walk<steps>(
+        team, steps, [&](int t, int step) { return load(row(t, step), t % Side); },
+        [&](int t, int, const auto& values) {
+          values.each([&](int step, Word value) { store(row(t, step), t % Side, value); });
+        });
+  }
+}
+
+/// Sets `target(row)[column]` to `load(column, row)`. A GPU's threads read down a column. A CPU reads along
+/// rows and turns them in its registers, and calls `meanwhile(row)` for each row that it stores.
+template <int Side, int Threads, class Team, class Load, class Target, class Meanwhile>
+KOKKOS_FORCEINLINE_FUNCTION void turn_square(const Team& team, const Load& load, const Target& target,
+                                             [[maybe_unused]] bool streams, [[maybe_unused]] const Meanwhile& meanwhile) {
+  if constexpr (Team::on_host) {
+    constexpr int width = ThreadsIn<decltype(load(0, 0)), 1>::value;
+    for (int left = 0; left < Side; left += width) {
+      alignas(64) Word band[width][Side];
+      for (int top = 0; top < Side; top += width) {
+        const SimdThreads<width> columns{left};
+        const auto turned = columns.turn([&](int row, int column) { return load(top + row, column); });
+        turned.each([&](int k, const auto& values) { values.store(&band[k][top]); });
+      }
+      for (int k = 0; k < width; ++k) {
+        meanwhile(left + k);
+        in_vectors<Word, Side / width>(Side, [&](const auto& threads) {
+          const auto values = threads.get(band[k]);
+          streams ? threads.stream(target(left + k), values) : threads.set(target(left + k), values);
+        });
+      }
+    }
+  } else {
+    move_square<Side, Threads>(
+        team, [&](int row, int column) { return load(column, row); },
+        [&](int row, int column, Word value) { target(row)[column] = value; });
+  }
+}
+
+}  // namespace kapbench
