@@ -41,6 +41,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
        -fno-trapping-math)
   # Or a thread would take from a register what its neighbour has loaded, and the bytes would count twice.
   list(APPEND pattern_flags -fno-predictive-commoning)
+  # Keep a team's vectors in registers: no copy becomes memcpy, structs of 16 vectors are taken apart, and no
+  # lambda gets a clone, which `flatten` would leave as a call.
+  list(APPEND pattern_flags -fno-tree-loop-distribute-patterns --param=sra-max-scalarization-size-Ospeed=2048
+       -fno-ipa-sra -fno-ipa-cp)
 else()
   list(APPEND pattern_flags -Wno-pass-failed)
 endif()

@@ -36,6 +36,12 @@ experiments:
     params: {space: [global, scratch], type: [u32, f64], words: 8, order: random, steps: 5, teams: 3}
   - pattern: occupancy
     params: {percent: 3, size: 300 KB}
+  - pattern: ceiling
+    params: {level: L1, op: [read, update, write, copy], stores: [cached, streaming], cores: [all, one]}
+  - pattern: lookups
+    params: {order: [random, sequential], prefetch: [0, 5], work: 1, size: 100 KB}
+  - pattern: false_sharing
+    params: {add: [plain, atomic], spacing: 12, steps: 77}
   - pattern: transpose
     params: {variant: [naive, tiled, padded, swizzled], size: 150 KB}
   - pattern: stencil

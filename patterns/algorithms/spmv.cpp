@@ -55,16 +55,22 @@ struct Multiply : Operands {
       const int last = starts[active] - 1;
       KAPBENCH_KEEP_ROLLED
       for (int first = starts[0]; first <= last; first += in_flight * size) {
-        walk<in_flight>(
-            team, in_flight, [&](int t, int step) { return product(lesser(first + step * size + t, last)); },
-            [&](int t, int, const auto& values) {
-              values.each([&](int step, double value) { products[step * size + t] = value; });
-            });
+        // A GPU's threads past the end take the last entry again. That would make a CPU gather all its loads.
+        if constexpr (Team::on_host) {
+          const int count = lesser(in_flight * size, last + 1 - first);
+          for (int at = 0; at < count; ++at) products[at] = product(first + at);
+        } else {
+          store_rows<in_flight, false>(
+              team, in_flight,
+              [&](int t, int step) { return product(lesser(first + step * size + t, last)); },
+              [&](int step) { return products + step * size; });
+        }
         team.barrier();
         team.each_atomic([&](int t) {
           const int end = lesser(ends[t], first + in_flight * size);
           if (next[t] >= end) return;
-          sums[t] = add_range(team, sums[t], next[t], end, [&](int entry) { return products[entry - first]; });
+          sums[t] =
+              add_range(team, sums[t], next[t], end, [&](int entry) { return products[entry - first]; });
           next[t] = end;
         });
         team.barrier();

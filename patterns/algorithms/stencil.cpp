@@ -30,12 +30,15 @@ struct FivePoint {
     // An input row of the strip, with a quad of halo on either side.
     const auto source = [&](int row) { return input + Index{top + row} * pitch + margin + left - 1; };
 
-    // What a thread remembers as it goes down its four columns: the last row, and all terms of its result but one.
+    // What a thread remembers as it goes down its four columns: the last row, and all terms of its result but
+    // one.
     auto last = zero_sums<Quad>(team);
     auto partial = zero_sums<Quad>(team);
     const auto take_row = [&](int row, const Quad* quads) {
       Quad* result = output + Index{top + row - 2} * width + left;
       side_by_side<Quad, 2>(team, columns, [&](const auto& threads) {
+        // The next team's, since a CPU's prefetchers lose their way among such short rows.
+        threads.hint(source(row) + columns);
         const auto [before, centre, after] = threads.around(quads + 1);
         if (row >= 2) {
           const auto sum = threads.get(partial) + centre;

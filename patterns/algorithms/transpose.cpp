@@ -42,12 +42,8 @@ struct Transpose {
         });
     if constexpr (Chosen != naive) {
       team.barrier();
-      const auto hint_next_tile = [&](int row) {
-        if (top + Tile < side) hint_reading(source(Tile + row), Tile * word_bytes);
-      };
       turn_square<Tile, team_size>(
-          team, [&](int row, int column) { return tile[slot(Chosen, Tile, row, column)]; }, target, streams,
-          hint_next_tile);
+          team, [&](int row, int column) { return tile[slot(Chosen, Tile, row, column)]; }, target, streams);
     }
   }
 };

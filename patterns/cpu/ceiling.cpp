@@ -10,40 +10,44 @@ const std::vector<std::string> operations{"read", "update", "write", "copy"};
 enum Operation { read, update, write, copy, fill };
 
 using Element = Words<16>;
-constexpr int team_size = 256;
-constexpr Index row_bytes = team_size * sizeof(Element);
+constexpr Index row_bytes = 4 * kib;
+constexpr Index prefetch_bytes = 8 * kib;
 constexpr int idle = -1;
 
 /// Team r runs on the host's thread r, and goes over a piece that no other touches.
-template <int Op, bool Streaming>
+template <int Op, bool Streaming, bool Prefetches>
 struct Pass {
   const int* piece_of;
   Element* data;
   Word* totals;
-  int rows;
+  int elements;
   int laps;
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const int piece = piece_of[team.rank()];
     if (piece == idle) return;
-    const Index start = Index{piece} * rows * team_size;
-    const auto row = [&](int at) { return data + start + Index{at} * team_size; };
-    const auto made = [&](int t, int at, Word seed) {
-      return Element::from([&](int k) { return scramble(4 * static_cast<Word>(start + at * team_size + t) + k + seed); });
-    };
+    const Index start = Index{piece} * elements;
+    const int taken = Op == copy ? elements / 2 : elements;
+    Element* const from = data + start;
+    Element* const to = from + elements - taken;
     auto sums = pooled_sums<Element>(team);
-    for (int lap = 0; lap < laps; ++lap) {
-      if constexpr (Op == read) {
-        add_up<1>(team, sums, rows, [&](int t, int at) { return row(at)[t]; });
-      } else if constexpr (Op == update) {
-        store_rows<1, false>(team, rows, [&](int t, int at) { return row(at)[t] + Element{{1, 1, 1, 1}}; }, row);
-      } else if constexpr (Op == copy) {
-        store_rows<1, Streaming>(
-            team, rows / 2, [&](int t, int at) { return row(at)[t]; }, [&](int at) { return row(rows / 2 + at); });
+    const auto value_of = [&](const auto& threads) {
+      if constexpr (Op == write || Op == fill) {
+        return threads.of([&](int at) {
+          return Element::from(
+              [&](int k) { return scramble(4 * static_cast<Word>(start + at) + k + (Op == write)); });
+        });
       } else {
-        store_rows<1, Streaming>(team, rows, [&](int t, int at) { return made(t, at, Op == write); }, row);
+        if constexpr (Prefetches) threads.hint(from + prefetch_bytes / sizeof(Element));
+        return threads.get(from) + (Op == update ? 1 : 0);
       }
+    };
+    for (int lap = 0; lap < laps; ++lap) {
+      in_vectors<Element, 8>(taken, [&](const auto& threads) {
+        if constexpr (Op == read) return sums.add(value_of(threads));
+        Streaming ? threads.stream(to, value_of(threads)) : threads.set(to, value_of(threads));
+      });
     }
     totals[piece] = total_of(team, sums);
   }
@@ -89,8 +93,13 @@ class Ceiling final : public TeamWorkload {
  private:
   template <int Op, bool Streaming>
   void run_pass(int laps) {
-    device().launch_host_teams(label(), {facts().compute_units, team_size},
-                               Pass<Op, Streaming>{piece_of_.data(), data_.as<Element>(), totals_.data(), rows_, laps});
+    Switch::choose(is("prefetch", "software"), [&](auto prefetches) {
+      using Kernel = Pass<Op, Streaming, (decltype(prefetches)::value && Op != write && Op != fill)>;
+      const auto elements = static_cast<int>(rows_ * row_bytes / sizeof(Element));
+      device().launch_host_teams(
+          label(), {facts().compute_units, 1},
+          Kernel{piece_of_.data(), data_.as<Element>(), totals_.data(), elements, laps});
+    });
   }
 
   std::vector<int> share_out_pieces() const {
@@ -126,7 +135,9 @@ class Ceiling final : public TeamWorkload {
   const Index cores_ = std::ssize(piece_of_) - std::count(piece_of_.begin(), piece_of_.end(), idle);
   const int rows_ = 2 * std::max(1, static_cast<int>(choose_bytes() / (2 * row_bytes)));
   // Enough to hide the launch, and odd, so that a sum's multiple keeps all its bits.
-  const int laps_ = is("level", memory_level) ? 1 : static_cast<int>(2048 * facts().caches[0].bytes / (rows_ * row_bytes)) | 1;
+  const int laps_ = is("level", memory_level)
+                        ? 1
+                        : static_cast<int>(2048 * facts().caches[0].bytes / (rows_ * row_bytes)) | 1;
   const Array<Word> data_ = output<Word>(cores_ * rows_ * row_bytes / word_bytes);
   const Array<Word> totals_ = output<Word>(cores_);
 };
@@ -137,13 +148,19 @@ const Registration registration(
      .summary = "the most that a CPU's caches and memory give to one core, to a NUMA node's, or to all",
      .description =
          "Each core goes over data of its own from end to end, with the widest vectors. It touched that data "
-         "first, and the size lies well inside the level. `update` adds 1 in place, and counts as a read and a "
+         "first, and the size lies well inside the level. `update` adds 1 in place, and counts as a read and "
+         "a "
          "write. A GPU skips it.",
-     .parameters = {choice("level", "that holds the data", {"memory", "L1", "L2", "L3"}),
-                    choice("cores", "that work", {"all", "one", "node"}),
-                    integer("node", "the NUMA node whose cores work, on its own memory", 0, 0, 1023).only_with("cores", {"node"}),
-                    choice("op", "the operation", operations),
-                    choice("stores", "`streaming` is non-temporal", {"cached", "streaming"}).only_with("op", {"write", "copy"})}});
+     .parameters = {
+         choice("level", "that holds the data", {"memory", "L1", "L2", "L3"}),
+         choice("cores", "that work", {"all", "one", "node"}),
+         integer("node", "the NUMA node whose cores work, on its own memory", 0, 0, 1023)
+             .only_with("cores", {"node"}),
+         choice("op", "the operation", operations),
+         choice("prefetch", "`software` also asks for each line 8 KiB ahead", {"software", "hardware"})
+             .only_with("level", {"memory", "L3"}),
+         choice("stores", "`streaming` is non-temporal", {"cached", "streaming"})
+             .only_with("op", {"write", "copy"})}});
 
 }  // namespace
 }  // namespace kapbench::patterns::ceiling

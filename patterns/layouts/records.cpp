@@ -9,6 +9,8 @@ constexpr int in_flight = 8;
 
 template <int Read, bool Columns>
 struct ReadFields {
+  static constexpr int usual_team_size = default_team_size;
+
   const Word* data;
   Word* checksums;
   Index records;
@@ -16,7 +18,17 @@ struct ReadFields {
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    const Index record_distance = Columns ? 1 : fields;
+    // A struct's size is a constant of its program, with which a CPU loads whole vectors and sorts their
+    // lanes.
+    if constexpr (Team::on_host && !Columns) {
+      if (fields == 4) return read(team, 4);
+      if (fields == 8) return read(team, 8);
+    }
+    read(team, Columns ? 1 : fields);
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void read(const Team& team, Index record_distance) const {
     const Index field_distance = Columns ? records : 1;
     const Word* block = data + Index{team.rank()} * steps * team.size() * record_distance;
     auto sums = zero_sums<Word>(team);
@@ -24,8 +36,7 @@ struct ReadFields {
       const Word* record = block + (Index{step} * team.size() + t) * record_distance;
       return Lanes<Word, Read>::from([&](int field) { return record[field * field_distance]; });
     };
-    walk<in_flight / Read>(team, steps, load,
-                           [&](int t, int, const auto& values) { sums[t] += values.total().total(); });
+    add_up<in_flight / Read>(team, sums, steps, load);
     store_checksum(team, sums, checksums);
   }
 };

@@ -21,6 +21,8 @@ KOKKOS_FORCEINLINE_FUNCTION Value follow(int path, int rounds, Value value) {
 
 template <bool Barrier>
 struct Diverge {
+  static constexpr int usual_team_size = default_team_size;
+
   Word* output;
   int paths;
   int path_run;

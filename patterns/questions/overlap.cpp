@@ -7,6 +7,8 @@ using Element = Words<16>;
 constexpr int in_flight = 4;
 
 struct ReadOverlapping {
+  static constexpr int usual_team_size = default_team_size;
+
   const Element* data;
   Word* checksums;
   Index team_distance;

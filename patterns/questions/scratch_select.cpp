@@ -22,6 +22,8 @@ struct Signs {
 
 template <int Chosen>
 struct Pick {
+  static constexpr int usual_team_size = default_team_size;
+
   const float* all_values;
   const float* all_table;
   float* output;
@@ -29,16 +31,23 @@ struct Pick {
   int steps;
   int period;
 
-  /// In adjacent lanes of a vector an index of 0 or 1 needs no gather, but no compiler sees that.
-  KOKKOS_FORCEINLINE_FUNCTION static float pick(const float* m, bool negative, bool in_adjacent_lanes) {
+  KOKKOS_FORCEINLINE_FUNCTION static float pick(const float* row, int at, bool negative,
+                                                bool in_adjacent_lanes) {
+    const float* m = row + at;
+    // A vector has no branch, and needs no gather for an index of 0 or 1: it loads both neighbours and
+    // selects.
+    if (Chosen != blend && in_adjacent_lanes) {
+      const float left = m[0];
+      const float right = m[1];
+      return negative ? right : left;
+    }
     if constexpr (Chosen == branch) {
       if (negative) return m[1];
       return m[0];
     } else if constexpr (Chosen == ternary) {
       return negative ? m[1] : m[0];
     } else if constexpr (Chosen == indexed) {
-      if (in_adjacent_lanes) return negative ? m[1] : m[0];
-      return m[static_cast<int>(negative)];
+      return row[at + static_cast<int>(negative)];
     } else {
       const float weight = negative ? 1.0F : 0.0F;
       return weight * m[1] + (1 - weight) * m[0];
@@ -56,7 +65,7 @@ struct Pick {
     const auto start = [&](int t) { return t * stride % table_span; };
     with_offsets(team, start, [&](const auto& starts) {
       add_up_laps<8>(team, sums, steps, period, [&](int t, int step) {
-        return pick(table + starts[t] + step * table_slide, values[t + step * values_slide] < 0,
+        return pick(table + step * table_slide, starts[t], values[t + step * values_slide] < 0,
                     are_adjacent_lanes(starts));
       });
     });

@@ -10,6 +10,8 @@ constexpr int in_flight = 4;
 
 template <bool AfterWork>
 struct ReadTwice {
+  static constexpr int usual_team_size = default_team_size;
+
   const Word* data;
   Word* output;
   int distance;
@@ -19,6 +21,13 @@ struct ReadTwice {
 
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    // Beside a single round, a CPU would notice the loop over rounds.
+    if (Team::on_host && work == 1) return read_twice(team, 1);
+    read_twice(team, work);
+  }
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void read_twice(const Team& team, int rounds) const {
     const int size = team.size();
     auto sums = zero_sums<Word>(team);
     const auto second_offset = [&](int t) { return t * distance; };
@@ -30,7 +39,8 @@ struct ReadTwice {
         for (int step = 0; step < steps; step += in_flight) {
           const Word* rows = data + step % lap * 2 * size;
           const auto read = [&](const auto& first_of) {
-            return Group::from([&](int k) { return threads.of([&](int t) { return first_of(t)[2 * k * size]; }); });
+            return Group::from(
+                [&](int k) { return threads.of([&](int t) { return first_of(t)[2 * k * size]; }); });
           };
           const auto read_seconds = [&](int wait) {
             return read([&](int t) { return rows + size + seconds[t] + wait; }).total();
@@ -38,11 +48,11 @@ struct ReadTwice {
           Group firsts = read([&](int t) { return rows + t; });
           if constexpr (!AfterWork) sum += read_seconds(0);
           KAPBENCH_KEEP_ROLLED
-          for (int round = 0; round < work; ++round)
+          for (int round = 0; round < rounds; ++round)
             firsts.each([&](int k, const auto& value) { firsts[k] = churn(value); });
           const auto worked = firsts.total();
           sum += worked;
-          if constexpr (AfterWork) sum += read_seconds(static_cast<int>(threads.any_of(worked) & zero));
+          if constexpr (AfterWork) sum += read_seconds(threads.after(worked, zero));
         }
         threads.set(sums, sum);
       });

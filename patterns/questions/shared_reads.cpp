@@ -7,6 +7,8 @@ using InFlight = Constants<1, 4, 8, 16>;
 
 template <int N>
 struct ReadTogether {
+  static constexpr int usual_team_size = default_team_size;
+
   const Word* data;
   Word* output;
   Index team_distance;
@@ -18,7 +20,8 @@ struct ReadTogether {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const Word* block = data + team.rank() * team_distance;
     auto sums = zero_sums<Word>(team);
-    add_up_shared<N>(team, sums, steps, threads_per_address, [&](int step) { return block + Index{step} * row; });
+    add_up_shared<N>(team, sums, steps, threads_per_address,
+                     [&](int step) { return block + Index{step} * row; });
     store_thread_sums(team, sums, output);
   }
 };

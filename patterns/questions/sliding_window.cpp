@@ -19,6 +19,9 @@ struct Window {
 
 template <int Chosen, int N, bool Works>
 struct Slide : Window {
+  // N does nothing for a CPU's whole vectors, so one copy serves.
+  static constexpr int usual_team_size = N == 1 ? default_team_size : 0;
+
   /// Adds f of `load(thread, step)`. The rounds are outermost, so the values in flight stay independent.
   template <class Team, class Sums, class Load>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, Sums& sums, int count, const Load& load) const {
@@ -50,7 +53,7 @@ struct Slide : Window {
     const auto read = [&](int t, int step) {
       return Team::on_host ? (slots + head)[t + step] : slots[wrap(head + t + step)];
     };
-    const auto write = [&](unsigned slot, Word value) {
+    const auto write = [&](auto slot, Word value) {
       slots[slot] = value;
       if constexpr (Team::on_host) slots[slot + capacity] = value;
     };
@@ -62,7 +65,15 @@ struct Slide : Window {
       add(team, sums, stride, read);
       if constexpr (Chosen == ring) {
         team.barrier();
-        team.first(stride, [&](int t) { write(wrap(head + t), next[t]); });
+        if constexpr (Team::on_host) {
+          if (head + stride <= static_cast<unsigned>(capacity)) {
+            team.first(stride, [&](int t) { write(Index{head} + t, next[t]); });
+          } else {
+            for (int t = 0; t < stride; ++t) write(wrap(head + t), next[t]);
+          }
+        } else {
+          team.first(stride, [&](int t) { write(wrap(head + t), next[t]); });
+        }
         team.barrier();
       }
     }
@@ -87,7 +98,7 @@ struct Slide : Window {
         const Word* moved = buffers + front + 1;
         // A CPU would not vectorise the choice, and a GPU would pay for two stores.
         if constexpr (Team::on_host) {
-          side_by_side<Word>(team, [&](const auto& threads) { threads.set(back, threads.get(moved)); });
+          side_by_side<Word, 1>(team, [&](const auto& threads) { threads.set(back, threads.get(moved)); });
           back[size - 1] = x[step + size];
         } else {
           team.each([&](int t) { back[t] = (t == size - 1) ? x[step + size] : moved[t]; });
@@ -104,6 +115,8 @@ struct Slide : Window {
       // A batch that is a single group needs no loop of its own.
       if (batch == N) {
         go_round(team, sums, x, N);
+      } else if (Team::on_host && usual_team_size > 0 && batch == 4) {
+        go_round(team, sums, x, 4);
       } else {
         go_round(team, sums, x, batch);
       }
@@ -138,7 +151,7 @@ class SlidingWindow final : public TeamWorkload {
   void launch() override {
     const Window window{data_.data(), sums_.data(), length_, steps_, work_, batch_, depth_};
     Constants<direct, ping_pong, ring, async, no_fetch>::choose(strategy_, [&](auto strategy) {
-      InFlight::choose(in_flight_, [&](auto n) {
+      InFlight::choose(!facts().is_gpu && team_size_ == default_team_size ? 1 : in_flight_, [&](auto n) {
         Switch::choose(work_ > 0, [&](auto works) {
           constexpr int Chosen = decltype(strategy)::value;
           run(shape_,

@@ -56,7 +56,9 @@ Parameter formula(std::string name, std::string help, Value fallback);
 
 inline constexpr int max_team_size = 1024;
 
-Parameter team_size_parameter(Value fallback = 256);
+inline constexpr int default_team_size = 256;
+
+Parameter team_size_parameter(Value fallback = default_team_size);
 Parameter teams_parameter(Value fallback = "full");
 /// `cache: warm | cold`, which registration adds to every pattern.
 Parameter cache_parameter();

@@ -58,12 +58,14 @@ Ceilings::Reading Ceilings::probe(const std::string& name, const std::string& pa
       // Whatever else runs on a CPU only ever slows a probe down.
       const bool is_cpus = pattern == "ceiling";
       return undisturbed_seconds(
-          run_, {name, workload.get(), is_cpus ? cpu_probe_settings : probe_settings, is_cold(given)}, is_cpus);
+          run_, {name, workload.get(), is_cpus ? cpu_probe_settings : probe_settings, is_cold(given)},
+          is_cpus);
     });
     if (!time) return {};
     const double seconds = time->value;
     const Traffic traffic = workload->traffic();
-    return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds, huge_page_share};
+    return {seconds, static_cast<double>(traffic.read_bytes + traffic.written_bytes) / seconds,
+            huge_page_share};
   } catch (const Unsupported&) {
     return {};
   } catch (const std::exception& error) {
@@ -114,14 +116,18 @@ Ceilings::Reading Ceilings::measure_gpu(const std::string& name, const std::stri
 Ceilings::Reading Ceilings::measure_cpu(const std::string& name, const CeilingRecord& scope) {
   Params given{{"level", scope.level}, {"cores", scope.node ? "node" : scope.cores == 1 ? "one" : "all"}};
   if (scope.node) given.set("node", *scope.node);
-  Reading best;
   // A core can have only so many reads or writes under way, so the two together may be faster.
-  for (const std::string op : {"read", "update", "write", "copy"}) {
-    // An ordinary store makes a CPU read the line first, and one that streams goes past the caches.
-    if (op == "write" && scope.level != memory_level) break;
-    if (op == "write") given.set("stores", "streaming");
-    given.set("op", op);
-    if (const Reading reading = probe(name, "ceiling", given); reading.bytes_per_second > best.bytes_per_second)
+  std::vector<Params> ways{{{"op", "read"}}, {{"op", "update"}}};
+  if (scope.level == "L3" || scope.level == memory_level)
+    ways.push_back({{"op", "update"}, {"prefetch", "hardware"}});
+  // An ordinary store makes a CPU read the line first.
+  for (const char* op : {"write", "copy"}) {
+    if (scope.level == memory_level) ways.push_back({{"op", op}, {"stores", "streaming"}});
+  }
+  Reading best;
+  for (Params& way : ways) {
+    for (const auto& [parameter, value] : given) way.set(parameter, value);
+    if (const Reading reading = probe(name, "ceiling", way); reading.bytes_per_second > best.bytes_per_second)
       best = reading;
   }
   return best;
@@ -131,7 +137,8 @@ void Ceilings::measure(Known& ceiling) {
   CeilingRecord& record = ceiling.record;
   std::string name = "the probe for the ceiling of " + record.level;
   if (++ceiling.tries > 1) name += ", try " + std::to_string(ceiling.tries);
-  const Reading reading = run_.backend().facts().is_gpu ? measure_gpu(name, record.level) : measure_cpu(name, record);
+  const Reading reading =
+      run_.backend().facts().is_gpu ? measure_gpu(name, record.level) : measure_cpu(name, record);
   if (reading.bytes_per_second <= record.bytes_per_second) return;
   record.bytes_per_second = reading.bytes_per_second;
   record.huge_page_share = reading.huge_page_share;

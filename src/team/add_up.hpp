@@ -58,13 +58,26 @@ KOKKOS_FORCEINLINE_FUNCTION auto total_of([[maybe_unused]] const Team& team, con
   }
 }
 
-/// Adds `load(threads, step)` of all steps to the sums of those threads that fill vectors, and gives the others.
-template <class Team, class Sums, class Load>
-KOKKOS_FORCEINLINE_FUNCTION LeftOverThreads add_up_vectors(const Team& team, Sums& sums, int steps, const Load& load) {
+/// Adds `load(threads, step)` of all steps to the sums of those threads that fill vectors, and gives the
+/// others.
+template <int Registers = 8, class Team, class Sums, class Load>
+KOKKOS_FORCEINLINE_FUNCTION LeftOverThreads add_up_vectors(const Team& team, Sums& sums, int steps,
+                                                           const Load& load) {
   using T = std::remove_reference_t<decltype(sums[0])>;
   if constexpr (is_pool<Sums>) {
     for (int step = 0; step < steps; ++step)
       in_vectors<T, 8>(team.size(), [&](const auto& threads) { sums.add(load(threads, step)); });
+  } else if constexpr (fits_in_registers<T, Team::known_size>) {
+    const SimdThreads<Team::known_size> threads{0};
+    constexpr int part = std::min(Team::known_size, ThreadsIn<T, Registers>::value);
+    auto sum = threads.get(sums);
+    for (int step = 0; step < steps; ++step) {
+      unrolled<Team::known_size / part>([&](int k) {
+        const auto values = load(SimdThreads<part>{k * part}, step);
+        values.each([&](int at) { sum.vectors[k * values.count + at] += values.vectors[at]; });
+      });
+    }
+    threads.set(sums, sum);
   } else {
     for (int first = 0; first < steps; first += steps_in_registers) {
       const int end = lesser(steps, first + steps_in_registers);
@@ -75,7 +88,17 @@ KOKKOS_FORCEINLINE_FUNCTION LeftOverThreads add_up_vectors(const Team& team, Sum
       });
     }
   }
-  return {team.size() - team.size() % ThreadsIn<T, 1>::value, team.size()};
+  return left_over_threads<T>(team);
+}
+
+/// A sum of plain numbers takes the total of Lanes.
+template <class Sum, class Value>
+KOKKOS_FORCEINLINE_FUNCTION Sum as_sum(const Value& value) {
+  if constexpr (std::is_arithmetic_v<Sum> && !std::is_arithmetic_v<Value>) {
+    return value.total();
+  } else {
+    return value;
+  }
 }
 
 struct AsLoaded {
@@ -83,22 +106,27 @@ struct AsLoaded {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Values& /*values*/) const {}
 };
 
-/// Adds `load(thread, step)` of all steps to each thread's sum. `rework(values)` may first change the Lanes of
-/// values in flight, which on a CPU are Simd.
+/// Adds `load(thread, step)` of all steps to each thread's sum. `rework(values)` may first change the Lanes
+/// of values in flight, which on a CPU are Simd.
 template <int N, class Team, class Sums, class Load, class Rework = AsLoaded>
 KOKKOS_FORCEINLINE_FUNCTION void add_up(const Team& team, Sums& sums, int steps, const Load& load,
                                         const Rework& rework = {}) {
+  using Sum = std::remove_reference_t<decltype(sums[0])>;
   const auto add = [&](int thread, int, auto values) {
     rework(values);
-    sums[thread] += values.total();
+    sums[thread] += as_sum<Sum>(values.total());
   };
-  if constexpr (Team::on_host) {
-    const LeftOverThreads rest = add_up_vectors(team, sums, steps, [&](const auto& threads, int step) {
-      const auto loaded = [&](int) { return threads.of([&](int thread) { return load(thread, step); }); };
-      auto values = Lanes<decltype(loaded(0)), 1>::from(loaded);
-      rework(values);
-      return values[0];
-    });
+  if constexpr (Team::on_host && has_simd<Sum>) {
+    constexpr int registers = sizeof(load(0, 0)) > sizeof(Sum) ? 1 : 8;
+    const LeftOverThreads rest =
+        add_up_vectors<registers>(team, sums, steps, [&](const auto& threads, int step) {
+          const auto loaded = [&](int) {
+            return threads.of([&](int thread) { return as_sum<Sum>(load(thread, step)); });
+          };
+          auto values = Lanes<decltype(loaded(0)), 1>::from(loaded);
+          rework(values);
+          return values[0];
+        });
     if (rest.start < rest.end) walk<N>(rest, steps, load, add);
   } else {
     walk<N>(team, steps, load, add);
@@ -130,22 +158,30 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_laps(const Team& team, Sums& sums, int s
 template <int N, class Team, class Sums, class Load>
 KOKKOS_FORCEINLINE_FUNCTION void add_up_around(const Team& team, Sums& sums, int steps, unsigned length,
                                                unsigned position, unsigned advance, const Load& load) {
-  KAPBENCH_KEEP_ROLLED
-  for (int step = 0; step < steps; step += N) {
-    const auto rows = Lanes<unsigned, N>::from([&](int) {
-      const unsigned row = position;
-      // Below the length, the difference wraps around and is the greater.
-      position = lesser(position + advance, position + advance - length);
-      return row;
-    });
-    // A GPU has no time for 64-bit sums, and a CPU uses no vector loads for ones that might wrap around.
-    if constexpr (Team::on_host) {
-      add_up<N>(team, sums, N, [&](int thread, int k) { return load(Index{rows[k]} + thread); });
-    } else {
-      team.each([&](int thread) {
-        sums[thread] += load_together<N>([&](int k) { return load(rows[k] + thread); }).total();
+  const auto next_row = [&](unsigned& at) {
+    const unsigned row = at;
+    // Below the length, the difference wraps around and is the greater.
+    at = lesser(at + advance, at + advance - length);
+    return row;
+  };
+  const auto& rest = left_over_threads<std::remove_reference_t<decltype(sums[0])>>(team);
+  if constexpr (Team::on_host) {
+    unsigned ahead = position;
+    for (int step = 0; step < steps; ++step) {
+      // A CPU uses no vector loads at 32-bit sums, which might wrap around.
+      const Index row = next_row(ahead);
+      add_up_vectors(team, sums, 1, [&](const auto& threads, int) {
+        return threads.of([&](int t) { return load(row + t); });
       });
     }
+    if (rest.start == rest.end) return;
+  }
+  KAPBENCH_KEEP_ROLLED
+  for (int step = 0; step < steps; step += N) {
+    const auto rows = Lanes<unsigned, N>::from([&](int) { return next_row(position); });
+    rest.each([&](int thread) {
+      sums[thread] += load_together<N>([&](int k) { return load(rows[k] + thread); }).total();
+    });
   }
 }
 
@@ -165,15 +201,31 @@ KOKKOS_FORCEINLINE_FUNCTION T add_range(const Team& /*team*/, T sum, int first, 
 /// Words past the end of a row that `add_up_shared` may load, and drop.
 inline constexpr int shared_row_slack = 16;
 
-/// Thread t adds up `row(step)[t / sharers]`. A CPU loads a vector and spreads its first words over the lanes.
+/// Thread t adds up `row(step)[t / sharers]`. A CPU loads a vector and spreads its first words over the
+/// lanes.
 template <int N, class Team, class Sums, class Row>
-KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int steps, int sharers, const Row& row) {
+KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int steps, int sharers,
+                                               const Row& row) {
   const auto columns = team.per_thread([&](int t) { return thread_quotient(team, t, sharers); });
   const auto load = [&](int t, int step) { return row(step)[columns[t]]; };
   if constexpr (Team::on_host) {
     if (sharers == 1) return add_up<N>(team, sums, steps, [&](int t, int step) { return row(step)[t]; });
+    if constexpr (Team::known_size > 0) {
+      const auto add_if = [&](auto count) {
+        if (sharers != count) return false;
+        add_up_vectors(team, sums, steps, [&](const auto& threads, int step) {
+          return threads.template spread<decltype(count)::value>(row(step));
+        });
+        return true;
+      };
+      if (add_if(Constant<2>{}) || add_if(Constant<4>{}) || add_if(Constant<8>{}) || add_if(Constant<16>{}) ||
+          add_if(Constant<32>{})) {
+        return;
+      }
+    }
     using Lanes = ThreadsIn<std::remove_reference_t<decltype(sums[0])>, 1>;
-    const auto lanes = team.per_thread([&](int t) { return columns[t] - thread_quotient(team, t & -Lanes::value, sharers); });
+    const auto lanes = team.per_thread(
+        [&](int t) { return columns[t] - thread_quotient(team, t & -Lanes::value, sharers); });
     const LeftOverThreads rest = add_up_vectors(team, sums, steps, [&](const auto& threads, int step) {
       return threads.spread(row(step), columns, lanes);
     });

@@ -9,24 +9,26 @@ namespace kapbench {
 
 /// A team on a CPU. One host thread plays all its logical threads, as the lanes of its vectors. GpuTeam has
 /// the same members; a kernel takes either.
-class HostTeam {
+template <int KnownSize>
+class HostTeamOf {
  public:
   static constexpr bool on_host = true;
+  static constexpr int known_size = KnownSize;  ///< 0 if only the launch tells
   static constexpr int scratch_alignment = 64;
 
   template <class T>
   struct PerThread {
-    alignas(64) T values[max_team_size];
+    alignas(64) T values[KnownSize > 0 ? KnownSize : max_team_size];
 
     KOKKOS_FORCEINLINE_FUNCTION T& operator[](int thread) { return values[thread]; }
     KOKKOS_FORCEINLINE_FUNCTION const T& operator[](int thread) const { return values[thread]; }
   };
 
-  HostTeam(int rank, int size, void* scratch) : rank_(rank), size_(size), scratch_(scratch) {}
+  HostTeamOf(int rank, int size, void* scratch) : rank_(rank), size_(size), scratch_(scratch) {}
 
   /// Which team of the launch this is.
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return rank_; }
-  KOKKOS_FORCEINLINE_FUNCTION int size() const { return size_; }
+  KOKKOS_FORCEINLINE_FUNCTION int size() const { return KnownSize > 0 ? KnownSize : size_; }
 
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
@@ -36,7 +38,7 @@ class HostTeam {
   /// Runs `body(thread)` for each thread, in no order: no thread may read what another writes in it.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(const Body& body) const {
-    first(size_, body);
+    first(size(), body);
   }
 
   /// The same for the threads below `count`, which is at most the team's size.
@@ -51,7 +53,7 @@ class HostTeam {
   /// As `each`, for a body in which threads may meet at an `atomic_add`.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each_atomic(const Body& body) const {
-    for (int thread = 0; thread < size_; ++thread) body(thread);
+    for (int thread = 0; thread < size(); ++thread) body(thread);
   }
 
   /// No other host thread sees this team's scratch.
@@ -90,7 +92,7 @@ class HostTeam {
 #ifndef KAPBENCH_DEVICE_PASS
 #pragma omp simd reduction(+ : total)
 #endif
-    for (int thread = 0; thread < size_; ++thread) total += term(thread);
+    for (int thread = 0; thread < size(); ++thread) total += term(thread);
     return total;
   }
 
@@ -100,17 +102,27 @@ class HostTeam {
   void* scratch_;
 };
 
+using HostTeam = HostTeamOf<0>;
+
 /// A kernel without its type, so that each host backend's `parallel_for` is compiled once for all patterns.
 struct HostKernel {
   const void* functor;
   void (*run_team)(const void* functor, HostTeam team);
 };
 
-/// The copy tells the compiler that no store changes the kernel's members.
+/// The copy tells the compiler that no store changes the kernel's members. A kernel that names its
+/// `usual_team_size` is compiled once more for that, so that its state can stay in registers across barriers.
 template <class Kernel>
 [[gnu::flatten]] void run_host_team([[maybe_unused]] const void* functor, [[maybe_unused]] HostTeam team) {
 #ifndef KAPBENCH_DEVICE_PASS
   const Kernel kernel = *static_cast<const Kernel*>(functor);
+  if constexpr (requires {
+                  requires Kernel::usual_team_size >
+                  0;
+                }) {
+    if (team.size() == Kernel::usual_team_size)
+      return kernel(HostTeamOf<Kernel::usual_team_size>(team.rank(), team.size(), team.scratch<void>()));
+  }
   kernel(team);
 #endif
 }

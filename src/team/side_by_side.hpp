@@ -54,8 +54,14 @@ struct OneThread {
             Lanes<T, N>::from([&](int k) { return k == N - 1 ? after : centre[k + 1]; })};
   }
 
-  /// One word of the value, to make an address wait for it.
-  KOKKOS_FORCEINLINE_FUNCTION static Word any_of(Word value) { return value; }
+  /// 0, for a GPU's address that is to wait for the value. A CPU's core runs ahead whatever the source says.
+  KOKKOS_FORCEINLINE_FUNCTION static int after(Word value, Word zero) {
+    return static_cast<int>(value & zero);
+  }
+
+  /// Asks a CPU to bring their part of a row into its caches.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION void hint(const T* /*row*/) const {}
 
   /// `follow(path, value)`, with each thread's own path, which is below 32.
   template <class Paths, class Follow>
@@ -77,7 +83,8 @@ struct SimdThreads {
 
   template <class Value>
   KAPBENCH_HOST_INLINE auto of(const Value& value) const {
-    return Simd<std::remove_cvref_t<decltype(value(0))>, Threads>::of([&](int lane) { return value(first + lane); });
+    return Simd<std::remove_cvref_t<decltype(value(0))>, Threads>::of(
+        [&](int lane) { return value(first + lane); });
   }
 
   template <class Row>
@@ -103,14 +110,29 @@ struct SimdThreads {
     return Neighbourhood<Values>{Values::load(numbers - 1), Values::load(numbers), Values::load(numbers + 1)};
   }
 
-  /// `row[columns[t]]`, where `lanes[t]` is how far that column lies past the one of its vector's first thread.
+  /// `row[columns[t]]`, where `lanes[t]` is how far that column lies past the one of its vector's first
+  /// thread.
   template <class Numbers>
   KAPBENCH_HOST_INLINE auto spread(const Word* row, const Numbers& columns, const Numbers& lanes) const {
     using Words = Simd<Word, Threads>;
     const typename Words::Tag tag;
     return Words::from([&](int k) {
       const int thread = first + k * Words::width;
-      return hn::TableLookupLanes(hn::LoadU(tag, row + columns[thread]), hn::SetTableIndices(tag, &lanes[thread]));
+      return hn::TableLookupLanes(hn::LoadU(tag, row + columns[thread]),
+                                  hn::SetTableIndices(tag, &lanes[thread]));
+    });
+  }
+
+  /// The same for `row[t / Sharers]`, a power of two.
+  template <int Sharers>
+  KAPBENCH_HOST_INLINE auto spread(const Word* row) const {
+    using Words = Simd<Word, Threads>;
+    const typename Words::Tag tag;
+    const auto lanes = hn::ShiftRight<std::countr_zero(unsigned{Sharers})>(hn::Iota(tag, 0));
+    return Words::from([&](int k) {
+      const Word* const start = row + (first + k * Words::width) / Sharers;
+      if constexpr (Sharers >= Words::width) return hn::Set(tag, *start);
+      return hn::TableLookupLanes(hn::LoadU(tag, start), hn::IndicesFromVec(tag, lanes));
     });
   }
 
@@ -124,24 +146,32 @@ struct SimdThreads {
     // Each round rotates the bits of an element's row and column by one.
     unrolled<std::countr_zero(unsigned{Threads})>([&](int) {
       rows = Square::from([&](int row) {
-        const auto low = rows[2 * row % Threads].vectors[0];
-        const auto high = rows[2 * row % Threads + 1].vectors[0];
-        return Row{{2 * row < Threads ? hn::ConcatEven(tag, high, low) : hn::ConcatOdd(tag, high, low)}};
+        const auto low = rows[2 * row % Threads][0];
+        const auto high = rows[2 * row % Threads + 1][0];
+        return Row::from([&](int) {
+          return 2 * row < Threads ? hn::ConcatEven(tag, high, low) : hn::ConcatOdd(tag, high, low);
+        });
       });
     });
     return rows;
   }
 
-  KAPBENCH_HOST_INLINE static Word any_of(const Simd<Word, Threads>& value) { return value.first(); }
+  KAPBENCH_HOST_INLINE static int after(const Simd<Word, Threads>& /*value*/, Word /*zero*/) { return 0; }
+
+  template <class T>
+  KAPBENCH_HOST_INLINE void hint(const T* row) const {
+    hint_reading(row + first, Threads * sizeof(T));
+  }
 
   /// As in a warp, all lanes go down each path that one of them takes, and keep the result of their own.
   template <class Paths, class Follow>
-  KAPBENCH_HOST_INLINE auto branch(const Paths& paths, Simd<Word, Threads> value, const Follow& follow) const {
+  KAPBENCH_HOST_INLINE auto branch(const Paths& paths, Simd<Word, Threads> value,
+                                   const Follow& follow) const {
     using Words = Simd<Word, Threads>;
     const typename Words::Tag tag;
     const Words own = Words::load(&paths[first]);
     auto taken = hn::Zero(tag);
-    Words::each([&](int k) { taken = hn::Or(taken, hn::Xor(own.vectors[k], hn::Set(tag, paths[first]))); });
+    Words::each([&](int k) { taken = hn::Or(taken, hn::Xor(own[k], hn::Set(tag, paths[first]))); });
     Word left = Word{1} << paths[first];
     if (!hn::AllTrue(tag, hn::Eq(taken, hn::Zero(tag)))) {
       for (int lane = 0; lane < Threads; ++lane) left |= Word{1} << paths[first + lane];
@@ -149,9 +179,8 @@ struct SimdThreads {
     for (; left != 0; left &= left - 1) {
       const int path = __builtin_ctz(left);
       const Words followed = follow(path, value);
-      value = Words::from([&](int k) {
-        return hn::IfThenElse(hn::Eq(own.vectors[k], hn::Set(tag, path)), followed.vectors[k], value.vectors[k]);
-      });
+      value = Words::from(
+          [&](int k) { return hn::IfThenElse(hn::Eq(own[k], hn::Set(tag, path)), followed[k], value[k]); });
     }
     return value;
   }
@@ -159,7 +188,12 @@ struct SimdThreads {
 
 #endif
 
-/// Calls `body(threads)` for as many of the first `count` threads as fill whole vectors, and gives their number.
+/// Whether a T of each of so many threads takes half a CPU's registers at most.
+template <class T, int Threads>
+inline constexpr bool fits_in_registers = Threads > 0 && Threads <= ThreadsIn<T, vector_registers / 2>::value;
+
+/// Calls `body(threads)` for as many of the first `count` threads as fill whole vectors, and gives their
+/// number.
 template <class T, int Registers, class Body>
 KOKKOS_FORCEINLINE_FUNCTION int in_vectors(int count, const Body& body) {
   constexpr int many = ThreadsIn<T, Registers>::value;
@@ -177,7 +211,8 @@ KOKKOS_FORCEINLINE_FUNCTION int in_vectors(int count, const Body& body) {
 template <class T, int Registers = 8, class Team, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void side_by_side(const Team& team, int count, const Body& body) {
   if constexpr (Team::on_host) {
-    for (int thread = in_vectors<T, Registers>(count, body); thread < count; ++thread) body(OneThread{thread});
+    for (int thread = in_vectors<T, Registers>(count, body); thread < count; ++thread)
+      body(OneThread{thread});
   } else {
     team.first(count, [&](int thread) { body(OneThread{thread}); });
   }
@@ -210,6 +245,16 @@ struct LeftOverThreads {
     first(end, body);
   }
 };
+
+/// Those that `in_vectors` does not serve. On a GPU, that is the team.
+template <class T, class Team>
+KOKKOS_FORCEINLINE_FUNCTION decltype(auto) left_over_threads(const Team& team) {
+  if constexpr (Team::on_host) {
+    return LeftOverThreads{team.size() - team.size() % ThreadsIn<T, 1>::value, team.size()};
+  } else {
+    return team;
+  }
+}
 
 /// `dividend / divisor`, for the numbers of a team's threads. A CPU has no vector instruction for that, but
 /// at this size floats are exact.

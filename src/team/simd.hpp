@@ -14,6 +14,20 @@ struct Simd;
 template <class T, int Registers>
 struct ThreadsIn;
 
+/// Whether vectors of any CPU can hold a T for each thread.
+template <class T>
+inline constexpr bool has_simd =
+    std::is_same_v<T, Word> || std::is_same_v<T, int> || std::is_same_v<T, float> ||
+    std::is_same_v<T, double> || std::is_same_v<T, std::uint64_t>;
+template <class T, int N>
+inline constexpr bool has_simd<Lanes<T, N>> = std::is_arithmetic_v<T>&& has_simd<T> && sizeof(T) * N <= 16;
+
+#if defined(__x86_64__) && !defined(__AVX512F__)
+inline constexpr int vector_registers = 16;
+#else
+inline constexpr int vector_registers = 32;
+#endif
+
 }  // namespace kapbench
 
 #ifndef KAPBENCH_DEVICE_PASS
@@ -49,11 +63,17 @@ struct NumbersOf<Lanes<T, N>> : Constant<N> {
 
 #define KAPBENCH_HOST_INLINE [[gnu::always_inline]] inline
 
+/// Highway keeps all integers in vectors of one type, which g++ then copies in every round of a loop.
+template <class Number>
+struct TypedVector {
+  using type [[gnu::vector_size(vector_bytes)]] = Number;
+};
+
 template <class T, int Threads>
 struct Simd {
   using Number = typename NumbersOf<T>::Number;
   using Tag = hn::ScalableTag<Number>;
-  using Vector = hn::Vec<Tag>;
+  using Vector = typename TypedVector<Number>::type;
   static constexpr int width = vector_bytes / sizeof(Number);
   static constexpr int count = Threads * sizeof(T) / vector_bytes;
 
@@ -62,9 +82,19 @@ struct Simd {
   /// Register k holds `make(k)`.
   template <class Make>
   KAPBENCH_HOST_INLINE static Simd from(const Make& make) {
-    return [&]<int... K>(std::integer_sequence<int, K...>) {
-      return Simd{{make(K)...}};
-    }(std::make_integer_sequence<int, count>{});
+    Simd made;
+    each([&](int k) { made.vectors[k] = __builtin_bit_cast(Vector, make(k)); });
+    return made;
+  }
+
+  template <class Use>
+  KAPBENCH_HOST_INLINE static void each(const Use& use) {
+    unrolled<count>(use);
+  }
+
+  /// Register k, for Highway.
+  KAPBENCH_HOST_INLINE hn::Vec<Tag> operator[](int k) const {
+    return __builtin_bit_cast(hn::Vec<Tag>, vectors[k]);
   }
 
   KAPBENCH_HOST_INLINE static Simd all(Number number) {
@@ -90,46 +120,40 @@ struct Simd {
   }
 
   KAPBENCH_HOST_INLINE void store(void* start) const {
-    each([&](int k) { hn::StoreU(vectors[k], Tag{}, static_cast<Number*>(start) + k * width); });
+    each([&](int k) { hn::StoreU((*this)[k], Tag{}, static_cast<Number*>(start) + k * width); });
   }
 
   /// Past the caches. `start` is a multiple of a vector's size.
   KAPBENCH_HOST_INLINE void stream(void* start) const {
 #if HWY_ARCH_X86 && HWY_TARGET != HWY_EMU128
-    each([&](int k) { hn::Stream(vectors[k], Tag{}, static_cast<Number*>(start) + k * width); });
+    each([&](int k) { hn::Stream((*this)[k], Tag{}, static_cast<Number*>(start) + k * width); });
 #else
-    Words<16> pieces[sizeof vectors / 16];
-    store(pieces);
-    for (std::size_t k = 0; k < std::size(pieces); ++k) store_streaming(static_cast<Words<16>*>(start) + k, pieces[k]);
+    constexpr int pieces = sizeof vectors / 16;
+    Words<16> words[pieces];
+    store(words);
+    for (int k = 0; k < pieces; ++k) store_streaming(static_cast<Words<16>*>(start) + k, words[k]);
 #endif
   }
 
-  KAPBENCH_HOST_INLINE Number first() const { return hn::GetLane(vectors[0]); }
-
   /// Of all numbers of all threads.
   KAPBENCH_HOST_INLINE Number total() const {
-    Vector sum = hn::Zero(Tag{});
-    each([&](int k) { sum = hn::Add(sum, vectors[k]); });
+    auto sum = hn::Zero(Tag{});
+    each([&](int k) { sum = hn::Add(sum, (*this)[k]); });
     return hn::GetLane(hn::SumOfLanes(Tag{}, sum));
   }
 
   KAPBENCH_HOST_INLINE Simd operator+(const Simd& other) const {
-    return from([&](int k) { return hn::Add(vectors[k], other.vectors[k]); });
+    return from([&](int k) { return vectors[k] + other.vectors[k]; });
   }
   KAPBENCH_HOST_INLINE Simd operator-(const Simd& other) const {
-    return from([&](int k) { return hn::Sub(vectors[k], other.vectors[k]); });
+    return from([&](int k) { return vectors[k] - other.vectors[k]; });
   }
   KAPBENCH_HOST_INLINE Simd operator*(const Simd& other) const {
-    return from([&](int k) { return hn::Mul(vectors[k], other.vectors[k]); });
+    return from([&](int k) { return vectors[k] * other.vectors[k]; });
   }
   KAPBENCH_HOST_INLINE Simd operator+(Number number) const { return *this + all(number); }
   KAPBENCH_HOST_INLINE Simd operator*(Number number) const { return *this * all(number); }
   KAPBENCH_HOST_INLINE Simd& operator+=(const Simd& other) { return *this = *this + other; }
-
-  template <class Use>
-  KAPBENCH_HOST_INLINE static void each(const Use& use) {
-    [&]<int... K>(std::integer_sequence<int, K...>) { (use(K), ...); }(std::make_integer_sequence<int, count>{});
-  }
 };
 
 template <int Threads>

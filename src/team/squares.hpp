@@ -1,7 +1,7 @@
 #pragma once
 
-// A team of `Threads` moves a square of words. On a GPU it covers a few rows at a time, and each thread has all
-// its loads in flight.
+// A team of `Threads` moves a square of words. On a GPU it covers a few rows at a time, and each thread has
+// all its loads in flight.
 
 #include "team/side_by_side.hpp"
 #include "team/steps.hpp"
@@ -12,7 +12,8 @@ namespace kapbench {
 template <int Side, int Threads, class Team, class Load, class Store>
 KOKKOS_FORCEINLINE_FUNCTION void move_square(const Team& team, const Load& load, const Store& store) {
   if constexpr (Team::on_host) {
-    for (int row = 0; row < Side; ++row) team.first(Side, [&](int column) { store(row, column, load(row, column)); });
+    for (int row = 0; row < Side; ++row)
+      team.first(Side, [&](int column) { store(row, column, load(row, column)); });
   } else {
     constexpr int rows_at_once = Threads / Side;
     constexpr int steps = Side / rows_at_once;
@@ -26,10 +27,10 @@ KOKKOS_FORCEINLINE_FUNCTION void move_square(const Team& team, const Load& load,
 }
 
 /// Sets `target(row)[column]` to `load(column, row)`. A GPU's threads read down a column. A CPU reads along
-/// rows and turns them in its registers, and calls `meanwhile(row)` for each row that it stores.
-template <int Side, int Threads, class Team, class Load, class Target, class Meanwhile>
+/// rows and turns them in its registers.
+template <int Side, int Threads, class Team, class Load, class Target>
 KOKKOS_FORCEINLINE_FUNCTION void turn_square(const Team& team, const Load& load, const Target& target,
-                                             [[maybe_unused]] bool streams, [[maybe_unused]] const Meanwhile& meanwhile) {
+                                             [[maybe_unused]] bool streams) {
   if constexpr (Team::on_host) {
     constexpr int width = ThreadsIn<decltype(load(0, 0)), 1>::value;
     for (int left = 0; left < Side; left += width) {
@@ -40,7 +41,6 @@ KOKKOS_FORCEINLINE_FUNCTION void turn_square(const Team& team, const Load& load,
         turned.each([&](int k, const auto& values) { values.store(&band[k][top]); });
       }
       for (int k = 0; k < width; ++k) {
-        meanwhile(left + k);
         in_vectors<Word, Side / width>(Side, [&](const auto& threads) {
           const auto values = threads.get(band[k]);
           streams ? threads.stream(target(left + k), values) : threads.set(target(left + k), values);

@@ -15,8 +15,11 @@ experiments:
     params: {<<: *odd, form: [branch, ternary, index, blend], stride: [1, 32], sign_run: 3, steps: [1, 77]}
   - pattern: shared_reads
     params: {<<: *odd, threads_per_address: [1, 5], data: [own, same], in_flight: [1, 4, 8, 16], steps: 23}
+  - name: sharers
+    pattern: shared_reads
+    params: {threads_per_address: [2, 3, 4, 8, 16, 32, 41, 1024], team_size: [256, 1000], steps: 70, teams: 2}
   - pattern: second_read
-    params: {<<: *odd, when: [at_once, after_work], second: [next_row, scattered], work: [0, 2], steps: 20}
+    params: {<<: *odd, when: [at_once, after_work], second: [next_row, scattered], work: [0, 1, 2], steps: 20}
   - pattern: divergence
     params: {<<: *odd, paths: [1, 7, 32], path_run: [1, 5], barrier: [none, every_step], work: 3, steps: 5}
   - pattern: overlap
@@ -41,6 +44,9 @@ experiments:
   - pattern: records
     params: {layout: [array_of_structs, struct_of_arrays], fields: [8, 11], fields_read: [1, 2, 4, 8], size: 400 KB,
              team_size: [33, 256]}
+  - name: short-records
+    pattern: records
+    params: {fields: 4, fields_read: [1, 2, 4], size: 400 KB, team_size: [33, 256]}
   - pattern: gather
     params: {run: [1, 7], size: [4, 50 KB], in_flight: [1, 4, 8]}
   - pattern: bank_conflicts
@@ -87,6 +93,9 @@ experiments:
          element_bytes: [4, 8, 16], in_flight: [1, 32], team_size: 256, steps: 37, teams: 2}
       - {index: [thread + step, thread ^ step], element_bytes: [4, 8, 16], in_flight: [2, 4, 16], team_size: 1, steps: 19,
          teams: 1}
+  # Past the caches a CPU's stores stream, from rows that are aligned and rows that are not.
+  - {name: large-transpose, pattern: transpose, params: {variant: padded, size: 1.1 LLC}}
+  - {name: large-stencil, pattern: stencil, params: {width: 1100, size: 1.1 LLC}}
   - name: auto
     pattern: stream
     params: {op: copy, size: 300004, access_bytes: auto, in_flight: auto, team_size: auto}

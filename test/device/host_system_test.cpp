@@ -1,3 +1,4 @@
+#include <cstring>
 #include <fstream>
 
 #include "backends/host/host_machine.hpp"
@@ -22,6 +23,22 @@ TEST(CpuTicks, OnlyALargeShareOfStolenTimeCounts) {
   EXPECT_TRUE((CpuTicks{1090, 510}).much_stolen_since(before));
   EXPECT_FALSE((CpuTicks{1091, 510}).much_stolen_since(before));
   EXPECT_FALSE((CpuTicks{1000, 501}).much_stolen_since(before));
+}
+
+TEST(HugePages, AreCountedInTheMappingsThatWereAskedAbout) {
+  const SystemFolder folder;
+  folder.write("smaps",
+               "1000-3000 rw-p 00000000 00:00 0\nRss: 400 kB\nAnonHugePages: 100 kB\nVmFlags: rd wr\n"
+               "3000-5000 rw-p 00000000 00:00 0 /a file\nRss: 600 kB\nAnonHugePages: 600 kB\n");
+  const auto share = [&](const std::vector<std::uintptr_t>& places) {
+    std::vector<const void*> addresses(places.size());
+    std::memcpy(addresses.data(), places.data(), places.size() * sizeof(void*));
+    return share_in_huge_pages(addresses, folder.path() / "smaps");
+  };
+  EXPECT_EQ(share({0x2fff}), 0.25);
+  EXPECT_EQ(share({0x3000}), 1);
+  EXPECT_EQ(share({0x1000, 0x4000}), 0.7);
+  EXPECT_EQ(share({0x5000}), std::nullopt);
 }
 
 TEST(ControlGroup, TheTightestLimitLessWhatCannotGiveWayIsLeft) {

@@ -51,7 +51,9 @@ TEST_P(OnEachBackend, NoPatternVerifiesWithoutItsLaunch) {
   // All but `kernel`, and the two that only the tests have.
   EXPECT_EQ(smoke.experiments.size(), pattern_catalog().size() - 3);
   for (const Experiment& experiment : smoke.experiments) {
-    if (experiment.pattern == "empty") continue;
+    const std::set<std::string> for_cpus{"ceiling", "lookups", "false_sharing"};
+    if (experiment.pattern == "empty" || (backend().facts().is_gpu && for_cpus.contains(experiment.pattern)))
+      continue;
     for (const Params& params :
          expand_cases(experiment, find_pattern(pattern_catalog(), experiment.pattern))) {
       const auto idle = workload(experiment.pattern, params);

@@ -80,6 +80,7 @@ class Device : public Backend {
   };
 
   const DeviceFacts& facts() const override { return stated; }
+  std::vector<int> nodes_of_threads() const override { return nodes; }
   Index available_bytes() override { return stated.memory_bytes - allocated; }
   std::unique_ptr<Workload> make_workload(const std::string& pattern, const Params& params,
                                           const std::string& label) override {
@@ -123,6 +124,7 @@ class Device : public Backend {
                      .scratch_bytes = 48 * kib,
                      .caches = {{"L1", 256 * kib, 132}, {"L2", 50 * mib, 1}}};
   std::function<Behaviour(const std::string& pattern, const Params& params)> behave;
+  std::vector<int> nodes;
   double timer_seconds = 0;
   double flush_seconds = 0.02;
   bool hot = false;

@@ -44,6 +44,7 @@ const std::map<std::string, Rule> rules{
      [](const Trace& trace, const Params&) {
        return Counted{trace.scratch.loaded, 0};
      }},
+    {"ceiling", first_buffer},
     {"custom",
      [](const Trace& trace, const Params& params) {
        if (params.is("space", "global")) return first_buffer(trace, params);
@@ -52,6 +53,7 @@ const std::map<std::string, Rule> rules{
      }},
     {"divergence", all_loads},
     {"empty", all_loads},
+    {"false_sharing", first_buffer},
     {"footprint", all_loads},
     {"gather",
      [](const Trace& trace, const Params& params) {
@@ -59,13 +61,15 @@ const std::map<std::string, Rule> rules{
        return first_buffer(trace, params);
      }},
     {"gemv", each_operand_once},
+    {"lookups", all_loads},
     {"occupancy", all_loads},
     {"overlap", all_loads},
     {"pointer_chase", first_buffer},
     {"records", all_loads},
     {"scratch_select",
      [](const Trace& trace, const Params& params) {
-       return Counted{params.is("form", "blend") ? trace.scratch.loaded / 3 * 2 : trace.scratch.loaded, 0};
+       const bool loads_both = params.is("form", "blend") || params.number("stride") == 1;
+       return Counted{loads_both ? trace.scratch.loaded / 3 * 2 : trace.scratch.loaded, 0};
      }},
     {"second_read", all_loads},
     {"sector_chunks", first_buffer},
@@ -73,7 +77,7 @@ const std::map<std::string, Rule> rules{
     {"sliding_window",
      [](const Trace& trace, const Params& params) {
        if (params.is("strategy", "direct")) return first_buffer(trace, params);
-       const Index moved = params.is("strategy", "ping_pong") ? params.number("team_size") - 1 : 0;
+       const Index moved = params.is("strategy", "ping_pong") ? params.number("team_size") : 0;
        return Counted{trace.scratch.loaded - 4 * moved * params.number("steps") * trace.stated.teams, 0};
      }},
     {"spatter",
@@ -93,9 +97,7 @@ const std::map<std::string, Rule> rules{
      }},
     {"stream",
      [](const Trace& trace, const Params& params) {
-       // The compiler has no hook for a non-temporal store.
-       const Index stored =
-           params.is("stores", "streaming") ? params.number("size") : trace.buffers[2].stored;
+       const Index stored = trace.buffers[2].stored;
        const bool stores_only_sums = params.is("op", "read") || params.is("op", "dot");
        return Counted{trace.buffers[0].loaded + trace.buffers[1].loaded, stores_only_sums ? 0 : stored};
      }},
@@ -126,6 +128,10 @@ Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter
   if (parameter.name == "team_height") given.set("team_width", 1);
   if (parameter.name == "grid_height") given.set("grid_width", 1);
   if (pattern.name == "divergence") given.set("paths", 2);
+  if (pattern.name == "ceiling") given.set("level", "L3");
+  // A CPU groups the loads only of threads that fill no vector.
+  if (parameter.name == "in_flight" && pattern.name != "custom") given.set("team_size", 33);
+  if (parameter.name == "form") given.set("stride", 2);
   if (pattern.name == "spatter") {
     for (const char* offsets : {"pattern", "pattern_gather", "pattern_scatter"}) given.set(offsets, "1,0");
   }
@@ -139,13 +145,14 @@ class EachPattern : public testing::TestWithParam<std::string> {};
 TEST_P(EachPattern, MakesTheAccessesThatItStatesAndUsesEveryParameter) {
   const PatternDeclaration& pattern = find_pattern(pattern_catalog(), GetParam());
   for (const Parameter& parameter : pattern.parameters) {
-    // The sampler applies the one, and the other is a label.
-    if (parameter.name == cache_parameter().name || parameter.name == "entry") continue;
+    // The sampler applies the first, the system the second, and the third is a label.
+    if (parameter.name == cache_parameter().name || parameter.name == "pages" || parameter.name == "entry")
+      continue;
     Params given = setting_for(pattern, parameter);
     std::set<std::uint64_t> hashes;
     for (const Value& value : values_to_try(parameter)) {
-      // Kokkos Kernels' rows do not go through the device's launch.
-      if (to_string(value).starts_with("kernels")) continue;
+      // Kokkos Kernels' rows do not go through the device's launch, and a probe of memory takes minutes here.
+      if (to_string(value).starts_with("kernels") || to_string(value) == "memory") continue;
       SCOPED_TRACE(parameter.name + " " + to_string(value));
       given.set(parameter.name, value);
       const Params params = with_defaults(pattern, given);
@@ -154,7 +161,8 @@ TEST_P(EachPattern, MakesTheAccessesThatItStatesAndUsesEveryParameter) {
                 rules.at(pattern.name)(trace, params));
       // These spell the loads of `branch` otherwise, to ask whether a compiler cares.
       const bool is_respelled = parameter.name == "form" && !params.is("form", "blend");
-      EXPECT_TRUE(hashes.insert(trace.hash).second || is_respelled);
+      // This only chooses a store's instruction.
+      EXPECT_TRUE(hashes.insert(trace.hash).second || is_respelled || parameter.name == "stores");
     }
   }
 }
@@ -178,7 +186,9 @@ TEST(Traced, EveryPatternHasARule) {
 TEST(Traced, TwoCopiesOfAKernelThatDoTheSameHaveOneHash) {
   const PatternDeclaration& pattern = find_pattern(pattern_catalog(), "scratch_select");
   const auto hash_with = [&](const char* form) {
-    return trace_of(pattern, with_defaults(pattern, {{"form", form}, {"steps", 8}, {"teams", 1}})).hash;
+    return trace_of(pattern,
+                    with_defaults(pattern, {{"form", form}, {"steps", 8}, {"teams", 1}, {"stride", 2}}))
+        .hash;
   };
   EXPECT_EQ(hash_with("branch"), hash_with("ternary"));
   EXPECT_NE(hash_with("branch"), hash_with("blend"));

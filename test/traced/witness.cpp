@@ -62,7 +62,7 @@ class Witness final : public Device {
     facts_.line_bytes = 64;
     facts_.memory_bytes = 4 * gib;
     facts_.scratch_bytes = sizeof scratch_;
-    facts_.caches = {{"L1", 8 * kib}, {"L2", 32 * kib}};
+    facts_.caches = {{"L1", 8 * kib}, {"L2", 32 * kib}, {"L3", 128 * kib}};
   }
   ~Witness() override { release_kept_memory(); }
 
@@ -89,6 +89,10 @@ class Witness final : public Device {
   }
 
   const DeviceFacts& facts() const override { return facts_; }
+  std::vector<int> nodes_of_threads() const override { return {2, 0}; }
+  std::optional<double> huge_page_share(const std::vector<const void*>& /*blocks*/) const override {
+    return 1;
+  }
   double time(Workload& /*workload*/, int /*launches*/) override { return 0; }
   void wait() override {}
   bool throttled() override { return false; }

@@ -14,9 +14,17 @@ TWIN_INLINE void pass(Index words, const Body& body) {
   for (Index at = 0; at < words; at += 8 * lanes) unroll<8>([&](int k) { body(at + k * lanes, k); });
 }
 
+template <bool Prefetches>
+TWIN_INLINE Words fetch(const unsigned* at) {
+  if (Prefetches) __builtin_prefetch(at + 2048);
+  return load(at);
+}
+
+template <bool Prefetches = false>
 TWIN_INLINE unsigned read_words(const unsigned* data, Index words, int laps) {
   Words sums[8] = {};
-  for (int lap = 0; lap < laps; ++lap) pass(words, [&](Index at, int k) { sums[k] += load(data + at); });
+  for (int lap = 0; lap < laps; ++lap)
+    pass(words, [&](Index at, int k) { sums[k] += fetch<Prefetches>(data + at); });
   unroll<7>([&](int k) { sums[0] += sums[k + 1]; });
   return total(sums[0]);
 }
@@ -32,31 +40,41 @@ TWIN_INLINE Words scrambled(Index position) {
   return bits ^ (bits >> 15U);
 }
 
-Launches ceiling(const Case& c) {
-  if (c.params.is("cores", "node")) return {};
+template <bool Prefetches>
+Launches pass_over_pieces(const Case& c) {
   const Index words = c.bytes[0] / 4 / c.teams();
   const int laps = static_cast<int>((c.traffic.read_bytes + c.traffic.written_bytes) / c.bytes[0]);
   const bool streams = c.params.is("stores", "streaming");
   auto* data = c.array<unsigned>(0);
   auto* totals = c.array<unsigned>(1);
   if (c.params.is("op", "read"))
-    return {each_team(c.teams(), [=](Index core) { totals[core] = read_words(data + core * words, words, laps); })};
-  const auto each_lap = [&](int count, auto body) -> Launches {
     return {each_team(c.teams(), [=](Index core) {
-      for (int lap = 0; lap < count; ++lap) body(data + core * words);
+      totals[core] = read_words<Prefetches>(data + core * words, words, laps);
+    })};
+  const auto each_lap = [&](int count, Index first, auto value) -> Launches {
+    return {each_team(c.teams(), [=](Index core) {
+      unsigned* own = data + core * words;
+      for (int lap = 0; lap < count; ++lap)
+        write_words(own + first, words - first, streams, [&](Index at) { return value(own + at); });
     })};
   };
   if (c.params.is("op", "update"))
-    return each_lap(laps / 2, [=](unsigned* own) { write_words(own, words, false, [&](Index at) { return load(own + at) + 1; }); });
+    return each_lap(laps / 2, 0, [](const unsigned* at) { return fetch<Prefetches>(at) + 1; });
   if (c.params.is("op", "write"))
-    return each_lap(laps, [=](unsigned* own) { write_words(own, words, streams, [&](Index at) { return scrambled(own - data + at + 1); }); });
-  return each_lap(laps, [=](unsigned* own) { write_words(own + words / 2, words / 2, streams, [&](Index at) { return load(own + at); }); });
+    return each_lap(laps, 0, [=](const unsigned* at) { return scrambled(at - data + 1); });
+  return each_lap(laps, words / 2, [](const unsigned* at) { return fetch<Prefetches>(at); });
+}
+
+Launches ceiling(const Case& c) {
+  if (c.params.is("cores", "node")) return {};
+  return c.params.is("prefetch", "software") ? pass_over_pieces<true>(c) : pass_over_pieces<false>(c);
 }
 
 Launches stream(const Case& c) {
   const Index threads = omp_get_max_threads();
   const Index words = c.params.number("size") / 4 / threads;
-  if (c.params.number("size") % (4 * 8 * lanes * threads) != 0 || c.params.text("op").starts_with("kernels")) return {};
+  if (c.params.number("size") % (4 * 8 * lanes * threads) != 0 || c.params.text("op").starts_with("kernels"))
+    return {};
   const auto* x = c.array<unsigned>(0);
   const auto* y = c.array<unsigned>(1);
   auto* z = c.array<unsigned>(2);
@@ -68,9 +86,11 @@ Launches stream(const Case& c) {
   };
   if (c.params.is("op", "write")) return writing([](Index at) { return scrambled(at); });
   if (c.params.is("op", "copy")) return writing([=](Index at) { return load(x + at); });
-  if (c.params.is("op", "triad")) return writing([=](Index at) { return load(x + at) + 0x9e3779b1U * load(y + at); });
+  if (c.params.is("op", "triad"))
+    return writing([=](Index at) { return load(x + at) + 0x9e3779b1U * load(y + at); });
   if (!c.params.is("op", "read")) return {};
-  return {each_team(threads, [=](Index thread) { std::atomic_ref(*z) += read_words(x + thread * words, words, 1); })};
+  return {each_team(threads,
+                    [=](Index thread) { std::atomic_ref(*z) += read_words(x + thread * words, words, 1); })};
 }
 
 Launches lookups(const Case& c) {
@@ -97,7 +117,8 @@ Launches lookups(const Case& c) {
     };
   };
   if (c.params.is("order", "sequential")) return {launch_with([](Index at) { return at; })};
-  return {launch_with([=](Index at) { return std::uint64_t{narrow_hash(static_cast<unsigned>(at))} * lines >> 32U; })};
+  return {launch_with(
+      [=](Index at) { return std::uint64_t{narrow_hash(static_cast<unsigned>(at))} * lines >> 32U; })};
 }
 
 Launches false_sharing(const Case& c) {
@@ -125,7 +146,8 @@ Launches records(const Case& c) {
         for (Index first = team * 32 * team_size; first < (team + 1) * 32 * team_size; first += team_size) {
 #pragma omp simd
           for (int t = 0; t < team_size; ++t) {
-            for (int field = 0; field < read; ++field) sums[t] += data[columns ? field * all_records + first + t : 8 * (first + t) + field];
+            for (int field = 0; field < read; ++field)
+              sums[t] += data[columns ? field * all_records + first + t : 8 * (first + t) + field];
           }
         }
         unsigned checksum = 0;
@@ -141,8 +163,16 @@ Launches records(const Case& c) {
 }  // namespace kapbench::twins::cpu
 
 kapbench::twins::Twins kapbench::twins::cpu_twins() {
-  return {{"sliding_window", cpu::sliding_window}, {"scratch_select", cpu::scratch_select}, {"shared_reads", cpu::shared_reads},
-          {"second_read", cpu::second_read}, {"divergence", cpu::divergence}, {"overlap", cpu::overlap},
-          {"sector_chunks", cpu::sector_chunks}, {"ceiling", cpu::ceiling}, {"stream", cpu::stream}, {"lookups", cpu::lookups},
-          {"false_sharing", cpu::false_sharing}, {"records", cpu::records}};
+  return {{"sliding_window", cpu::sliding_window},
+          {"scratch_select", cpu::scratch_select},
+          {"shared_reads", cpu::shared_reads},
+          {"second_read", cpu::second_read},
+          {"divergence", cpu::divergence},
+          {"overlap", cpu::overlap},
+          {"sector_chunks", cpu::sector_chunks},
+          {"ceiling", cpu::ceiling},
+          {"stream", cpu::stream},
+          {"lookups", cpu::lookups},
+          {"false_sharing", cpu::false_sharing},
+          {"records", cpu::records}};
 }
