@@ -72,7 +72,7 @@ set_source_files_properties(src/team/library/library_dense.cpp src/team/library/
 list(TRANSFORM KAPBENCH_PATTERNS REPLACE "^.+$" "patterns/*/\\0.cpp" OUTPUT_VARIABLE pattern_globs)
 file(GLOB pattern_sources CONFIGURE_DEPENDS ${pattern_globs})
 add_library(kapbench_patterns OBJECT ${pattern_sources})
-target_link_libraries(kapbench_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter kapbench_harness)
+target_link_libraries(kapbench_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter kapbench_sparse kapbench_harness)
 set_target_properties(kapbench_patterns PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

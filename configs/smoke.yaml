@@ -5,7 +5,7 @@ measure: {max_time: 1 ms, min_samples: 3, max_samples: 3}
 experiments:
   - pattern: empty
   - pattern: sliding_window
-    params: {strategy: [direct, ping_pong, ring, async, no_fetch], batch: 7, steps: 601, teams: 3, work: [0, 2]}
+    params: {strategy: [direct, ping_pong, ring, async, no_fetch, bulk], batch: 7, steps: 601, teams: 3, work: [0, 2]}
   - pattern: scratch_select
     params: {form: [branch, ternary, index, blend], steps: 77, teams: 3}
   - pattern: shared_reads
@@ -19,7 +19,7 @@ experiments:
   - pattern: sector_chunks
     params: {layout: [coalesced, per_thread, chunked], steps: 37, teams: 3}
   - pattern: stream
-    params: {op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot], stores: [cached, streaming], size: 300 KB}
+    params: {op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot, bulk_read, bulk_copy], stores: [cached, streaming], size: 300 KB}
   - pattern: footprint
     params: {size: 20 KB}
   - pattern: pointer_chase
@@ -33,9 +33,19 @@ experiments:
   - pattern: bank_conflicts
     params: {element_bytes: [4, 8, 16], stride: [1, 6], steps: 77, teams: 3}
   - pattern: atomics
-    params: {space: [global, scratch], type: [u32, f64], words: 8, order: random, steps: 5, teams: 3}
+    params: {space: [global, scratch], variant: [direct, aggregated, team_copies], type: [u32, f64], words: 8, order: random, steps: 5, teams: 3}
   - pattern: occupancy
     params: {percent: 3, size: 300 KB}
+  - pattern: team_scratch
+    params: {from: [own, neighbour], size: [5 KB, 60 KB], team_size: 64, steps: 23, teams: 3}
+  - pattern: tlb
+    params: {pages: 21, layout: [spread, packed]}
+  - pattern: loaded_latency
+    params: {load: [0, 1], size: 300 KB}
+  - pattern: transfer
+    params: {memory: [pinned, pageable, mapped, managed], direction: both, size: 100004}
+  - pattern: peer_copy
+    params: {to: 0, size: 100004}
   - pattern: ceiling
     params: {level: L1, op: [read, update, write, copy], stores: [cached, streaming], cores: [all, one]}
   - pattern: lookups

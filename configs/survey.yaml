@@ -12,7 +12,7 @@ experiments:
     question: How fast is the memory?
     pattern: stream
     params:
-      op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot]
+      op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot, bulk_read, bulk_copy]
       stores: [cached, streaming]
       size: 16 LLC
       access_bytes: auto
@@ -86,6 +86,36 @@ experiments:
       - {space: global, type: [u32, f32], words: 1, steps: 2}
       - {space: global, words: 1048576, order: random, steps: 32}
       - {space: scratch, type: [u32, f32], words: [1, 1024], steps: 256}
+      - {variant: [team_copies, aggregated], words: 32, order: random}
+
+  - name: loaded-latency
+    question: How long does a load take while the memory is busy?
+    pattern: loaded_latency
+    params: {load: [0, 10, 20, 40, 100]}
+
+  - name: tlb
+    question: How many pages do the TLBs reach?
+    pattern: tlb
+    params: {pages: [8, 64, 512, 4096], layout: [packed, spread]}
+    baseline: {layout: packed}
+
+  - name: team-scratch
+    question: How fast are a large tile in scratch, and a neighbour's?
+    pattern: team_scratch
+    params: [{size: [16 KiB, 224 KiB]}, {from: neighbour, steps: 256}]
+
+  - name: transfers
+    question: How fast is the link to the host?
+    pattern: transfer
+    params:
+      - {memory: pinned, direction: [to_device, to_host, both], size: 32 MiB}
+      - {memory: [mapped, pageable, managed], size: 32 MiB}
+      - {memory: pinned, size: 4}
+
+  - name: device-copy
+    question: How fast does the runtime copy within the device?
+    pattern: peer_copy
+    params: {to: 0}
 
   - name: launch
     question: What does it cost to start a kernel, and its teams?

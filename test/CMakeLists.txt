@@ -16,7 +16,7 @@ function(kapbench_unit_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-foreach(folder core model expr explain custom experiment measure spatter ptx kernel compile harness interpret gpus results present predict batch run)
+foreach(folder core model expr explain custom experiment measure spatter sparse ptx kernel compile harness interpret gpus results present predict batch run)
   kapbench_unit_tests(${folder} kapbench_${folder})
 endforeach()
 target_link_libraries(model_tests PRIVATE kapbench_expr)

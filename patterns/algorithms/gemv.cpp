@@ -16,6 +16,8 @@ struct Operands {
 
 template <int N, bool RowMajor>
 struct RowPerThread : Operands {
+  static constexpr bool has_no_scratch = true;
+
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const Index top = Index{team.rank()} * team.size();
@@ -37,6 +39,8 @@ struct RowPerThread : Operands {
 /// For row-major matrices. N counts doubles, and each load brings two.
 template <int N>
 struct RowPerTeam : Operands {
+  static constexpr bool has_no_scratch = true;
+
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const Pair* row = reinterpret_cast<const Pair*>(matrix + Index{team.rank()} * columns);
@@ -67,6 +71,8 @@ class Gemv final : public TeamWorkload {
             .footprint_bytes = memory_bytes(),
             .teams = is("variant", "kernels") ? 0 : shape_.teams};
   }
+
+  std::map<std::string, std::string> notes() const override { return notes_on_library(); }
 
   void launch() override {
     if (is("variant", "kernels")) {

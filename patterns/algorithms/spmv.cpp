@@ -1,4 +1,7 @@
+#include <bit>
+
 #include "kapbench/pattern.hpp"
+#include "sparse/matrix_market.hpp"
 
 namespace kapbench::patterns::spmv {
 namespace {
@@ -96,39 +99,70 @@ class Spmv final : public TeamWorkload {
             .teams = is("variant", "kernels") ? 0 : shape_.teams};
   }
 
+  std::map<std::string, std::string> notes() const override {
+    std::map<std::string, std::string> notes = notes_on_library();
+    if (given_)
+      notes["matrix"] = std::to_string(rows_) + " rows, " + std::to_string(values_.size()) + " entries";
+    return notes;
+  }
+
+  void reset() override {
+    analysis_.reset();
+    TeamWorkload::reset();
+  }
+
   void launch() override {
-    const library::SparseMatrix matrix{row_starts_.data(), column_indices_.data(), values_.data(),
-                                       static_cast<int>(rows_), static_cast<int>(values_.size())};
+    const library::SparseMatrix matrix{
+        row_starts_.data(),      column_indices_.data(),           values_.data(),
+        static_cast<int>(rows_), static_cast<int>(values_.size()), static_cast<int>(x_.size())};
     if (is("variant", "kernels"))
-      return run_library([&] { library::spmv(facts(), matrix, x_.data(), y_.data()); });
+      return run_library([&] { library::spmv(facts(), matrix, x_.data(), y_.data(), analysis_); });
     Switch::choose(is("variant", "staged"), [&](auto staged) {
       run(shape_, Multiply<decltype(staged)::value>{{matrix, x_.data(), y_.data()}});
     });
   }
 
   Verification verify() override {
-    return verify_equal(y_, {"blocks of rows", 256, 16 * starts_.mean}, [&](Index row) {
-      return sum_of(starts_(row + 1) - starts_(row), [&](Index at) {
-        return entries_(starts_(row) + at) * factors_(columns_(starts_(row) + at));
+    const auto start = [&](Index row) -> Index { return given_ ? given_->row_starts[row] : starts_(row); };
+    return verify_equal(y_, {"blocks of rows", 256, 16 * divide_up(values_.size(), rows_)}, [&](Index row) {
+      return sum_of(start(row + 1) - start(row), [&](Index at) {
+        const Index entry = start(row) + at;
+        return entries_(entry) * factors_(given_ ? given_->columns[entry] : columns_(entry));
       });
     });
   }
 
  private:
-  const Index rows_ = std::max<Index>(1, number("size") / (12 * number("row_length")));
+  std::shared_ptr<const sparse::Structure> read_matrix() const try {
+    if (params().find("matrix") == nullptr || is("matrix", "")) return nullptr;
+    return sparse::read_matrix_market(params().text("matrix"));
+  } catch (const std::exception& error) {
+    throw BadParameter("matrix", error.what());
+  }
+
+  const std::shared_ptr<const sparse::Structure> given_ = read_matrix();
+  const Index rows_ =
+      given_ ? given_->rows : std::max<Index>(1, number("size") / (12 * number("row_length")));
   const int team_size_ = static_cast<int>(params().number_or("team_size", 1));
   const Shape shape_ = shape(divide_up(rows_, team_size_), team_size_,
                              is("variant", "staged") ? 8 * in_flight* team_size_ : 0);
-  const RowStarts starts_{rows_, number("row_length")};
+  const RowStarts starts_{rows_, params().number_or("row_length", 0)};
   const Columns columns_{starts_, is("structure", "banded")};
-  // A sum of 2^13 products of these is exact.
-  const Hashed<double> entries_{.seed = 1, .bits = 24};
+  // A row's sum of products of these is exact.
+  const Hashed<double> entries_{
+      .seed = 1,
+      .bits =
+          given_ ? std::min<int>(24, 37 - std::bit_width(static_cast<unsigned>(given_->longest_row))) : 24};
   const Hashed<double> factors_{.seed = 2, .bits = 16};
-  const Array<int> row_starts_ = array(rows_ + 1, starts_);
-  const Array<int> column_indices_ = array(rows_ * starts_.mean, columns_);
-  const Array<double> values_ = array(rows_ * starts_.mean, entries_);
-  const Array<double> x_ = array(rows_, factors_);
+  const Array<int> row_starts_ =
+      given_ ? table(rows_ + 1, [this] { return given_->row_starts; }) : array(rows_ + 1, starts_);
+  const Array<int> column_indices_ =
+      given_ ? table(std::ssize(given_->columns), [this] { return given_->columns; })
+             : array(rows_ * starts_.mean, columns_);
+  const Array<double> values_ = array(column_indices_.size(), entries_);
+  const Array<double> x_ = array(given_ ? given_->width : rows_, factors_);
   const Array<double> y_ = output<double>(rows_);
+  std::shared_ptr<void> analysis_;
 };
 
 const Registration registration(
@@ -138,12 +172,18 @@ const Registration registration(
      .description =
          "`y = A x` in doubles with 32-bit indices, on rows of uneven length. `row_per_thread` walks each "
          "row on its own. `staged` reads the team's entries in the order of storage, puts the products "
-         "in scratch, and sums the rows from there. `kernels` is Kokkos Kernels' spmv on the same data. "
+         "in scratch, and sums the rows from there. `kernels` is Kokkos Kernels' spmv on the same data, or "
+         "the vendor's if it has that. Of a file only the places of the entries count; their values are "
+         "replaced by ones whose sums are exact. "
          "The matrix and both vectors count once.",
      .parameters = {choice("variant", "how the entries are read", {"staged", "row_per_thread", "kernels"}),
-                    choice("structure", "columns next to the diagonal, or anywhere", {"banded", "random"}),
-                    integer("row_length", "entries in a row, on average", 32, 1, 4096),
-                    byte_size("size", "of the matrix's values and indices", "8 LLC").at_most(16 * gib),
+                    input_file("matrix", "a Matrix Market file, .mtx, in place of a generated matrix"),
+                    choice("structure", "columns next to the diagonal, or anywhere", {"banded", "random"})
+                        .only_without("matrix"),
+                    integer("row_length", "entries in a row, on average", 32, 1, 4096).only_without("matrix"),
+                    byte_size("size", "of the matrix's values and indices", "8 LLC")
+                        .at_most(16 * gib)
+                        .only_without("matrix"),
                     team_size_parameter(128)
                         .tunable({128, 64, 256})
                         .only_with("variant", {"staged", "row_per_thread"})}});

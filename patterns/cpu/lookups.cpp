@@ -9,7 +9,8 @@ constexpr Index lookups_a_core = 1 << 16;
 /// Which line the nth lookup reads.
 template <bool Random>
 KOKKOS_FORCEINLINE_FUNCTION Index line_of(Index lookup, Index lines) {
-  if constexpr (Random) return static_cast<Index>(std::uint64_t{narrow_hash(static_cast<Word>(lookup))} * lines >> 32U);
+  if constexpr (Random)
+    return static_cast<Index>(std::uint64_t{narrow_hash(static_cast<Word>(lookup))} * lines >> 32U);
   return lookup;
 }
 
@@ -42,7 +43,6 @@ class Lookups final : public TeamWorkload {
  public:
   explicit Lookups(const Setup& setup) : TeamWorkload(setup) {
     require_cpu("`gather` asks a GPU about random reads");
-    if (is("pages", "small")) use_small_pages();
   }
 
   Traffic traffic() const override {
@@ -64,9 +64,10 @@ class Lookups final : public TeamWorkload {
     const Index first = launches_++ * lookups_a_core % cores_apart_;
     Switch::choose(is_random_, [&](auto random) {
       Switch::choose(distance_ > 0, [&](auto prefetches) {
-        device().launch_host_teams(label(), {cores_, 1},
-                                   Look<decltype(random)::value, decltype(prefetches)::value>{
-                                       table_.data(), sums_.data(), lines_, first, cores_apart_, distance_, work_});
+        device().launch_host_teams(
+            label(), {cores_, 1},
+            Look<decltype(random)::value, decltype(prefetches)::value>{
+                table_.data(), sums_.data(), lines_, first, cores_apart_, distance_, work_});
       });
     });
   }
@@ -91,7 +92,8 @@ class Lookups final : public TeamWorkload {
   const Index cores_apart_ = round_up(divide_up(asked_lines_, cores_), lookups_a_core);
   const Index lines_ = is_random_ ? asked_lines_ : cores_ * cores_apart_;
   const Hashed<Word> values_{};
-  const Array<Word> table_ = array((lines_ + distance_) * line_words, values_);
+  const Array<Word> table_ = array((lines_ + distance_) * line_words, values_,
+                                   {is("pages", "small") ? Memory::small_pages : Memory::own});
   const Array<Word> sums_ = output<Word>(cores_);
   Index launches_ = 0;
 };
@@ -102,13 +104,16 @@ const Registration registration(
      .summary = "a CPU's reads of one word a cache line, with software prefetch and with small or huge pages",
      .description =
          "Each core reads a word from each of 65,536 lines of a table, works on it and adds it up. It knows "
-         "its addresses in advance, as in a batch of hash lookups. In order, each core has a part of the table, "
+         "its addresses in advance, as in a batch of hash lookups. In order, each core has a part of the "
+         "table, "
          "of at least 4 MiB. The words read count. A GPU skips it.",
-     .parameters = {choice("order", "of the lines", {"random", "sequential"}),
-                    integer("prefetch", "how many lookups ahead a line is asked for; 0 for not at all", 0, 0, 4096),
-                    integer("work", "rounds of two multiply-adds on each word", 8, 0, 1024),
-                    choice("pages", "`default` is huge where the system has them, and `huge` skips where not", {"default", "huge", "small"}),
-                    byte_size("size", "of the table", "8 LLC", 64).at_most(64 * gib)}});
+     .parameters = {
+         choice("order", "of the lines", {"random", "sequential"}),
+         integer("prefetch", "how many lookups ahead a line is asked for; 0 for not at all", 0, 0, 4096),
+         integer("work", "rounds of two multiply-adds on each word", 8, 0, 1024),
+         choice("pages", "`default` is huge where the system has them, and `huge` skips where not",
+                {"default", "huge", "small"}),
+         byte_size("size", "of the table", "8 LLC", 64).at_most(64 * gib)}});
 
 }  // namespace
 }  // namespace kapbench::patterns::lookups

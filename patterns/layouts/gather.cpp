@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "kapbench/pattern.hpp"
+#include "sparse/index_file.hpp"
 
 namespace kapbench::patterns::gather {
 namespace {
@@ -20,6 +21,8 @@ struct RandomRuns {
 
 template <int N>
 struct ReadIndexed {
+  static constexpr bool has_no_scratch = true;
+
   const Word* data;
   const Word* indices;
   Word* checksums;
@@ -82,17 +85,75 @@ class Gather final : public TeamWorkload {
   const Array<Word> checksums_ = output<Word>(shape_.teams);
 };
 
+/// A launch goes through the file's indices once.
+class GatherFromFile final : public TeamWorkload {
+ public:
+  using TeamWorkload::TeamWorkload;
+
+  Traffic traffic() const override {
+    return {.read_bytes = indices_.bytes(),
+            .footprint_bytes = touched_bytes_ + indices_.bytes(),
+            .teams = shape_.teams,
+            .teams_share_footprint = true,
+            .table_bytes = indices_.bytes()};
+  }
+
+  void launch() override {
+    InFlight::choose(number("in_flight"), [&](auto n) {
+      run(shape_, ReadIndexed<decltype(n)::value>{data_.data(), indices_.data(), checksums_.data(),
+                                                  static_cast<int>(shape_.teams)});
+    });
+  }
+
+  Verification verify() override {
+    return verify_checksums(checksums_, shape_, 2 * steps, [&](Index team, Index t) {
+      return sum_of(steps,
+                    [&](Index i) { return values_(given_[(team * steps + i) * shape_.team_size + t]); });
+    });
+  }
+
+ private:
+  /// The last team starts over where the file ends.
+  std::vector<Word> read_whole_teams() const try {
+    std::vector<Word> indices = sparse::read_indices(params().text("indices"), 2 * gib);
+    const Index count = std::ssize(indices);
+    indices.resize(round_up(count, number("team_size") * steps));
+    for (Index at = count; at < std::ssize(indices); ++at) indices[at] = indices[at - count];
+    return indices;
+  } catch (const std::invalid_argument& error) {
+    throw BadParameter("indices", error.what());
+  }
+
+  const std::vector<Word> given_ = read_whole_teams();
+  const Index line_bytes_ = std::max(facts().line_bytes, 32);
+  const Index touched_bytes_ = line_bytes_ * sparse::count_lines(given_, line_bytes_ / word_bytes);
+  const Shape shape_ = shape(std::ssize(given_) / (number("team_size") * steps), small("team_size"));
+  const Hashed<Word> values_{};
+  const Array<Word> data_ = array(Index{*std::max_element(given_.begin(), given_.end())} + 1, values_);
+  const Array<Word> indices_ = table(std::ssize(given_), [this] { return given_; });
+  const Array<Word> checksums_ = output<Word>(shape_.teams);
+};
+
+std::unique_ptr<Workload> make_gather(const Setup& setup) {
+  return setup.params.find("run") != nullptr ? make<Gather>(setup) : make<GatherFromFile>(setup);
+}
+
 const Registration registration(
-    make<Gather>,
+    make_gather,
     {.name = "gather",
      .summary = "reads at random places, through a table of indices",
      .description =
          "Threads read `x[index[n]]`, a word each, where the table sends each run of neighbouring "
-         "threads to a random place. The gathered words count; the table's bytes are stated apart.",
-     .parameters = {integer("run", "neighbouring threads that read adjacent words", 1, 1, 1024),
-                    byte_size("size", "of the buffer gathered from", "8 LLC", 4).at_most(8 * gib),
-                    one_of("in_flight", "gathers issued before the first is used", 8, InFlight::values()),
-                    team_size_parameter()}});
+         "threads to a random place. A file's indices are taken in order, and from its start again to fill "
+         "the last team's 32 steps. The gathered words count; the table's bytes are stated apart.",
+     .parameters = {
+         input_file("indices", "a .npy file of whole numbers, in place of random ones"),
+         integer("run", "neighbouring threads that read adjacent words", 1, 1, 1024).only_without("indices"),
+         byte_size("size", "of the buffer gathered from", "8 LLC", 4)
+             .at_most(8 * gib)
+             .only_without("indices"),
+         one_of("in_flight", "gathers issued before the first is used", 8, InFlight::values()),
+         team_size_parameter()}});
 
 }  // namespace
 }  // namespace kapbench::patterns::gather

@@ -9,6 +9,7 @@ constexpr int in_flight = 8;
 
 template <int Read, bool Columns>
 struct ReadFields {
+  static constexpr bool has_no_scratch = true;
   static constexpr int usual_team_size = default_team_size;
 
   const Word* data;

@@ -8,6 +8,8 @@ constexpr int steps = 32;
 
 template <int Bytes>
 struct ReadStrided {
+  static constexpr bool has_no_scratch = true;
+
   const Words<Bytes>* data;
   Word* checksums;
   int stride;

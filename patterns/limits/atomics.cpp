@@ -18,7 +18,10 @@ struct Targets {
   KOKKOS_FORCEINLINE_FUNCTION static unsigned amount(unsigned thread) { return 1 + thread % 2; }
 };
 
-template <class T, bool InScratch>
+const std::vector<std::string> variants{"direct", "aggregated", "team_copies"};
+enum Variant { direct, aggregated, team_copies };
+
+template <class T, bool InScratch, int Chosen>
 struct AddUp {
   T* totals;
   Targets targets;
@@ -35,12 +38,24 @@ struct AddUp {
     unsigned first = static_cast<unsigned>(team.rank()) * steps * team.size();
     for (int step = 0; step < steps; ++step, first += team.size()) {
       team.each_atomic([&](int t) {
-        team.template atomic_add<InScratch>(to + targets.word(first + t), static_cast<T>(Targets::amount(t)));
+        const unsigned word = targets.word(first + t);
+        const auto amount = static_cast<T>(Targets::amount(t));
+        if constexpr (Chosen == aggregated) return atomic_add_once_a_warp<InScratch>(team, to, word, amount);
+        team.template atomic_add<InScratch>(to + word, amount);
       });
     }
     if constexpr (InScratch) {
       team.barrier();
-      share_out(team, words, [&](int at) { totals[Index{team.rank()} * words + at] = to[at]; });
+      if constexpr (Chosen == team_copies) {
+        for (int done = 0; done < words; done += team.size()) {
+          team.each_atomic([&](int t) {
+            if (done + t < words && to[done + t] != 0)
+              team.template atomic_add<false>(totals + done + t, to[done + t]);
+          });
+        }
+      } else {
+        share_out(team, words, [&](int at) { totals[Index{team.rank()} * words + at] = to[at]; });
+      }
     }
   }
 };
@@ -51,6 +66,9 @@ class Atomics final : public TeamWorkload {
   explicit Atomics(const Setup& setup) : TeamWorkload(setup) {
     if (!std::has_single_bit(static_cast<std::uint64_t>(words_)))
       throw BadParameter("words", "it must be a power of two");
+    if (variant_ == team_copies && in_scratch_)
+      throw Unsupported("in scratch each team has counters of its own already");
+    if (variant_ == aggregated) require(facts(), warp_matching);
     if (std::is_same_v<T, float> && 2 * adds_ / (in_scratch_ ? shape_.teams : 1) / words_ > Index{1} << 24)
       throw Unsupported("a float cannot count this far exactly; take fewer steps or teams");
   }
@@ -59,14 +77,17 @@ class Atomics final : public TeamWorkload {
     return {.read_bytes = adds_ * Index{sizeof(T)},
             .written_bytes = adds_ * Index{sizeof(T)},
             .footprint_bytes = totals_.bytes(),
-            .space = in_scratch_ ? access::Space::scratch : access::Space::global,
+            .space = shape_.scratch_bytes > 0 ? access::Space::scratch : access::Space::global,
             .teams = shape_.teams,
             .teams_share_footprint = !in_scratch_};
   }
 
   void launch() override {
-    if (in_scratch_) return run(shape_, AddUp<T, true>{totals_.data(), targets_, steps_});
-    run(shape_, AddUp<T, false>{totals_.data(), targets_, steps_});
+    Constants<direct, aggregated, team_copies>::choose(variant_, [&](auto variant) {
+      constexpr int Chosen = decltype(variant)::value;
+      if (in_scratch_) return run(shape_, AddUp<T, true, Chosen>{totals_.data(), targets_, steps_});
+      run(shape_, AddUp<T, Chosen == team_copies, Chosen>{totals_.data(), targets_, steps_});
+    });
   }
 
   Verification verify() override {
@@ -86,10 +107,12 @@ class Atomics final : public TeamWorkload {
   }
 
   const bool in_scratch_ = is("space", "scratch");
+  const int variant_ = position_of("variant", variants);
   const Index words_ = number("words");
   const int steps_ = small("steps");
   const Targets targets_{static_cast<unsigned>(words_ - 1), is("order", "random")};
-  const Shape shape_ = shape(number("teams"), small("team_size"), in_scratch_ ? words_ * sizeof(T) : 0);
+  const Shape shape_ = shape(number("teams"), small("team_size"),
+                             in_scratch_ || variant_ == team_copies ? words_ * sizeof(T) : 0);
   const Index adds_ = checked_product({shape_.threads(), steps_});
   const Array<T> totals_ = array(words_ * (in_scratch_ ? shape_.teams : 1), Zero<T>{});
   std::vector<Index> expected_;
@@ -108,8 +131,12 @@ const Registration registration(
      .summary = "atomic adds, from one hot word to hardly any sharing",
      .description =
          "At each step, each thread adds 1 or 2 to one of `words` counters. In scratch each team has "
-         "counters of its own, and stores them at its end. An add counts as a read and a write.",
+         "counters of its own, and stores them at its end. `team_copies` counts there too, and then adds "
+         "to the global ones. In `aggregated`, the threads of a warp that meet at a counter add once; that "
+         "takes "
+         "an NVIDIA GPU. Each thread's add counts as a read and a write.",
      .parameters = {choice("space", "where the counters are", {"global", "scratch"}),
+                    choice("variant", "how the adds reach the counters", variants),
                     choice("type", "of a counter", {"u32", "u64", "f32", "f64"}),
                     integer("words", "the number of counters, a power of two", 1024, 1, 1 << 28),
                     choice("order", "of neighbouring threads' counters", {"adjacent", "random"}),

@@ -8,6 +8,8 @@ using InFlight = Constants<1, 2, 4, 8>;
 
 template <int N, bool PastFirstCache>
 struct ReadAround {
+  static constexpr bool has_no_scratch = true;
+
   const Element* data;
   Word* checksums;
   unsigned rows;

@@ -9,6 +9,8 @@ using InFlight = Constants<1, 2, 4>;
 
 template <int N>
 struct ReadPiece {
+  static constexpr bool has_no_scratch = true;
+
   const Element* data;
   Word* checksums;
   int steps;

@@ -1,59 +1,8 @@
-#include <bit>
-
 #include "kapbench/pattern.hpp"
 #include "measure/level.hpp"
 
 namespace kapbench::patterns::pointer_chase {
 namespace {
-
-/// A random order of the nodes in closed form, so that the device can link them and the host can check.
-struct Tour {
-  Index nodes;
-  int bits;
-
-  /// The node at a position. Each round is one-to-one on `bits` bits; results out of range go round again.
-  KOKKOS_INLINE_FUNCTION Index operator()(Index position) const {
-    auto node = static_cast<std::uint64_t>(position % nodes);
-    do {
-      for (int round = 0; round < 3; ++round) {
-        node = (node * (hash(round) | 1U) + hash(round, 1)) & ((std::uint64_t{1} << bits) - 1);
-        node ^= node >> (bits / 2 + 1);
-      }
-    } while (static_cast<Index>(node) >= nodes);
-    return static_cast<Index>(node);
-  }
-};
-
-struct Link {
-  Word* next;
-  Word* state;
-  Tour tour;
-  Index spacing;
-
-  KOKKOS_INLINE_FUNCTION void operator()(Index position) const {
-    next[tour(position) * spacing] = static_cast<Word>(tour(position + 1) * spacing);
-    if (position == 0) state[0] = static_cast<Word>(tour(0) * spacing);
-  }
-};
-
-/// Goes on from where the last launch stopped, so that no launch finds its part of the tour in a cache.
-struct Chase {
-  const Word* next;
-  Word* state;  // the position, and the sum of those passed
-  Index steps;
-
-  template <class Team>
-  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
-    team.only(0, [&] {
-      Word at = state[0];
-      Word sum = 0;
-      KAPBENCH_KEEP_ROLLED
-      for (Index step = 0; step < steps; step += 16) unrolled<16>([&](int) { sum += at = next[at]; });
-      state[0] = at;
-      state[1] = sum;
-    });
-  }
-};
 
 class PointerChase final : public TeamWorkload {
  public:
@@ -75,20 +24,14 @@ class PointerChase final : public TeamWorkload {
 
   /// Ends with a lap, or enough of one to replace all that linking left in the caches.
   void reset() override {
-    for_each_position(device(), nodes_, Link{next_.data(), state_.data(), tour_, spacing_});
-    run(Shape{}, Chase{next_.data(), state_.data(), warming_steps_});
+    const Chase<> warming{next_.data(), state_.data(), warming_steps_};
+    warming.link(device(), tour_);
+    run(Shape{}, warming);
   }
 
-  void launch() override { run(Shape{}, Chase{next_.data(), state_.data(), steps_}); }
+  void launch() override { run(Shape{}, Chase<>{next_.data(), state_.data(), steps_}); }
 
-  Verification verify() override {
-    const auto after = [&](Index step) {
-      return static_cast<Word>(tour_(warming_steps_ + step + 1) * spacing_);
-    };
-    const Word sum = sum_of(steps_, after);
-    return {verify_equal(state_, {}, [&](Index at) { return at == 0 ? after(steps_ - 1) : sum; }).error,
-            "all " + std::to_string(steps_) + " links"};
-  }
+  Verification verify() override { return verify_chase(state_, tour_, warming_steps_, steps_); }
 
  private:
   /// A GPU's first cache is empty at each launch, and on some the second, so a chain that fits needs many
@@ -110,7 +53,7 @@ class PointerChase final : public TeamWorkload {
 
   const Index spacing_ = number("spacing") / word_bytes;
   const Index nodes_ = std::max<Index>(1, number("size") / number("spacing"));
-  const Tour tour_{nodes_, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(nodes_ - 1)))};
+  const Tour tour_{nodes_, spacing_};
   const Array<Word> next_ = output<Word>(nodes_ * spacing_);
   const Array<Word> state_ = output<Word>(2);
   const Index steps_ = choose_steps();

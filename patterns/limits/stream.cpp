@@ -7,8 +7,9 @@ namespace {
 
 using AccessBytes = Constants<16, 8, 4>;
 using InFlight = Constants<4, 2, 1>;
-const std::vector<std::string> operations{"read", "write",        "copy",       "triad",
-                                          "dot",  "kernels_axpy", "kernels_dot"};
+const std::vector<std::string> operations{"read",         "write",       "copy",      "triad",    "dot",
+                                          "kernels_axpy", "kernels_dot", "bulk_read", "bulk_copy"};
+const std::vector<std::string> bulk_operations(operations.end() - 2, operations.end());
 const std::vector<std::string> own_operations(operations.begin(), operations.begin() + 5);
 enum Operation { read, write, copy, triad, dot };
 
@@ -28,6 +29,8 @@ struct Arrays {
 
 template <int Op, int Bytes, int N, bool Streaming>
 struct Stream : Arrays {
+  static constexpr bool has_no_scratch = true;
+
   /// What the operation makes of the `Width` bytes from word `at` on.
   template <int Width>
   KOKKOS_FORCEINLINE_FUNCTION Words<Width> compute(Index at) const {
@@ -84,6 +87,46 @@ struct Stream : Arrays {
   }
 };
 
+/// The team's threads read from scratch what bulk copies have brought.
+template <int Op>
+struct BulkStream : Arrays {
+  Pipeline pipeline;
+  int tiles;
+
+  template <class Team>
+  KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
+    using Element = Words<16>;
+    const int tile_words = 4 * pipeline.tile_elements;
+    const Index start = Index{team.rank()} * tiles * tile_words;
+    const int own_words = static_cast<int>(lesser<Index>(words - start, tiles * tile_words));
+    const int whole = own_words == tiles * tile_words ? tiles : own_words / tile_words;
+    auto sums = zero_sums<Word>(team);
+    const auto source = [&](int tile) {
+      return reinterpret_cast<const Element*>(x + start + tile * tile_words);
+    };
+    const auto use = [&](int tile, const Element* elements) {
+      team.each([&](int t) {
+        for (int at = t; at < pipeline.tile_elements; at += team.size()) {
+          if constexpr (Op == read) sums[t] += elements[at].total();
+          if constexpr (Op == copy)
+            reinterpret_cast<Element*>(result + start + tile * tile_words)[at] = elements[at];
+        }
+      });
+    };
+    if (whole > 0) prefetch_tiles<in_bulk>(team, pipeline, whole, source, use);
+    team.each([&](int t) {
+      for (int at = whole * tile_words + t; at < own_words; at += team.size()) {
+        if constexpr (Op == read) sums[t] += x[start + at];
+        if constexpr (Op == copy) result[start + at] = x[start + at];
+      }
+    });
+    if constexpr (Op == read) {
+      const Word total = team.sum([&](int t) { return sums[t]; });
+      team.only(0, [&] { Kokkos::atomic_add(result, total); });
+    }
+  }
+};
+
 /// The sum of `term` over `count` positions, on all host threads.
 template <class T, class Term>
 T large_sum(Index count, const Term& term) {
@@ -109,6 +152,8 @@ class TeamStream final : public TeamWorkload {
     if (is("stores", "streaming") && !facts().is_gpu && !host_has_streaming_stores) {
       throw Unsupported("this compiler has no non-temporal stores for this CPU");
     }
+    if (tile_bytes_ % 16 != 0) throw BadParameter("tile", "a bulk copy moves multiples of 16 bytes");
+    if (is_bulk_) require(facts(), bulk_copies);
   }
 
   Traffic traffic() const override {
@@ -120,7 +165,17 @@ class TeamStream final : public TeamWorkload {
             .teams = shape_.teams};
   }
 
+  std::map<std::string, std::string> notes() const override {
+    return notes_on_stores(streaming_ && is("stores", "fastest"));
+  }
+
   void launch() override {
+    if (is_bulk_) {
+      return Constants<read, copy>::choose(op_, [&](auto op) {
+        run(shape_, BulkStream<decltype(op)::value>{
+                        {x_.data(), nullptr, result_.data(), words_}, {depth_, tile_bytes_ / 16}, tiles_});
+      });
+    }
     Constants<read, write, copy, triad, dot>::choose(op_, [&](auto op) {
       AccessBytes::choose(access_bytes_, [&](auto bytes) {
         InFlight::choose(in_flight_, [&](auto n) {
@@ -148,14 +203,24 @@ class TeamStream final : public TeamWorkload {
   }
 
  private:
-  const int op_ = position_of("op", operations);
-  const int access_bytes_ = small("access_bytes");
-  const int in_flight_ = small("in_flight");
-  const bool streaming_ = is("stores", "streaming");
+  int small_or(std::string_view name, int absent) const {
+    return static_cast<int>(params().number_or(name, absent));
+  }
+
+  const bool is_bulk_ = params().text("op").starts_with("bulk_");
+  const int op_ = is_bulk_ ? (is("op", "bulk_read") ? read : copy) : position_of("op", operations);
+  const int access_bytes_ = small_or("access_bytes", 16);
+  const int in_flight_ = small_or("in_flight", 1);
+  const int depth_ = small_or("depth", 0);
+  const int tile_bytes_ = small_or("tile", 0);
+  const int tiles_ = small_or("tiles", 0);
+  const bool streaming_ =
+      is("stores", "streaming") || (is("stores", "fastest") && streaming_pays(facts(), number("size")));
   const Index words_ = number("size") / word_bytes;
-  const Index piece_ =
-      number("team_size") * in_flight_ * groups_a_team(op_, !facts().is_gpu) * (access_bytes_ / word_bytes);
-  const Shape shape_ = shape(divide_up(words_, piece_), small("team_size"));
+  const Index piece_ = is_bulk_ ? tiles_ * tile_bytes_ / word_bytes
+                                : number("team_size") * in_flight_ * groups_a_team(op_, !facts().is_gpu) *
+                                      (access_bytes_ / word_bytes);
+  const Shape shape_ = shape(divide_up(words_, piece_), small("team_size"), depth_* tile_bytes_);
   const Hashed<Word> left_{.seed = 1};
   const Hashed<Word> right_{.seed = 2};
   const Array<Word> x_ = array(op_ == write ? 0 : words_, left_);
@@ -172,6 +237,8 @@ class LibraryStream final : public TeamWorkload {
             .written_bytes = is_dot_ ? 0 : y_.bytes(),
             .footprint_bytes = 2 * x_.bytes()};
   }
+
+  std::map<std::string, std::string> notes() const override { return notes_on_library(); }
 
   void launch() override {
     run_library([&] {
@@ -209,7 +276,10 @@ const Registration registration(
                     "result is exact. "
                     "`triad` is `z = x + a * y`; `read` and `dot` reduce to one word. `kernels_axpy` and "
                     "`kernels_dot` are "
-                    "Kokkos Kernels' own, on doubles. Each array counts once, and axpy's `y` twice; the "
+                    "Kokkos Kernels' own, on doubles, or the vendor's library if it has that. `bulk_read` "
+                    "and `bulk_copy` "
+                    "bring tiles into scratch by bulk copies (TMA), on NVIDIA from sm_90. Each array counts "
+                    "once, and axpy's `y` twice; the "
                     "lines that a CPU "
                     "reads before it writes them do not.",
      .parameters = {
@@ -220,9 +290,24 @@ const Registration registration(
          one_of("in_flight", "accesses to each array that a thread issues together", 1, InFlight::values())
              .tunable({1, 2, 4})
              .only_with("op", own_operations),
-         team_size_parameter(512).tunable({1024, 512, 256}).only_with("op", own_operations),
-         choice("stores", "`streaming` is non-temporal: the data is not kept in the caches",
-                {"cached", "streaming"})
+         byte_size("tile", "of one bulk copy", 8 * kib, 16)
+             .at_most(256 * kib)
+             .tunable({8 * kib, 4 * kib, 16 * kib})
+             .only_with("op", bulk_operations),
+         integer("depth", "tiles in scratch", 2, 1, max_prefetch_depth)
+             .tunable({2, 4, 1})
+             .only_with("op", bulk_operations),
+         integer("tiles", "that each team takes", 2, 1, 1024)
+             .tunable({2, 1, 4, 8})
+             .only_with("op", bulk_operations),
+         team_size_parameter(512)
+             .tunable({1024, 512, 256})
+             .only_with("op", {"read", "write", "copy", "triad", "dot", "bulk_read", "bulk_copy"}),
+         choice("stores",
+                "`streaming` is non-temporal: the data is not kept in the caches. `fastest` is that on a CPU "
+                "for "
+                "arrays beyond its caches, and else `cached`",
+                {"fastest", "cached", "streaming"})
              .only_with("op", {"write", "copy", "triad"})}});
 
 }  // namespace

@@ -21,6 +21,7 @@ KOKKOS_FORCEINLINE_FUNCTION Value follow(int path, int rounds, Value value) {
 
 template <bool Barrier>
 struct Diverge {
+  static constexpr bool has_no_scratch = true;
   static constexpr int usual_team_size = default_team_size;
 
   Word* output;

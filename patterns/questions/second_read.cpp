@@ -10,6 +10,7 @@ constexpr int in_flight = 4;
 
 template <bool AfterWork>
 struct ReadTwice {
+  static constexpr bool has_no_scratch = true;
   static constexpr int usual_team_size = default_team_size;
 
   const Word* data;

@@ -8,6 +8,8 @@ using InFlight = Constants<1, 2, 4, 8, 16, 32>;
 /// Runs of `chunk` threads share a row, and move along it a chunk a step.
 template <int N>
 struct AddOne {
+  static constexpr bool has_no_scratch = true;
+
   float* data;
   int steps;
   unsigned chunk;
@@ -20,7 +22,8 @@ struct AddOne {
     const auto element = [&](int first, unsigned step) -> float& {
       return *reinterpret_cast<float*>(reinterpret_cast<char*>(block + first) + step * (4 * chunk));
     };
-    update_runs<N>(team, steps, static_cast<int>(chunk), start, element, [](float value) { return value + 1; });
+    update_runs<N>(team, steps, static_cast<int>(chunk), start, element,
+                   [](float value) { return value + 1; });
   }
 };
 

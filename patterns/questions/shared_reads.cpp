@@ -7,6 +7,7 @@ using InFlight = Constants<1, 4, 8, 16>;
 
 template <int N>
 struct ReadTogether {
+  static constexpr bool has_no_scratch = true;
   static constexpr int usual_team_size = default_team_size;
 
   const Word* data;

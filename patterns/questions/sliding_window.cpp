@@ -4,8 +4,8 @@ namespace kapbench::patterns::sliding_window {
 namespace {
 
 using InFlight = Constants<1, 4, 16>;
-const std::vector<std::string> strategies{"direct", "ping_pong", "ring", "async", "no_fetch"};
-enum Strategy { direct, ping_pong, ring, async, no_fetch };
+const std::vector<std::string> strategies{"direct", "ping_pong", "ring", "async", "no_fetch", "bulk"};
+enum Strategy { direct, ping_pong, ring, async, no_fetch, bulk };
 
 struct Window {
   const Word* data;
@@ -15,12 +15,13 @@ struct Window {
   int work;
   int batch;
   int depth;
+  int tile_steps;
 };
 
 template <int Chosen, int N, bool Works>
 struct Slide : Window {
   // N does nothing for a CPU's whole vectors, so one copy serves.
-  static constexpr int usual_team_size = N == 1 ? default_team_size : 0;
+  static constexpr int usual_team_size = N == 1 && Chosen != bulk ? default_team_size : 0;
 
   /// Adds f of `load(thread, step)`. The rounds are outermost, so the values in flight stay independent.
   template <class Team, class Sums, class Load>
@@ -104,13 +105,14 @@ struct Slide : Window {
           team.each([&](int t) { back[t] = (t == size - 1) ? x[step + size] : moved[t]; });
         }
       }
-    } else if constexpr (Chosen == async) {
-      const auto source = [&](int tile) { return x + tile * size; };
-      prefetch_tiles<2>(team, {depth, 2 * size}, (steps + size - 1) / size, source,
-                        [&](int tile, const Word* window) {
-                          add(team, sums, lesser(size, steps - tile * size),
-                              [&](int t, int step) { return window[t + step]; });
-                        });
+    } else if constexpr (Chosen == async || Chosen == bulk) {
+      const int span = Chosen == bulk ? tile_steps : size;
+      const auto source = [&](int tile) { return x + tile * span; };
+      prefetch_tiles<(Chosen == bulk ? in_bulk : 2)>(team, {depth, span + size}, (steps + span - 1) / span,
+                                                     source, [&](int tile, const Word* window) {
+                                                       add(team, sums, lesser(span, steps - tile * span),
+                                                           [&](int t, int step) { return window[t + step]; });
+                                                     });
     } else {
       // A batch that is a single group needs no loop of its own.
       if (batch == N) {
@@ -131,6 +133,11 @@ class SlidingWindow final : public TeamWorkload {
     if (batch_ > team_size_)
       throw BadParameter("batch",
                          "each element of a batch takes a thread, so batch can be at most team_size");
+    if (strategy_ != bulk) return;
+    if (team_size_ % 4 != 0 || tile_steps_ % 4 != 0)
+      throw BadParameter(team_size_ % 4 != 0 ? "team_size" : "tile",
+                         "a bulk copy moves multiples of 4 elements");
+    require(facts(), bulk_copies);
   }
 
   Traffic traffic() const override {
@@ -149,8 +156,8 @@ class SlidingWindow final : public TeamWorkload {
   }
 
   void launch() override {
-    const Window window{data_.data(), sums_.data(), length_, steps_, work_, batch_, depth_};
-    Constants<direct, ping_pong, ring, async, no_fetch>::choose(strategy_, [&](auto strategy) {
+    const Window window{data_.data(), sums_.data(), length_, steps_, work_, batch_, depth_, tile_steps_};
+    Constants<direct, ping_pong, ring, async, no_fetch, bulk>::choose(strategy_, [&](auto strategy) {
       InFlight::choose(!facts().is_gpu && team_size_ == default_team_size ? 1 : in_flight_, [&](auto n) {
         Switch::choose(work_ > 0, [&](auto works) {
           constexpr int Chosen = decltype(strategy)::value;
@@ -175,7 +182,7 @@ class SlidingWindow final : public TeamWorkload {
  private:
   Index scratch_words() const {
     if (strategy_ == direct) return 0;
-    if (strategy_ == async) return 2 * team_size_ * depth_;
+    if (strategy_ == async || strategy_ == bulk) return (tile_steps_ + team_size_) * depth_;
     if (strategy_ == ping_pong) return 2 * team_size_ + (facts().is_gpu ? 0 : 1);
     return (facts().is_gpu ? 1 : 2) * (team_size_ + batch_);
   }
@@ -193,13 +200,14 @@ class SlidingWindow final : public TeamWorkload {
   const int work_ = small("work");
   const int batch_ = static_cast<int>(params().number_or("batch", team_size_));
   const int depth_ = static_cast<int>(params().number_or("depth", 1));
+  const int tile_steps_ = static_cast<int>(params().number_or("tile", team_size_));
   const Index in_flight_ = usable_in_flight();
   const Shape shape_ = shape(number("teams"), team_size_, scratch_words() * word_bytes);
   // The last fetches run past the window's end, into the next team's data or this slack.
   const Index length_ = round_up(steps_ + team_size_, 32);
   const Hashed<Word> values_{};
   const Array<Word> data_ =
-      array(checked_product({shape_.teams, length_}) + 2 * (team_size_ + batch_), values_);
+      array(checked_product({shape_.teams, length_}) + 2 * (team_size_ + batch_) + tile_steps_, values_);
   const Array<Word> sums_ = output<Word>(shape_.threads());
 };
 
@@ -214,7 +222,8 @@ const Registration registration(
          "`ring` "
          "keeps `team_size + batch` elements and refills `batch` of them between two barriers. `async` is "
          "the "
-         "team prefetch. All four give the same sums. `no_fetch` is the ring without its refills, so its "
+         "team prefetch, and `bulk` is that by bulk copies (TMA), on NVIDIA from sm_90. All five give the "
+         "same sums. `no_fetch` is the ring without its refills, so its "
          "sums "
          "differ: it is the floor that shows what fetching adds. One read a thread and step counts.",
      .parameters = {
@@ -222,11 +231,12 @@ const Registration registration(
          integer("batch", "steps between refills", 32, 1, max_team_size).only_with("strategy", {"ring"}),
          integer("depth", "tiles in scratch; at 1, fetching and computing take turns", 2, 1,
                  max_prefetch_depth)
-             .only_with("strategy", {"async"}),
+             .only_with("strategy", {"async", "bulk"}),
+         integer("tile", "steps that one bulk copy serves", 256, 4, 1 << 16).only_with("strategy", {"bulk"}),
          integer("work", "rounds of two multiply-adds in f", 0, 0, 1024),
          one_of("in_flight", "reads issued before the first is used; a ring has at most `batch`", 16,
                 InFlight::values())
-             .only_with("strategy", {"direct", "ring", "async", "no_fetch"}),
+             .only_with("strategy", {"direct", "ring", "async", "no_fetch", "bulk"}),
          integer("steps", "how far the window slides", 8192, 1, 1 << 30), team_size_parameter(),
          teams_parameter()}});
 

@@ -157,4 +157,24 @@ std::vector<std::string> resume_obstacles(const Result& earlier, const Result& p
   return found;
 }
 
+void keep_earlier_defaults(std::vector<Experiment>& experiments, const std::filesystem::path& path) {
+  const auto has_streams = [](const Experiment& experiment) { return experiment.pattern == "stream"; };
+  if (std::ranges::none_of(experiments, has_streams) || std::filesystem::is_other(path)) return;
+  const Journal earlier = read_earlier(path);
+  if (!earlier.result) return;
+  for (Experiment& is : experiments) {
+    const auto was = std::ranges::find(earlier.result->experiments, is.name, &Experiment::name);
+    if (was == earlier.result->experiments.end() || !has_streams(is) || was->grids.size() != is.grids.size())
+      continue;
+    for (std::size_t grid = 0; grid < is.grids.size(); ++grid) {
+      const Axis* before = find_axis(was->grids[grid], "stores");
+      const auto now = std::ranges::find(is.grids[grid], Axis{"stores", {"fastest"}});
+      if (before != nullptr && before->values == std::vector<Value>{"cached"} &&
+          now != is.grids[grid].end() && !is.value_positions.contains("stores")) {
+        *now = *before;
+      }
+    }
+  }
+}
+
 }  // namespace kapbench

@@ -77,8 +77,8 @@ class GridWalk {
 
   bool applies(const Level& level) const {
     if (level.condition == nullptr) return true;
-    return level.controller && chosen_[*level.controller] != nullptr &&
-           level.condition->holds_for(*chosen_[*level.controller]);
+    if (!level.controller) return level.condition->holds_without_it();
+    return chosen_[*level.controller] != nullptr && level.condition->holds_for(*chosen_[*level.controller]);
   }
 
   Params current() const {

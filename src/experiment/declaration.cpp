@@ -68,6 +68,12 @@ Parameter free_text(std::string name, std::string help, std::string fallback) {
   return declare(std::move(name), std::move(help), ParameterKind::text, std::move(fallback));
 }
 
+Parameter input_file(std::string name, std::string help) {
+  Parameter parameter = free_text(std::move(name), std::move(help), "");
+  parameter.names_file = true;
+  return parameter;
+}
+
 Parameter formula(std::string name, std::string help, Value fallback) {
   Parameter parameter =
       declare(std::move(name), std::move(help), ParameterKind::formula, std::move(fallback));

@@ -24,6 +24,7 @@ struct Condition {
   std::vector<std::string> choices = {};
 
   bool holds_for(const Value& value) const;
+  bool holds_without_it() const { return holds_for(std::string()); }
 };
 
 /// A pattern's parameter. Checking, `list`, the schema and the reference all come from this.
@@ -38,11 +39,16 @@ struct Parameter {
   std::vector<std::string> choices = {};
   std::vector<Index> auto_candidates = {};  ///< if not empty, `auto` is accepted and searches these
   Condition applies = {};                   ///< if it names a parameter, other cases do not have this one
+  bool names_file =
+      false;              ///< text that is a path from the experiment's folder. Without one, a case lacks it
   char separator = '\0';  ///< of words that are given in one text; with none, that is one word
 
   Parameter at_most(Index most) const;
   Parameter tunable(std::vector<Index> candidates) const;
   Parameter only_with(std::string parameter, std::vector<std::string> its_choices) const;
+  Parameter only_without(std::string file_parameter) const {
+    return only_with(std::move(file_parameter), {""});
+  }
 };
 
 Parameter integer(std::string name, std::string help, Value fallback, Index minimum, Index maximum);
@@ -52,6 +58,7 @@ Parameter byte_size(std::string name, std::string help, Value fallback, Index mi
 Parameter choice(std::string name, std::string help, std::vector<std::string> choices);
 Parameter free_text(std::string name, std::string help, std::string fallback);
 
+Parameter input_file(std::string name, std::string help);
 Parameter formula(std::string name, std::string help, Value fallback);
 
 inline constexpr int max_team_size = 1024;

@@ -96,6 +96,7 @@ std::optional<Draft> read_experiment(const Node& node, const MeasureSettings& me
     experiment.name = name.value_or(experiment.pattern);
     for (const Parameter& parameter : draft.pattern->parameters) {
       if (parameter.kind == ParameterKind::size) experiment.sizes.push_back(parameter.name);
+      if (parameter.names_file) experiment.files.push_back(parameter.name);
     }
     read_grids(fields.section("params"), draft, reading);
     if (const Node* vars = fields.section("vars")) read_vars(*vars, "vars", draft, reading);

@@ -49,8 +49,8 @@ inline constexpr std::array<RelationKeys, 3> relation_keys{{{Relation::faster, "
 /// What a claim may be about, which a device may lack. Every device has `speed`.
 enum class Topic { banks, warps, barriers, scratch, sectors, async_copies, loads_in_flight, cores, speed };
 
-inline constexpr std::array topic_names{"banks",   "warps",        "barriers", "scratch",
-                                        "sectors", "async_copies", "loads_in_flight", "cores", "speed"};
+inline constexpr std::array topic_names{"banks",        "warps",           "barriers", "scratch", "sectors",
+                                        "async_copies", "loads_in_flight", "cores",    "speed"};
 
 /// `subject` stands in `relation` to `reference`, at each setting of the parameters that both leave open.
 struct Claim {
@@ -91,8 +91,8 @@ struct ArrayText {
 struct OwnCode {
   std::vector<std::string> defines = {};  ///< the vars that are macros too
   std::vector<ArrayText> arrays = {};
-  /// A digest of each source with its headers, and of each .npy file, by the name that the experiment gives
-  /// it.
+  /// A digest of each source with its headers, and of any pattern's data files, by the name that the
+  /// experiment gives it.
   std::map<std::string, std::string> sources = {};
 
   bool operator==(const OwnCode&) const = default;
@@ -110,7 +110,8 @@ struct Experiment {
   MeasureSettings measure;
 
   OwnCode code;
-  std::string folder;  ///< of its file, which a result does not keep
+  std::string folder;              ///< of its file, which a result does not keep
+  std::vector<std::string> files;  ///< the parameters that name data files; not kept either
   SourcePosition position;
   std::map<std::string, SourcePosition> value_positions;  ///< of the parameters and variables that were given
 

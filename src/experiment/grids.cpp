@@ -87,7 +87,8 @@ bool applies_in(const Grid& grid, const std::string& name, const PatternDeclarat
   if (parameter == nullptr || parameter->applies.parameter.empty()) return true;
   const Condition& condition = parameter->applies;
   const Axis* controller = find_axis(grid, condition.parameter);
-  return controller != nullptr && applies_in(grid, condition.parameter, pattern) &&
+  if (controller == nullptr) return condition.holds_without_it();
+  return applies_in(grid, condition.parameter, pattern) &&
          std::any_of(controller->values.begin(), controller->values.end(),
                      [&](const Value& value) { return condition.holds_for(value); });
 }
@@ -151,7 +152,9 @@ void complete_grids(Draft& draft, Reading& reading) {
   if (!draft.pattern->takes_source) warn_of_unused_vars(experiment, reading);
   for (Grid& grid : experiment.grids) {
     for (std::size_t axis = grid.size(); axis-- > 0;) {
-      if (!applies_in(grid, grid[axis].name, *draft.pattern))
+      const Parameter& parameter = *draft.pattern->find(grid[axis].name);
+      const bool lacks_file = parameter.names_file && grid[axis].values == std::vector{parameter.fallback};
+      if (lacks_file || !applies_in(grid, grid[axis].name, *draft.pattern))
         grid.erase(grid.begin() + static_cast<Index>(axis));
     }
     grid.insert(grid.end(), draft.vars.begin(), draft.vars.end());

@@ -36,7 +36,7 @@ std::string describe_bounds(const Parameter& parameter) {
 }  // namespace
 
 std::string describe_values(const Parameter& parameter) {
-  if (parameter.kind == ParameterKind::text) return "text";
+  if (parameter.kind == ParameterKind::text) return parameter.names_file ? "a file" : "text";
   if (parameter.kind == ParameterKind::formula) return "a number or a formula";
   if (parameter.kind == ParameterKind::words) return "a list, which is not swept";
   if (parameter.kind == ParameterKind::choice) return alternatives(parameter.choices);
@@ -57,6 +57,7 @@ std::string describe_default(const Parameter& parameter) {
 std::string describe_condition(const Parameter& parameter) {
   const Condition& condition = parameter.applies;
   if (condition.parameter.empty()) return {};
+  if (condition.holds_without_it()) return "only without " + condition.parameter;
   return "only with " + condition.parameter + " " + alternatives(condition.choices);
 }
 

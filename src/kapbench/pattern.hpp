@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "team/add_up.hpp"
 #include "team/cache_hints.hpp"
 #include "team/constants.hpp"
@@ -14,3 +15,4 @@
 #include "team/stores.hpp"
 #include "team/sums.hpp"
 #include "team/team_workload.hpp"
+#include "team/tour.hpp"

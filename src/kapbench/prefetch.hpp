@@ -38,6 +38,11 @@ class MemberTeam {
   }
 
   template <class Body>
+  KOKKOS_FORCEINLINE_FUNCTION void only(int thread, const Body& body) const {
+    if (member_.team_rank() == thread) body();
+  }
+
+  template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void first(int count, const Body& body) const {
     Kokkos::parallel_for(Kokkos::TeamThreadRange(member_, count), body);
   }
@@ -49,14 +54,15 @@ class MemberTeam {
 
 /// Brings tiles into scratch ahead of their use. `source(tile)` points to a tile in global memory, and the
 /// whole team calls `compute(tile, elements)` for each in order. On a GPU a tile has at most `Copies`
-/// elements for each thread of the team, of 4, 8 or 16 bytes.
+/// elements for each thread of the team, of 4, 8 or 16 bytes, unless `Copies` is `in_bulk`.
 template <int Copies = 1, class Member, class Source, class Compute>
 KOKKOS_FORCEINLINE_FUNCTION void prefetch(const Member& member, Pipeline pipeline, int tiles,
                                           const Source& source, const Compute& compute) {
   using Element = std::remove_pointer_t<decltype(source(0))>;
   if (pipeline.depth < 1 || pipeline.depth > max_prefetch_depth)
     Kokkos::abort("kapbench::prefetch takes a depth of 1 to 8");
-  if (!MemberTeam<Member>::on_host && pipeline.tile_elements > Copies * member.team_size())
+  if (!MemberTeam<Member>::on_host && Copies != in_bulk &&
+      pipeline.tile_elements > Copies * member.team_size())
     Kokkos::abort("kapbench::prefetch<Copies> needs more Copies for a tile of this size");
   if (tiles <= 0) return;
   prefetch_tiles<Copies>(MemberTeam<Member>(member, prefetch_bytes<Element>(pipeline)), pipeline, tiles,

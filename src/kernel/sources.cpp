@@ -67,6 +67,18 @@ void record(Experiment& experiment) {
   }
 }
 
+void record_data_files(Experiment& experiment) {
+  for (const Grid& grid : experiment.grids) {
+    for (const Axis& axis : grid) {
+      if (std::ranges::count(experiment.files, axis.name) == 0) continue;
+      for (const Value& value : axis.values) {
+        const std::string file = to_string(value);
+        if (!file.empty()) experiment.code.sources[file] = file_digest(fs::path(experiment.folder) / file);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::set<fs::path> own_files(const Source& source) {
@@ -89,7 +101,7 @@ void record_sources(std::vector<Experiment>& experiments, std::vector<Diagnostic
   std::vector<Experiment> readable;
   for (Experiment& experiment : experiments) {
     try {
-      if (experiment.pattern == kernel_pattern) record(experiment);
+      experiment.pattern == kernel_pattern ? record(experiment) : record_data_files(experiment);
       readable.push_back(std::move(experiment));
     } catch (const BadParameter& error) {
       errors.push_back({experiment.position_of(error.parameter()), error.parameter() + ": " + error.what()});

@@ -31,6 +31,7 @@ bool starts_cold_on_each_die(const CacheLevel& cache, const DeviceFacts& facts) 
 std::string holding_level(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
   if (traffic.read_bytes == 0 && traffic.written_bytes == 0 && traffic.footprint_bytes == 0) return {};
   if (traffic.space == access::Space::scratch) return scratch_level;
+  if (traffic.crosses_link) return link_level;
   // From a cold start every byte comes from memory once, which matters less the more it is reused.
   constexpr double reuse_that_hides_a_cold_start = 16;
   const bool start_shows = reuse(traffic) < reuse_that_hides_a_cold_start;
@@ -60,7 +61,8 @@ std::vector<std::string> serving_levels(const Traffic& traffic, const DeviceFact
 }
 
 std::vector<std::string> levels_with_ceilings(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
-  if (traffic.dependent_loads > 0 || holding_level(traffic, facts, cold).empty()) return {};
+  if (traffic.dependent_loads > 0 || traffic.crosses_link || holding_level(traffic, facts, cold).empty())
+    return {};
   return serving_levels(traffic, facts, cold);
 }
 
@@ -72,12 +74,13 @@ Index memory_probe_bytes(const DeviceFacts& facts) {
 }
 
 bool is_cache(const std::string& level) {
-  return !level.empty() && level != scratch_level && level != memory_level;
+  return !level.empty() && level != scratch_level && level != memory_level && level != link_level;
 }
 
 bool may_stay_in_cache(const Traffic& traffic, const DeviceFacts& facts) {
   // Caches do not evict in strict order, so part of a somewhat larger footprint stays too.
-  return traffic.footprint_bytes > 0 && traffic.footprint_bytes <= 2 * facts.all_cache_bytes();
+  return !traffic.crosses_link && traffic.footprint_bytes > 0 &&
+         traffic.footprint_bytes <= 2 * facts.all_cache_bytes();
 }
 
 }  // namespace kapbench

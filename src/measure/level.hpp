@@ -10,6 +10,7 @@ namespace kapbench {
 
 inline constexpr const char* scratch_level = "scratch";
 inline constexpr const char* memory_level = "memory";
+inline constexpr const char* link_level = "link";
 
 /// How often a launch touches each byte. An update touches it once.
 double reuse(const Traffic& traffic);

@@ -26,6 +26,8 @@ struct Traffic {
   Index dependent_loads = 0;                    ///< the length of the chain, if the case measures latency
   Index operations = 0;                         ///< the work of a case that requests no bytes
   Curve curve = Curve::none;
+  bool crosses_link = false;   ///< to the host or another GPU; each byte then counts once
+  Index background_bytes = 0;  ///< that other teams read meanwhile; measured, and not part of the rate
   bool is_opaque = false;  ///< a user's kernel, which may take any time for its bytes; not kept in results
 };
 
@@ -82,6 +84,10 @@ class Workload {
   /// Whether a launch changes what the next would read, so that each needs `restore` first.
   virtual bool changes_its_input() const { return false; }
   virtual void restore() {}
+  /// Whether `launch` itself waits or copies, so that it cannot be queued ahead.
+  virtual bool needs_the_host() const { return false; }
+  /// Traffic::background_bytes, as the mean of the launches since `reset`.
+  virtual Index background_bytes() { return 0; }
 };
 
 /// This device cannot run the case, which is skipped. Thrown by a workload's constructor, `prepare` or first

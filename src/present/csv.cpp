@@ -142,6 +142,9 @@ Record case_record(const Origin& origin, const Sheet::Row& row, const ParameterC
   record.count("predicted_transactions", prediction.transactions, result.prediction.has_value());
   record.count("predicted_ideal_transactions", prediction.ideal_transactions, result.prediction.has_value());
   record.text("marks", join(result.marks, " "));
+  record.number("background_bytes_per_second", result.background_bytes_per_second(),
+                result.traffic.background_bytes > 0);
+  record.number("huge_page_share", result.huge_page_share.value_or(NAN));
   for (const std::string& name : parameters.resources)
     record.number("resource_" + name, result.resources.contains(name) ? result.resources.at(name) : NAN);
   for (const std::string& name : parameters.counters) {

@@ -103,6 +103,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
   table.columns.insert(table.columns.end(), {{"time", true},
                                              {"GB/s", true},
                                              {"per load", true},
+                                             {"beside GB/s", true},
                                              {"spread", true},
                                              {"speedup", true},
                                              {"of ceiling"},
@@ -134,6 +135,8 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
         {{format_seconds(result.median_seconds.value)},
          {has_rate ? format_number(result.bytes_per_second() / 1e9) : ""},
          {is_latency ? format_seconds(result.seconds_per_load()) : ""},
+         {result.traffic.background_bytes > 0 ? format_number(result.background_bytes_per_second() / 1e9)
+                                              : ""},
          {result.samples_seconds.size() > 1 ? format_percent(result.median_seconds.spread()) : "",
           Tone::faint},
          has_speedups ? speedup_cell(row) : Text{},
@@ -242,6 +245,30 @@ void print_further_table(Terminal& terminal, const Sheet& sheet, Cells (*cells_o
   terminal.table(table);
 }
 
+/// For a sweep of `from` and `to` alone. GPUs that the machine lacks get no row. False if it is no such
+/// sweep.
+bool print_matrix(Terminal& terminal, const Sheet& sheet, const Overview& overview) {
+  if (sheet.swept != Strings{"from", "to"} || overview.cases.empty() ||
+      std::any_of(sheet.rows.begin(), sheet.rows.end(),
+                  [](const Sheet::Row& row) { return row.result->status == Status::failed; })) {
+    return false;
+  }
+  std::map<Value, std::map<Value, std::string>> rates;
+  std::set<Value> targets;
+  for (const CaseResult* result : overview.cases) {
+    const Value& target = *targets.insert(*result->params.find("to")).first;
+    rates[*result->params.find("from")][target] = format_number(result->bytes_per_second() / 1e9);
+  }
+  Table table{{{"GB/s"}}, {}};
+  for (const Value& target : targets) table.columns.push_back({"to " + to_string(target), true});
+  for (auto& [source, row] : rates) {
+    table.rows.push_back({{{"from " + to_string(source)}}});
+    for (const Value& target : targets) table.rows.back().cells.push_back({row[target]});
+  }
+  terminal.table(table);
+  return true;
+}
+
 }  // namespace
 
 Table table_of_settings(const Sheet& sheet) {
@@ -261,6 +288,7 @@ void print_sheet_table(Terminal& terminal, const Sheet& sheet) {
   const Overview overview(sheet);
   terminal.paragraph({fixed_parameters(sheet), Tone::faint});
   terminal.gap();
+  if (sheet.experiment->pattern == "peer_copy" && print_matrix(terminal, sheet, overview)) return;
   for (const Detail layout : {Detail::full, Detail::short_marks, Detail::without_choices}) {
     const Table table = make_table(sheet, overview, layout);
     if (layout != Detail::without_choices && !terminal.fits(table)) continue;

@@ -84,8 +84,9 @@ void Part::get_ready() {
   DeviceRun& run = bench_.run;
   for (Member& member : members_) {
     const bool is_ready = attempt(member, [&] {
-      tune(run, bench_.preparations.pattern_of(member.position), bench_.plan.cases[member.position],
-           settings_of(member), bench_.preparations.of(member.position).variant);
+      tune(run, bench_.preparations.pattern_of(member.position),
+           {member.result.name, 0, bench_.plan.params_to_make(member.position)}, settings_of(member),
+           bench_.preparations.of(member.position).variant);
       describe(member);
       check_agreement(bench_, member.position);
     });
@@ -176,6 +177,9 @@ void Part::sample(const Members& together) {
     Member& member = *lacking[at];
     if (!samples.error.empty()) return abandon(member, Status::failed, std::move(samples.error));
     add_round(member.result, samples);
+    Index& background = member.result.traffic.background_bytes;
+    background +=
+        (workload_of(member).background_bytes() - background) / std::ssize(member.result.samples_per_round);
     assess(member.result, member.yardsticks, settings_of(member));
     so_far.push_back(member.result);
   };

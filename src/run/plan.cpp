@@ -1,6 +1,7 @@
 #include "run/plan.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "batch/shards.hpp"
 #include "experiment/cases.hpp"
@@ -75,6 +76,15 @@ std::vector<std::size_t> Plan::shard_cases() const {
   for (const Group& group : groups) positions.insert(positions.end(), group.begin(), group.end());
   std::sort(positions.begin(), positions.end());
   return positions;
+}
+
+Params Plan::params_to_make(std::size_t position) const {
+  Params params = cases[position].params;
+  for (const std::string& name : experiment_of(position).files) {
+    if (params.find(name) != nullptr && !params.is(name, ""))
+      params.set(name, (std::filesystem::path(experiment_of(position).folder) / params.text(name)).string());
+  }
+  return params;
 }
 
 CaseResult Plan::identify(std::size_t position) const {

@@ -31,6 +31,8 @@ struct Plan {
   const Experiment& experiment_of(std::size_t position) const {
     return experiments[cases[position].experiment];
   }
+  /// What a case's workload is made from: its parameters, with whole paths.
+  Params params_to_make(std::size_t position) const;
   /// A result that only says which case it is.
   CaseResult identify(std::size_t position) const;
 };

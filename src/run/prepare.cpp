@@ -75,7 +75,8 @@ void Preparations::plan(std::size_t position) {
           std::make_unique<KernelWorkload>(run_.backend(), originals_, plan_.experiment_of(position),
                                            planned.params, planned.name, run_.is_dry());
     } else {
-      prepared.variant = first_variant(run_.backend(), pattern_of(position), planned.params, planned.name);
+      prepared.variant =
+          first_variant(run_.backend(), pattern_of(position), plan_.params_to_make(position), planned.name);
     }
   });
 }

@@ -1,5 +1,6 @@
 #include "run/run.hpp"
 
+#include "batch/resume.hpp"
 #include "core/text.hpp"
 #include "kernel/sources.hpp"
 #include "run/oversight.hpp"
@@ -10,6 +11,8 @@ namespace kapbench {
 Outcome run_experiments(LoadedExperiments loaded, const RunOptions& options, const Machine& machine,
                         Progress& progress, StopRule& stop_rule) {
   kernel::record_sources(loaded.experiments, loaded.errors);
+  if (options.destination.earlier == Earlier::resume)
+    keep_earlier_defaults(loaded.experiments, options.destination.path);
   const Plan plan = make_plan(std::move(loaded.experiments), *machine.catalog, options.filter, options.shard);
   if (plan.cases.empty() && loaded.errors.empty()) {
     throw InputError({Diagnostic{

@@ -9,21 +9,20 @@ namespace kapbench {
 /// Memory that a workload declares at once, and allocates only when it is about to run.
 class Buffer {
  public:
-  Buffer(Device& device, Index bytes) : device_(device), bytes_(bytes) {}
+  Buffer(Device& device, Index bytes, Site site = {}) : device_(device), bytes_(bytes), site_(site) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { release(); }
 
   void release() noexcept {
-    if (memory_ != nullptr) device_.release(std::exchange(memory_, nullptr), bytes_, pages_);
+    if (memory_ != nullptr) device_.release(std::exchange(memory_, nullptr), bytes_, site_);
   }
 
   void allocate() {
-    if (memory_ == nullptr) memory_ = device_.allocate(bytes_, pages_);
+    if (memory_ == nullptr) memory_ = device_.allocate(bytes_, site_);
   }
 
-  /// Before it is allocated.
-  void use_pages(Pages pages) { pages_ = pages; }
+  Site site() const { return site_; }
 
   Device& device() const { return device_; }
   Index bytes() const { return bytes_; }
@@ -32,7 +31,7 @@ class Buffer {
  private:
   Device& device_;
   Index bytes_;
-  Pages pages_ = Pages::huge;
+  Site site_;
   void* memory_ = nullptr;
 };
 

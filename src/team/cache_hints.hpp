@@ -21,8 +21,17 @@ KOKKOS_FORCEINLINE_FUNCTION Words<16> load_past_first_cache(const Words<16>* fro
 #endif
 }
 
+KOKKOS_FORCEINLINE_FUNCTION Word load_past_first_cache(const Word* from) {
+#ifdef __CUDA_ARCH__
+  return __ldcg(from);
+#else
+  return *from;
+#endif
+}
+
 /// Asks a CPU to bring these bytes into its caches. A GPU has other teams to run while it waits.
-KOKKOS_FORCEINLINE_FUNCTION void hint_reading([[maybe_unused]] const void* start, [[maybe_unused]] int bytes) {
+KOKKOS_FORCEINLINE_FUNCTION void hint_reading([[maybe_unused]] const void* start,
+                                              [[maybe_unused]] int bytes) {
 #ifndef KAPBENCH_DEVICE_PASS
   constexpr int shortest_line = 64;
   for (int at = 0; at < bytes; at += shortest_line) __builtin_prefetch(static_cast<const char*>(start) + at);

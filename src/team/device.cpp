@@ -14,6 +14,7 @@ constexpr Index smallest_spare = 32 * mib;
 
 /// Reads, where writing would leave dirty lines for the timed launch to write back.
 struct Flush {
+  static constexpr bool has_no_scratch = true;
   static constexpr int team_size = 256;
   static constexpr int steps = 8;
   static constexpr Index piece_bytes = Index{16} * team_size * steps;
@@ -34,8 +35,9 @@ struct Flush {
 
 }  // namespace
 
-void* Device::allocate(Index bytes, Pages pages) {
-  if (pages == Pages::small) {
+void* Device::allocate(Index bytes, Site site) {
+  if (site.memory > Memory::small_pages) return links()->allocate(site, bytes);
+  if (site.memory == Memory::small_pages) {
     release_spares();
     void* const block = allocate_block(bytes);
     keep_pages_small(block);
@@ -52,8 +54,10 @@ void* Device::allocate(Index bytes, Pages pages) {
   }
 }
 
-void Device::release(void* memory, Index bytes, Pages pages) noexcept {
-  if (bytes >= smallest_spare && pages == Pages::huge && numa_nodes().size() <= 1) {
+void Device::release(void* memory, Index bytes, Site site) noexcept {
+  if (site.memory > Memory::small_pages) {
+    links()->release(site, memory);
+  } else if (bytes >= smallest_spare && site.memory == Memory::own && numa_nodes().size() <= 1) {
     spares_.emplace(bytes, memory);
   } else {
     release_block(memory);

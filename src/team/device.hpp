@@ -5,14 +5,12 @@
 #include <string>
 
 #include "measure/backend.hpp"
-#include "team/gpu_team.hpp"
+#include "team/gpu_launch.hpp"
 #include "team/host_team.hpp"
+#include "team/links.hpp"
 #include "team/shape.hpp"
 
 namespace kapbench {
-
-/// Of a CPU's large arrays. Huge ones are a wish, which the system may not grant.
-enum class Pages { huge, small };
 
 /// A backend as patterns see it: memory and launches.
 class Device : public Backend {
@@ -33,10 +31,14 @@ class Device : public Backend {
   }
 
   /// Starts on a boundary of 512 bytes or more, as a Kokkos View would not.
-  void* allocate(Index bytes, Pages pages = Pages::huge);
-  void release(void* memory, Index bytes, Pages pages = Pages::huge) noexcept;
+  void* allocate(Index bytes, Site site = {});
+  void release(void* memory, Index bytes, Site site = {}) noexcept;
+  /// Null on a CPU, and with SYCL.
+  virtual Links* links() { return nullptr; }
   /// Of the large ones among these blocks. Nothing on a GPU, or if all are small.
-  virtual std::optional<double> huge_page_share(const std::vector<const void*>& /*blocks*/) const { return {}; }
+  virtual std::optional<double> huge_page_share(const std::vector<const void*>& /*blocks*/) const {
+    return {};
+  }
   /// These wait for all that is queued.
   virtual void copy_to_host(void* to, const void* from, Index bytes) = 0;
   virtual void copy_from_host(void* to, const void* from, Index bytes) = 0;

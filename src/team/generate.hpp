@@ -7,6 +7,7 @@ namespace kapbench {
 
 template <class Body>
 struct ForEachPosition {
+  static constexpr bool has_no_scratch = true;
   static constexpr int piece = 4096;
 
   Index count;

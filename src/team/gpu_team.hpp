@@ -1,12 +1,8 @@
 #pragma once
 
-#include <numeric>
-#include <string>
+#include <cstdint>
 
-#include "measure/workload.hpp"
 #include "team/kokkos.hpp"
-#include "team/launch_parts.hpp"
-#include "team/shape.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cooperative_groups.h>
@@ -19,13 +15,6 @@ namespace kapbench {
 
 // The hint passes the functor as an argument. Through constant memory, each launch would wait for the last.
 using GpuPolicy = Kokkos::TeamPolicy<GpuSpace, Kokkos::Experimental::WorkItemProperty::HintLightWeight_t>;
-
-// HIP counts a launch's threads in 32 bits, and SYCL may run on it.
-#ifdef KOKKOS_ENABLE_CUDA
-inline constexpr bool splits_launches = false;
-#else
-inline constexpr bool splits_launches = true;
-#endif
 
 /// A team on a GPU, where logical threads are real ones and their state is in registers. See HostTeam.
 class GpuTeam {
@@ -42,14 +31,16 @@ class GpuTeam {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION GpuTeam(const GpuPolicy::member_type& member, int first_team)
-      : member_(member), first_team_(first_team) {}
+      : member_(&member), rank_(first_team + member.league_rank()) {}
+  /// On NVIDIA, in a launch that is not Kokkos's.
+  KOKKOS_FORCEINLINE_FUNCTION GpuTeam(int rank, char* scratch) : rank_(rank), scratch_(scratch) {}
 
-  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return first_team_ + member_.league_rank(); }
+  KOKKOS_FORCEINLINE_FUNCTION int rank() const { return rank_; }
   KOKKOS_FORCEINLINE_FUNCTION int size() const {
 #ifdef __CUDA_ARCH__
     return blockDim.x * blockDim.y;
 #else
-    return member_.team_size();
+    return member_->team_size();
 #endif
   }
 
@@ -57,7 +48,8 @@ class GpuTeam {
   /// scratch instructions.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
-    char* start = static_cast<char*>(member_.team_scratch(0).get_shmem(0, 0));
+    if (member_ == nullptr) return reinterpret_cast<T*>(scratch_);
+    char* start = static_cast<char*>(member_->team_scratch(0).get_shmem(0, 0));
     return reinterpret_cast<T*>(start + (-reinterpret_cast<std::uintptr_t>(start) & (scratch_alignment - 1)));
   }
 
@@ -86,7 +78,7 @@ class GpuTeam {
     // Kokkos's barrier first asks whether a block holds several teams, which costs a short step 20%.
     __syncthreads();
 #else
-    member_.team_barrier();
+    member_->team_barrier();
 #endif
   }
 
@@ -110,7 +102,7 @@ class GpuTeam {
     barrier();
     if (thread < warp_size) total = warp_sum((lane * warp_size < size()) ? of_warps[lane] : 0, lane, lanes);
 #else
-    member_.team_reduce(Kokkos::Sum<decltype(total)>(total));
+    member_->team_reduce(Kokkos::Sum<decltype(total)>(total));
 #endif
     return total;
   }
@@ -130,7 +122,7 @@ class GpuTeam {
 #ifdef __CUDA_ARCH__
     return threadIdx.y * blockDim.x + threadIdx.x;
 #else
-    return member_.team_rank();
+    return member_->team_rank();
 #endif
   }
 
@@ -152,62 +144,10 @@ class GpuTeam {
   }
 #endif
 
-  const GpuPolicy::member_type& member_;
-  int first_team_;
+  const GpuPolicy::member_type* member_ = nullptr;
+  int rank_;
+  char* scratch_ = nullptr;
 };
-
-template <class Kernel>
-struct GpuKernel {
-  Kernel kernel;
-  int first_team = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const GpuPolicy::member_type& member) const {
-    kernel(GpuTeam(member, splits_launches ? first_team : 0));
-#if defined(__CUDA_ARCH__) && KOKKOS_VERSION < 40700
-    // Kokkos launches a block for each team, yet loops in case there are more teams than blocks. That loop
-    // holds registers that the loads in flight need, and after it comes only the release of level 1 scratch.
-    // So it is in the source of every release from 4.0 to 4.6. A later one runs to its own end.
-    asm volatile("exit;");
-    __builtin_unreachable();
-#endif
-  }
-};
-
-/// Kokkos reserves 8 bytes of scratch for each of its team threads, which NVIDIA takes from the L1. So there
-/// the logical threads are vector lanes, as far as their number allows.
-inline int vector_length([[maybe_unused]] int team_size) {
-#ifdef KOKKOS_ENABLE_CUDA
-  return std::gcd(team_size, 32);
-#else
-  return 1;
-#endif
-}
-
-inline GpuPolicy gpu_policy(const Shape& shape, int lanes) {
-  GpuPolicy policy(gpu_space(), static_cast<int>(shape.teams), shape.team_size / lanes, lanes);
-  if (shape.scratch_bytes > 0) {
-    policy.set_scratch_size(0, Kokkos::PerTeam(shape.scratch_bytes + GpuTeam::scratch_alignment));
-  }
-  return policy;
-}
-
-template <class Kernel>
-void launch_on_gpu(const std::string& label, const Shape& shape, const Kernel& kernel) {
-  const GpuKernel<Kernel> functor{kernel};
-  const int lanes = vector_length(shape.team_size);
-  // Asked of a team of one: a policy with more threads than the device allows cannot even be made.
-  const int largest = lanes * gpu_policy({shape.teams, lanes, shape.scratch_bytes}, lanes)
-                                  .team_size_max(functor, Kokkos::ParallelForTag());
-  if (shape.team_size > largest) {
-    throw Unsupported("this device fits " + std::to_string(largest) +
-                      " threads of this kernel in a team, not " + std::to_string(shape.team_size));
-  }
-  if (!splits_launches) return Kokkos::parallel_for(label, gpu_policy(shape, lanes), functor);
-  launch_in_parts(shape.teams, shape.team_size, [&](Index first, Index teams) {
-    Kokkos::parallel_for(label, gpu_policy({teams, shape.team_size, shape.scratch_bytes}, lanes),
-                         GpuKernel<Kernel>{kernel, static_cast<int>(first)});
-  });
-}
 
 }  // namespace kapbench
 

@@ -5,7 +5,8 @@
 #include <string>
 
 #include "measure/device_facts.hpp"
-#include "team/lanes.hpp"
+#include "team/cache_hints.hpp"
+#include "team/mechanisms.hpp"
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 #define KAPBENCH_ASYNCHRONOUS_COPIES
@@ -18,6 +19,10 @@
 namespace kapbench {
 
 inline constexpr int max_prefetch_depth = 8;
+
+/// For `Copies`: a tile comes by one bulk copy. It may be of any size, and starts and ends on multiples of 16
+/// bytes.
+inline constexpr int in_bulk = 0;
 
 /// It takes `depth * tile_elements` elements at the start of the team's scratch.
 struct Pipeline {
@@ -68,6 +73,92 @@ struct Asynchronous {
 };
 #endif
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+/// NVIDIA from sm_90: one thread asks for a whole tile, and a barrier in scratch counts its bytes in.
+template <class T>
+struct Bulk {
+  template <class Team>
+  __device__ __forceinline__ void open(const Team& team) {
+    team.only(0, [&] {
+      for (int each = 0; each < max_prefetch_depth; ++each)
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(barrier_of(each)));
+      asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    });
+    team.barrier();
+  }
+
+  /// So that the kernel may run another pipeline.
+  template <class Team>
+  __device__ __forceinline__ void close(const Team& team) {
+    team.only(0, [&] {
+      for (int each = 0; each < max_prefetch_depth; ++each)
+        asm volatile("mbarrier.inval.shared::cta.b64 [%0];" ::"r"(barrier_of(each)));
+    });
+  }
+
+  template <class Team>
+  __device__ __forceinline__ void start(const Team& team, T* to, const T* from, int count) {
+    if (count == 0) return;
+    const unsigned barrier = barrier_of(started_++);
+    const unsigned bytes = count * sizeof(T);
+    team.only(0, [&] {
+      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+                   : "memory");
+      asm volatile(
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+              address_of(to)),
+          "l"(from), "r"(bytes), "r"(barrier)
+          : "memory");
+    });
+  }
+
+  template <class Team>
+  __device__ __forceinline__ void finish(const Team&, T*, const T*, int, int) {
+    const unsigned phase = finished_ / max_prefetch_depth % 2;
+    const unsigned barrier = barrier_of(finished_++);
+    for (unsigned has_come = 0; has_come == 0;) {
+      asm volatile(
+          "{ .reg .pred done; mbarrier.try_wait.parity.shared::cta.b64 done, [%1], %2; selp.u32 %0, 1, 0, "
+          "done; }"
+          : "=r"(has_come)
+          : "r"(barrier), "r"(phase)
+          : "memory");
+    }
+  }
+
+ private:
+  __device__ __forceinline__ static unsigned address_of(const void* in_scratch) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(in_scratch));
+  }
+
+  __device__ __forceinline__ static unsigned barrier_of(unsigned copy) {
+    __shared__ std::uint64_t barriers[max_prefetch_depth];
+    return address_of(barriers + copy % max_prefetch_depth);
+  }
+
+  unsigned started_ = 0;
+  unsigned finished_ = 0;
+};
+#else
+/// Without the hardware, the team copies each tile when its turn comes.
+template <class T>
+struct Bulk {
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void open(const Team&) {}
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void close(const Team&) {}
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void start(const Team&, T*, const T*, int) {}
+
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void finish(const Team& team, T* to, const T* from, int count, int) {
+    team.each([&](int thread) {
+      for (int element = thread; element < count; element += team.size()) to[element] = from[element];
+    });
+  }
+};
+#endif
+
 /// Other GPUs: the loads wait in registers while the team computes, so one tile is under way at any depth.
 template <class T, int Copies>
 struct Staged {
@@ -111,12 +202,8 @@ struct Staged {
 template <class T>
 struct Hinted {
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void start(const Team&, T*, [[maybe_unused]] const T* from,
-                                         [[maybe_unused]] int count) {
-#ifndef KAPBENCH_DEVICE_PASS
-    constexpr int shortest_line = 64 / sizeof(T);
-    for (int element = 0; element < count; element += shortest_line) __builtin_prefetch(from + element);
-#endif
+  KOKKOS_FORCEINLINE_FUNCTION void start(const Team&, T*, const T* from, int count) {
+    hint_reading(from, count * int{sizeof(T)});
   }
 
   template <class Team>
@@ -149,7 +236,11 @@ template <int Copies, class Team, class Source, class Compute>
 KOKKOS_FORCEINLINE_FUNCTION void run_pipeline(const Team& team, Pipeline pipeline, int tiles,
                                               const Source& source, const Compute& compute) {
   using T = std::remove_cv_t<std::remove_pointer_t<decltype(source(0))>>;
-  std::conditional_t<Team::on_host, copiers::Hinted<T>, copiers::ForGpu<T, Copies>> copier;
+  constexpr bool is_bulk = Copies == in_bulk && !Team::on_host;
+  std::conditional_t<Team::on_host, copiers::Hinted<T>,
+                     std::conditional_t<is_bulk, copiers::Bulk<T>, copiers::ForGpu<T, Copies>>>
+      copier;
+  if constexpr (is_bulk) copier.open(team);
   const int ahead = pipeline.depth - 1;
   const int elements = pipeline.tile_elements;
   T* const slots = team.template scratch<T>();
@@ -176,6 +267,7 @@ KOKKOS_FORCEINLINE_FUNCTION void run_pipeline(const Team& team, Pipeline pipelin
     free_slot = slot;
     slot = (slot == ahead) ? 0 : slot + 1;
   }
+  if constexpr (is_bulk) copier.close(team);
 }
 
 /// Brings tiles into scratch ahead of their use. `source(tile)` is where a tile starts in global memory, and
@@ -197,12 +289,7 @@ KOKKOS_FORCEINLINE_FUNCTION void prefetch_tiles(const Team& team, Pipeline pipel
 /// Which kind of prefetch runs on a device, for the result.
 inline std::string prefetch_method(const DeviceFacts& device) {
   if (!device.is_gpu) return "prefetch hints";
-    // What counts is the architecture that the kernels were compiled for, which may be older than the card.
-#ifdef __CUDA_ARCH_LIST__
-  constexpr int compiled_for[] = {__CUDA_ARCH_LIST__};
-  if (compiled_for[0] >= 800) return "asynchronous copies";
-#endif
-  return "staging through registers";
+  return compiled_generation(device) >= 80 ? "asynchronous copies" : "staging through registers";
 }
 
 }  // namespace kapbench

@@ -12,6 +12,7 @@ struct Shape {
   Index scratch_bytes = 0;
   Extents grid = {teams};
   Extents block = {team_size};
+  int cluster = 1;  ///< neighbouring teams that run at once, and can read each other's scratch
 
   Index threads() const { return checked_product({teams, team_size}); }
 };

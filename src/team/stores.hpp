@@ -11,7 +11,8 @@
 
 namespace kapbench {
 
-/// An ordinary store makes a CPU read the line first, which is wasted on an output that cannot stay in the caches.
+/// An ordinary store makes a CPU read the line first, which is wasted on an output that cannot stay in the
+/// caches.
 inline bool streaming_pays(const DeviceFacts& facts, Index output_bytes) {
   return !facts.is_gpu && host_has_streaming_stores && output_bytes > facts.last_cache_bytes();
 }
@@ -44,11 +45,12 @@ KOKKOS_FORCEINLINE_FUNCTION void store_rows(const Team& team, int steps, const L
   }
 }
 
-/// Sets `element(start(t), step)` to `change` of itself. Runs of `run` threads have adjacent starts. A CPU takes
-/// one run after another through all its steps, with accesses as wide as the run.
+/// Sets `element(start(t), step)` to `change` of itself. Runs of `run` threads have adjacent starts. A CPU
+/// takes one run after another through all its steps, with accesses as wide as the run.
 template <int N, class Team, class Start, class Element, class Change>
-KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[maybe_unused]] int run, const Start& start,
-                                             const Element& element, const Change& change) {
+KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[maybe_unused]] int run,
+                                             const Start& start, const Element& element,
+                                             const Change& change) {
   using T = std::remove_reference_t<decltype(element(0, 0))>;
   const auto walk_from = [&](const auto& threads, const auto& start_of) {
     walk<N>(
@@ -61,11 +63,13 @@ KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[mayb
     const auto take_runs = [&](auto length) {
       for (int first = 0; first < team.size(); first += length) {
         const int origin = start(first);
-#pragma GCC unroll 4
-        for (int step = 0; step < steps; ++step) {
+        const auto update = [&](int step) {
           T* const row = &element(origin, step);
           team.first(length, [&](int t) { row[t] = change(row[t]); });
-        }
+        };
+        int step = 0;
+        for (; step + 4 <= steps; step += 4) unrolled<4>([&](int k) { update(step + k); });
+        for (; step < steps; ++step) update(step);
       }
     };
     if (run == 1) return take_runs(Constant<1>{});

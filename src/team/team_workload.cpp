@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "team/library/library.hpp"
+
 namespace kapbench {
 
 TeamWorkload::TeamWorkload(const Setup& setup)
@@ -10,6 +12,7 @@ TeamWorkload::TeamWorkload(const Setup& setup)
 
 Index TeamWorkload::memory_bytes() const {
   Index bytes = 0;
+  // An array that lies elsewhere is made on the device first.
   for (const Buffer& buffer : buffers_) bytes = checked_sum({bytes, buffer.bytes()});
   return bytes;
 }
@@ -36,8 +39,34 @@ void TeamWorkload::require_cpu(const std::string& instead) const {
   if (facts().is_gpu) throw Unsupported("this pattern is for CPUs; " + instead);
 }
 
-void TeamWorkload::use_small_pages() {
-  for (Buffer& buffer : buffers_) buffer.use_pages(Pages::small);
+Links& TeamWorkload::links() const {
+  if (device_.links() != nullptr) return *device_.links();
+  throw Unsupported(facts().is_gpu ? "kapbench measures transfers only with CUDA and HIP"
+                                   : "a CPU has no link to a host or a GPU of its own");
+}
+
+void TeamWorkload::write_by_kernel(const Buffer& buffer, const std::function<void(void*)>& write) {
+  if (buffer.site().memory <= Memory::small_pages) return write(buffer.memory());
+  Buffer staged(device_, buffer.bytes());
+  staged.allocate();
+  write(staged.memory());
+  links().copy({buffer.memory(), staged.memory()}, buffer.bytes());
+  device_.wait();
+}
+
+void TeamWorkload::run_library(const std::function<void()>& call) {
+  Kokkos::Profiling::pushRegion(label_);
+  if (library_.empty()) {
+    library_ = library::name_of_what_runs(call);
+  } else {
+    call();
+  }
+  Kokkos::Profiling::popRegion();
+}
+
+std::map<std::string, std::string> TeamWorkload::notes_on_library() const {
+  if (library_.empty()) return {};
+  return {{"library", library_}};
 }
 
 int TeamWorkload::position_of(std::string_view name, const std::vector<std::string>& choices) const {

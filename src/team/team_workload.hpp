@@ -46,8 +46,8 @@ class TeamWorkload : public Workload {
 
   /// For a question that only a CPU has. Throws Unsupported on a GPU, with what to use there.
   void require_cpu(const std::string& instead) const;
-  /// For the arrays that are declared so far.
-  void use_small_pages();
+  /// Throws Unsupported where there are none.
+  Links& links() const;
 
   /// Throws Unsupported, naming the limit, if this device cannot launch that.
   Shape shape(Index teams, int team_size, Index scratch_bytes = 0) const;
@@ -55,16 +55,21 @@ class TeamWorkload : public Workload {
 
   /// An array that starts with `generator(position)` in each element.
   template <class Generator>
-  auto array(Index count, const Generator& generator) {
-    const auto made = declare<decltype(generator(0))>(count);
-    resets_.emplace_back([this, made, generator] { generate(device_, made.data(), made.size(), generator); });
+  auto array(Index count, const Generator& generator, Site site = {}) {
+    using T = decltype(generator(0));
+    const auto made = declare<T>(count, site);
+    resets_.emplace_back([this, made, generator] {
+      write_by_kernel(made.buffer(), [&](void* memory) {
+        generate(device_, static_cast<T*>(memory), made.size(), generator);
+      });
+    });
     return made;
   }
 
   /// An array for the kernel to fill.
   template <class T>
-  Array<T> output(Index count) {
-    return array(count, Hashed<T>(unwritten<T>));
+  Array<T> output(Index count, Site site = {}) {
+    return array(count, Hashed<T>(unwritten<T>), site);
   }
 
   /// An array that starts with the `count` elements of `make()`, a std::vector made on the host when needed.
@@ -82,12 +87,9 @@ class TeamWorkload : public Workload {
   }
 
   /// A library names its own kernels, so a profiler finds the case's name on a region around `call()`.
-  template <class Call>
-  void run_library(const Call& call) {
-    Kokkos::Profiling::pushRegion(label_);
-    call();
-    Kokkos::Profiling::popRegion();
-  }
+  void run_library(const std::function<void()>& call);
+  /// Which library ran, if one has.
+  std::map<std::string, std::string> notes_on_library() const;
 
   /// The request in which each of a team's first threads takes element `element(thread)`.
   static access::Request request(access::Space space, access::Operation operation, int element_bytes,
@@ -95,13 +97,18 @@ class TeamWorkload : public Workload {
 
  private:
   template <class T>
-  Array<T> declare(Index count) {
-    return Array<T>(buffers_.emplace_back(device_, checked_product({count, static_cast<Index>(sizeof(T))})));
+  Array<T> declare(Index count, Site site = {}) {
+    return Array<T>(
+        buffers_.emplace_back(device_, checked_product({count, static_cast<Index>(sizeof(T))}), site));
   }
+
+  /// `write` gets memory that a kernel can reach.
+  void write_by_kernel(const Buffer& buffer, const std::function<void(void*)>& write);
 
   Device& device_;
   Params params_;
   std::string label_;
+  std::string library_;
   std::list<Buffer> buffers_;
   std::vector<std::function<void()>> resets_;
 };

@@ -54,6 +54,15 @@ experiments:
   - pattern: atomics
     params: {<<: *odd, space: [global, scratch], type: [u32, u64, f32, f64], words: [1, 512], order: [adjacent, random],
              steps: 5}
+  - name: team-copies
+    pattern: atomics
+    params: {<<: *odd, variant: team_copies, type: [u32, u64, f32, f64], words: [1, 512], order: [adjacent, random], steps: 5}
+  - pattern: team_scratch
+    params: {<<: *odd, size: [64, 20 KB], steps: [1, 77]}
+  - pattern: tlb
+    params: {pages: [1, 37], layout: [spread, packed]}
+  - pattern: loaded_latency
+    params: {load: 0, size: [128, 300 KB]}
   - pattern: occupancy
     params: {percent: [1, 100], in_flight: [1, 2, 4], size: 100 KB, team_size: [33, 256]}
   - pattern: transpose

@@ -51,12 +51,15 @@ TEST_P(OnEachBackend, NoPatternVerifiesWithoutItsLaunch) {
   // All but `kernel`, and the two that only the tests have.
   EXPECT_EQ(smoke.experiments.size(), pattern_catalog().size() - 3);
   for (const Experiment& experiment : smoke.experiments) {
-    const std::set<std::string> for_cpus{"ceiling", "lookups", "false_sharing"};
-    if (experiment.pattern == "empty" || (backend().facts().is_gpu && for_cpus.contains(experiment.pattern)))
-      continue;
+    if (experiment.pattern == "empty") continue;
     for (const Params& params :
          expand_cases(experiment, find_pattern(pattern_catalog(), experiment.pattern))) {
-      const auto idle = workload(experiment.pattern, params);
+      std::unique_ptr<Workload> idle;
+      try {
+        idle = workload(experiment.pattern, params);
+      } catch (const Unsupported&) {
+        continue;
+      }
       idle->allocate();
       idle->reset();
       EXPECT_NE(idle->verify().error, "") << case_name(experiment.name, swept_parameters(experiment), params);

@@ -2,7 +2,7 @@
 # in place of ThreadSanitizer's runtime. Without optimisation, the accesses are those of the source.
 get_target_property(pattern_sources kapbench_patterns SOURCES)
 add_library(traced_patterns OBJECT ${pattern_sources})
-target_link_libraries(traced_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter kapbench_harness)
+target_link_libraries(traced_patterns PRIVATE kapbench_team kapbench_custom kapbench_spatter kapbench_sparse kapbench_harness)
 target_compile_options(traced_patterns PRIVATE -O0 -fsanitize=thread -Wno-tsan --param=tsan-instrument-func-entry-exit=0
   -finstrument-functions -finstrument-functions-exclude-file-list=/include/,lanes.hpp,simd.hpp
   "-include${CMAKE_CURRENT_SOURCE_DIR}/plain_stores.hpp")

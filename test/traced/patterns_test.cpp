@@ -20,6 +20,8 @@ Counted first_buffer(const Trace& trace, const Params& /*params*/) {
   return {trace.buffers[0].loaded, trace.buffers[0].stored};
 }
 
+Counted scratch_loads(const Trace& trace, const Params& /*params*/) { return {trace.scratch.loaded, 0}; }
+
 Counted all_loads(const Trace& trace, const Params& /*params*/) {
   Index loaded = trace.scratch.loaded;
   for (const Touches& buffer : trace.buffers) loaded += buffer.loaded;
@@ -36,14 +38,15 @@ Counted each_operand_once(const Trace& trace, const Params& /*params*/) {
 const std::map<std::string, Rule> rules{
     {"atomics",
      [](const Trace& trace, const Params& params) {
+       if (params.is("variant", "team_copies")) {
+         const Index added = trace.scratch.stored - 4 * params.number("words") * trace.stated.teams;
+         return Counted{added, added};
+       }
        if (params.is("space", "global")) return first_buffer(trace, params);
        const Index moved = trace.buffers[0].stored;
        return Counted{trace.scratch.loaded - moved, trace.scratch.stored - moved};
      }},
-    {"bank_conflicts",
-     [](const Trace& trace, const Params&) {
-       return Counted{trace.scratch.loaded, 0};
-     }},
+    {"bank_conflicts", scratch_loads},
     {"ceiling", first_buffer},
     {"custom",
      [](const Trace& trace, const Params& params) {
@@ -61,6 +64,7 @@ const std::map<std::string, Rule> rules{
        return first_buffer(trace, params);
      }},
     {"gemv", each_operand_once},
+    {"loaded_latency", first_buffer},
     {"lookups", all_loads},
     {"occupancy", all_loads},
     {"overlap", all_loads},
@@ -102,6 +106,8 @@ const std::map<std::string, Rule> rules{
        return Counted{trace.buffers[0].loaded + trace.buffers[1].loaded, stores_only_sums ? 0 : stored};
      }},
     {"strided", all_loads},
+    {"team_scratch", scratch_loads},
+    {"tlb", first_buffer},
     {"transpose", [](const Trace& trace, const Params&) {
        return Counted{trace.buffers[0].loaded, trace.buffers[1].stored};
      }}};
@@ -111,6 +117,8 @@ std::vector<Value> values_to_try(const Parameter& parameter) {
   if (!parameter.allowed.empty()) return {parameter.allowed.begin(), parameter.allowed.end()};
   if (parameter.name == "pattern_size" || parameter.name == "boundary") return {0, 1};
   if (parameter.name == "steps") return {96, 64};
+  if (parameter.name == "load") return {0, 100};
+  if (parameter.name == "size" && parameter.maximum == mib) return {16 * kib, 32 * kib};
   if (parameter.name.starts_with("pattern")) return {"0,1", "1,1"};
   if (parameter.kind == ParameterKind::text) return {"thread % 2", "thread % 3"};
   const Index* number = std::get_if<Index>(&parameter.fallback);
@@ -128,6 +136,7 @@ Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter
   if (parameter.name == "team_height") given.set("team_width", 1);
   if (parameter.name == "grid_height") given.set("grid_width", 1);
   if (pattern.name == "divergence") given.set("paths", 2);
+  if (pattern.name == "team_scratch") given.set("size", 16 * kib);
   if (pattern.name == "ceiling") given.set("level", "L3");
   // A CPU groups the loads only of threads that fill no vector.
   if (parameter.name == "in_flight" && pattern.name != "custom") given.set("team_size", 33);
@@ -146,8 +155,10 @@ TEST_P(EachPattern, MakesTheAccessesThatItStatesAndUsesEveryParameter) {
   const PatternDeclaration& pattern = find_pattern(pattern_catalog(), GetParam());
   for (const Parameter& parameter : pattern.parameters) {
     // The sampler applies the first, the system the second, and the third is a label.
-    if (parameter.name == cache_parameter().name || parameter.name == "pages" || parameter.name == "entry")
+    if (parameter.name == cache_parameter().name ||
+        (parameter.name == "pages" && pattern.name == "lookups") || parameter.name == "entry")
       continue;
+    if (parameter.names_file) continue;
     Params given = setting_for(pattern, parameter);
     std::set<std::uint64_t> hashes;
     for (const Value& value : values_to_try(parameter)) {
@@ -156,7 +167,13 @@ TEST_P(EachPattern, MakesTheAccessesThatItStatesAndUsesEveryParameter) {
       SCOPED_TRACE(parameter.name + " " + to_string(value));
       given.set(parameter.name, value);
       const Params params = with_defaults(pattern, given);
-      const Trace trace = trace_of(pattern, params);
+      Trace trace;
+      try {
+        trace = trace_of(pattern, params);
+      } catch (const Unsupported& lack) {
+        EXPECT_NE(std::string(lack.what()).find("takes an NVIDIA GPU"), std::string::npos) << lack.what();
+        continue;
+      }
       EXPECT_EQ(Counted(trace.stated.read_bytes, trace.stated.written_bytes),
                 rules.at(pattern.name)(trace, params));
       // These spell the loads of `branch` otherwise, to ask whether a compiler cares.
@@ -178,9 +195,10 @@ INSTANTIATE_TEST_SUITE_P(Traced, EachPattern, testing::ValuesIn(pattern_names())
                          [](const auto& pattern) { return pattern.param; });
 
 TEST(Traced, EveryPatternHasARule) {
-  // The bytes of a user's kernel are the user's to state.
+  // The bytes of a user's kernel are the user's to state, and a CPU has no links.
+  const std::set<std::string> others{"kernel", "transfer", "peer_copy"};
   for (const PatternDeclaration& pattern : pattern_catalog())
-    EXPECT_TRUE(rules.contains(pattern.name) || pattern.name == "kernel") << pattern.name;
+    EXPECT_TRUE(rules.contains(pattern.name) || others.contains(pattern.name)) << pattern.name;
 }
 
 TEST(Traced, TwoCopiesOfAKernelThatDoTheSameHaveOneHash) {

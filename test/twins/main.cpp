@@ -15,7 +15,10 @@ namespace {
 /// Lets the backend time a twin exactly as it times a pattern.
 class Twin final : public Workload {
  public:
-  explicit Twin(std::function<void()> launch) : launch_(std::move(launch)) {}
+  Twin(std::function<void()> launch, const Workload& pattern)
+      : launch_(std::move(launch)), needs_the_host_(pattern.needs_the_host()) {}
+
+  bool needs_the_host() const override { return needs_the_host_; }
 
   Traffic traffic() const override { return {}; }
   Index memory_bytes() const override { return 0; }
@@ -27,6 +30,7 @@ class Twin final : public Workload {
 
  private:
   std::function<void()> launch_;
+  bool needs_the_host_;
 };
 
 Twins twins_on(const std::string& backend) {
@@ -54,19 +58,22 @@ void compare(Backend& backend, const CaseResult& measured) {
   const Launches launches = twins_on(measured.backend).at(measured.pattern)(shared);
   if (launches.empty()) return;
 
-  const int batch = std::clamp(static_cast<int>(1e-3 / measured.median_seconds.value), 1, Backend::max_batch);
+  const int batch = static_cast<int>(measured.launches_per_sample);
   const auto median_seconds = [&](const std::vector<Workload*>& rivals, int samples) {
     std::vector<std::vector<double>> seconds(rivals.size());
     for (int sample = 0; sample < samples; ++sample) {
-      for (std::size_t rival = 0; rival < rivals.size(); ++rival)
+      for (std::size_t rival = 0; rival < rivals.size(); ++rival) {
+        workload->restore();
         seconds[rival].push_back(backend.time(*rivals[rival], batch) / batch);
+      }
     }
     std::vector<double> medians;
     for (const auto& all : seconds) medians.push_back(estimate_median(all).value);
     return medians;
   };
 
-  std::vector<Twin> candidates(launches.begin(), launches.end());
+  std::vector<Twin> candidates;
+  for (const auto& launch : launches) candidates.emplace_back(launch, *workload);
   std::vector<Workload*> rivals;
   for (Twin& candidate : candidates) rivals.push_back(&candidate);
   workload->reset();

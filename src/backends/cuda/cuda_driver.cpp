@@ -7,6 +7,7 @@
 #include "nvidia/card.hpp"
 #include "nvidia/counters.hpp"
 #include "nvidia/driver.hpp"
+#include "team/gpu_launch.hpp"
 
 namespace kapbench {
 namespace {
@@ -33,6 +34,36 @@ class CudaDriver final : public StreamDriver {
 };
 
 }  // namespace
+
+void launch_past_kokkos(const std::string& label, const Shape& shape, const void* function,
+                        const void* kernel) {
+  cudaFuncAttributes needs{};
+  check(cudaFuncGetAttributes(&needs, function));
+  const Index room = nvidia::attribute_of(own_gpu(), nvidia::Attribute::most_shared_bytes_per_block) -
+                     static_cast<Index>(needs.sharedSizeBytes);
+  if (shape.scratch_bytes > room) {
+    throw Unsupported("a team needs " + std::to_string(shape.scratch_bytes) +
+                      " bytes of scratch, and this kernel leaves " + std::to_string(room));
+  }
+  require_team_fits(shape, needs.maxThreadsPerBlock);
+  check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(room)));
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {static_cast<unsigned>(shape.cluster), 1, 1};
+  const cudaLaunchConfig_t launch{dim3(shape.teams),
+                                  dim3(shape.team_size),
+                                  static_cast<std::size_t>(shape.scratch_bytes),
+                                  gpu_space().cuda_stream(),
+                                  &cluster,
+                                  shape.cluster > 1 ? 1U : 0U};
+  void* argument = const_cast<void*>(kernel);
+  std::uint64_t for_tools = 0;
+  Kokkos::Profiling::beginParallelFor(label, Kokkos::Profiling::Experimental::device_id(gpu_space()),
+                                      &for_tools);
+  const cudaError_t status = cudaLaunchKernelExC(&launch, function, &argument);
+  Kokkos::Profiling::endParallelFor(for_tools);
+  check(status);
+}
 
 std::string gpu_backend_name() { return "cuda"; }
 

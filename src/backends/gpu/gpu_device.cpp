@@ -11,7 +11,7 @@ namespace kapbench {
 namespace {
 
 class GpuDevice final : public Device {
-  using Memory = GpuSpace::memory_space;
+  using OwnMemory = GpuSpace::memory_space;
   // At an odd multiple of 512, a small array spreads over the L2 otherwise than one from cudaMalloc does, and
   // contended atomics on it take half the time.
   static constexpr Index alignment = 4096;
@@ -21,7 +21,7 @@ class GpuDevice final : public Device {
       : tenancy_(facts_.identifier, request, choice) {
     facts_.backend = gpu_backend_name();
     facts_.is_gpu = true;
-    facts_.scratch_bytes = GpuPolicy::scratch_size_max(0) - GpuTeam::scratch_alignment;
+    if (facts_.scratch_bytes == 0) facts_.scratch_bytes = kokkos_scratch_bytes();
     users_kernels_ = make_kernel_device(*this);
   }
 
@@ -42,18 +42,19 @@ class GpuDevice final : public Device {
   }
 
   double time(Workload& workload, int launches) override {
-    return driver_->time(launches, [&] {
+    return driver_->time(workload.needs_the_host() ? 0 : launches, [&] {
       for (int launch = 0; launch < launches; ++launch) workload.launch();
     });
   }
 
   void copy_to_host(void* to, const void* from, Index bytes) override {
-    copy<Kokkos::HostSpace, Memory>(to, from, bytes);
+    copy<Kokkos::HostSpace, OwnMemory>(to, from, bytes);
   }
   void copy_from_host(void* to, const void* from, Index bytes) override {
-    copy<Memory, Kokkos::HostSpace>(to, from, bytes);
+    copy<OwnMemory, Kokkos::HostSpace>(to, from, bytes);
   }
 
+  Links* links() override { return driver_->links(); }
   void wait() override { driver_->wait(); }
   bool throttled() override { return tenancy_.was_disturbed(driver_->throttled()); }
   bool healthy() override { return driver_->healthy(); }
@@ -83,7 +84,7 @@ class GpuDevice final : public Device {
   void* allocate_block(Index bytes) override {
     void* allocation = nullptr;
     try {
-      allocation = Kokkos::kokkos_malloc<Memory>("kapbench::array", bytes + alignment);
+      allocation = Kokkos::kokkos_malloc<OwnMemory>("kapbench::array", bytes + alignment);
     } catch (const std::exception&) {
       throw Unsupported("the device refused " + format_bytes(bytes) + " of memory");
     }
@@ -95,7 +96,7 @@ class GpuDevice final : public Device {
 
   void release_block(void* block) noexcept override {
     // After a fault, Kokkos would abort here and the result would be lost.
-    if (healthy()) Kokkos::kokkos_free<Memory>(allocations_[block]);
+    if (healthy()) Kokkos::kokkos_free<OwnMemory>(allocations_[block]);
     allocations_.erase(block);
   }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "measure/backend.hpp"
+#include "team/links.hpp"
 
 namespace kapbench {
 
@@ -16,10 +17,11 @@ class GpuDriver {
  public:
   virtual ~GpuDriver() = default;
 
-  /// All but the scratch limit, which is Kokkos's.
+  /// The scratch limit is 0 where it is Kokkos's.
   virtual DeviceFacts facts() = 0;
   virtual Index free_bytes() = 0;
-  /// Seconds on the device for the `launches` kernels that `queue` submits.
+  /// Seconds on the device for what `queue` submits. So many `launches` may be queued before the first
+  /// starts.
   virtual double time(int launches, const std::function<void()>& queue) = 0;
   /// Unlike a Kokkos fence, it survives a kernel's fault.
   virtual void wait() = 0;
@@ -30,6 +32,9 @@ class GpuDriver {
   virtual std::optional<int> processes() = 0;
   /// Any that only this vendor has.
   virtual std::vector<std::string> warnings() { return {}; }
+
+  /// Null if kapbench has none for this vendor.
+  virtual Links* links() { return nullptr; }
 
   /// Makes lines that a kernel has asked the caches to keep as easy to evict as any other.
   virtual void forget_persisting_lines() {}

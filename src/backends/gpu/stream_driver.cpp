@@ -76,7 +76,7 @@ Index StreamDriver::free_bytes() {
 double StreamDriver::time(int launches, const std::function<void()>& queue) {
   const long long limit_microseconds = 200 + 20LL * launches;
   *released_ = 0;
-  hold_stream<<<1, 1, 0, stream_>>>(released_, limit_microseconds * clock_khz_ / 1000);
+  if (launches > 0) hold_stream<<<1, 1, 0, stream_>>>(released_, limit_microseconds * clock_khz_ / 1000);
   check(KAPBENCH_VENDOR(EventRecord)(start_, stream_));
   queue();
   check(KAPBENCH_VENDOR(EventRecord)(stop_, stream_));

@@ -31,9 +31,11 @@ class StreamDriver : public GpuDriver {
   double time(int launches, const std::function<void()>& queue) final;
   void wait() final;
   bool healthy() noexcept final;
+  Links* links() final;
 
  private:
   KAPBENCH_VENDOR(Stream_t) stream_;
+  std::unique_ptr<Links> links_;
   int clock_khz_;
   KAPBENCH_VENDOR(Event_t) start_ = nullptr;
   KAPBENCH_VENDOR(Event_t) stop_ = nullptr;

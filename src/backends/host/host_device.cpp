@@ -17,10 +17,11 @@ struct RunTeams {
   HostKernel kernel;
   int team_size;
   Index scratch_bytes;
+  int level;
 
   void operator()(const typename Kokkos::TeamPolicy<Space>::member_type& member) const {
     void* scratch = scratch_bytes == 0 ? nullptr
-                                       : member.team_scratch(0).get_shmem_aligned(
+                                       : member.team_scratch(level).get_shmem_aligned(
                                              scratch_bytes, HostTeam::scratch_alignment);
     kernel.run_team(kernel.functor, HostTeam(member.league_rank(), team_size, scratch));
   }
@@ -45,7 +46,7 @@ class HostDevice final : public Device {
     facts_.architecture = "cpu";
     facts_.timer = "fenced host clock";
     facts_.threads_per_unit = 1;
-    facts_.scratch_bytes = Policy::scratch_size_max(0) - HostTeam::scratch_alignment;
+    facts_.scratch_bytes = 256 * kib;  // no GPU has more
     users_kernels_ = make_kernel_device(*this);
   }
 
@@ -98,11 +99,11 @@ class HostDevice final : public Device {
   void launch_on_host(const std::string& label, const Shape& shape, HostKernel kernel) override {
     // Chunks of one share the teams out evenly; each thread still gets one run of them.
     Policy policy = Policy(space_, static_cast<int>(shape.teams), 1).set_chunk_size(1);
-    if (shape.scratch_bytes > 0) {
-      policy.set_scratch_size(
-          0, Kokkos::PerTeam(static_cast<int>(shape.scratch_bytes) + HostTeam::scratch_alignment));
-    }
-    Kokkos::parallel_for(label, policy, RunTeams<Space>{kernel, shape.team_size, shape.scratch_bytes});
+    const int bytes = static_cast<int>(shape.scratch_bytes) + HostTeam::scratch_alignment;
+    // On a CPU the levels differ only in their limit.
+    const int level = bytes > Policy::scratch_size_max(0) ? 1 : 0;
+    if (shape.scratch_bytes > 0) policy.set_scratch_size(level, Kokkos::PerTeam(bytes));
+    Kokkos::parallel_for(label, policy, RunTeams<Space>{kernel, shape.team_size, shape.scratch_bytes, level});
   }
 
   Index free_bytes() override { return available_host_bytes(); }

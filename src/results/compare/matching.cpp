@@ -73,7 +73,7 @@ Params all_asked_of(const SideCase& asked) {
     if (code.sources.contains(file))
       all.set("the content of " + file, code.sources.at(file).substr(0, digits));
   };
-  if (const Value* file = asked.result().params.find("file")) add_contents(to_string(*file));
+  for (const auto& entry : asked.result().params) add_contents(to_string(entry.second));
   for (const ArrayText& array : code.arrays) {
     for (const auto& [key, text] : array.keys) {
       all.set("arrays." + array.name + "." + key, text);

@@ -68,7 +68,7 @@ struct CaseResult {
   std::string verified;            ///< the extent of the check
   std::vector<std::string> marks;  ///< "in-cache", "launch-bound", "noisy", "throttled", "not-interleaved"
   std::string level;               ///< where it runs: "scratch", a cache's name, or "memory"
-  double ceiling_bytes_per_second = 0;  ///< of that level, measured in the same run; 0 if it was not
+  double ceiling_bytes_per_second = 0;    ///< of that level, measured in the same run; 0 if it was not
   std::optional<double> huge_page_share;  ///< of a CPU's large arrays
   std::optional<access::Prediction> prediction;
   std::map<std::string, std::string> notes;
@@ -79,6 +79,9 @@ struct CaseResult {
     return static_cast<double>(traffic.read_bytes) + static_cast<double>(traffic.written_bytes);
   }
   double bytes_per_second() const { return requested_bytes() / median_seconds.value; }
+  double background_bytes_per_second() const {
+    return static_cast<double>(traffic.background_bytes) / median_seconds.value;
+  }
   /// What touching each byte once would take at the ceiling, if there is one.
   double one_pass_seconds() const {
     return static_cast<double>(traffic.footprint_bytes) / ceiling_bytes_per_second;

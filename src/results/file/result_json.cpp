@@ -43,6 +43,8 @@ void put_traffic(Json& json, const Traffic& traffic) {
   json["teams_share_footprint"] = traffic.teams_share_footprint;
   if (traffic.table_bytes > 0) json["table_bytes"] = traffic.table_bytes;
   if (traffic.dependent_loads > 0) json["dependent_loads"] = traffic.dependent_loads;
+  if (traffic.crosses_link) json["crosses_link"] = true;
+  if (traffic.background_bytes > 0) json["background_bytes"] = traffic.background_bytes;
   if (traffic.operations > 0) json["operations"] = traffic.operations;
   if (traffic.curve != Curve::none) json["curve"] = traffic.curve == Curve::latency ? "latency" : "bandwidth";
 }
@@ -58,6 +60,8 @@ Traffic traffic_from_json(const Json& json) {
   traffic.table_bytes = count_or_zero(json, "table_bytes");
   traffic.dependent_loads = count_or_zero(json, "dependent_loads");
   traffic.operations = count_or_zero(json, "operations");
+  traffic.crosses_link = json.value("crosses_link", false);
+  traffic.background_bytes = count_or_zero(json, "background_bytes");
   const std::string curve = json.value("curve", std::string());
   traffic.curve = curve == "latency" ? Curve::latency : curve == "bandwidth" ? Curve::bandwidth : Curve::none;
   return traffic;
@@ -74,6 +78,8 @@ void put_measurement(Json& json, const CaseResult& result) {
     put_estimate(json, "seconds_per_load", "seconds_per_load_interval",
                  {time.value / loads, time.low / loads, time.high / loads});
   }
+  if (result.traffic.background_bytes > 0)
+    json["background_bytes_per_second"] = result.background_bytes_per_second();
   json["spread"] = time.spread();
   json["samples_seconds"] = result.samples_seconds;
   if (!result.samples_per_round.empty()) json["samples_per_round"] = result.samples_per_round;
@@ -334,7 +340,8 @@ DeviceRecord device_from_json(const Json& json) {
   device.build = {text_at(build, "version"), text_at(build, "commit"), text_at(build, "compiler"),
                   text_at(build, "flags"),   text_at(build, "kokkos"), text_at(build, "kokkos_kernels")};
   device.warnings = json.at("warnings").get<Strings>();
-  for (const Json& each : json.value("ceilings", Json::array())) device.ceilings.push_back(ceiling_from_json(each));
+  for (const Json& each : json.value("ceilings", Json::array()))
+    device.ceilings.push_back(ceiling_from_json(each));
   return device;
 }
 

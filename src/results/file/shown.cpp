@@ -13,6 +13,7 @@ void add_shown(Json& object) {
   using Format = std::string (*)(double);
   constexpr Format as_bytes = [](double bytes) { return format_bytes(std::llround(bytes)); };
   static const std::map<std::string, Format> formats{
+      {"background_bytes_per_second", format_rate},
       {"bytes", as_bytes},
       {"bytes_per_second", format_rate},
       {"deviation", format_percent},

@@ -2,10 +2,17 @@
 
 // Kokkos Kernels on a workload's arrays, as reference rows. Each call is queued like a launch.
 
+#include <functional>
+#include <memory>
+#include <string>
+
 #include "core/arithmetic.hpp"
 #include "measure/device_facts.hpp"
 
 namespace kapbench::library {
+
+/// Makes one of the calls below, and tells whether a vendor's library has served it.
+std::string name_of_what_runs(const std::function<void()>& call);
 
 /// y += factor * x
 void axpy(const DeviceFacts& device, Index count, double factor, const double* x, double* y);
@@ -23,16 +30,18 @@ struct DenseMatrix {
 /// y = matrix * x
 void gemv(const DeviceFacts& device, const DenseMatrix& matrix, const double* x, double* y);
 
-/// Square, in compressed sparse rows.
+/// In compressed sparse rows.
 struct SparseMatrix {
   const int* row_starts;
   const int* columns;
   const double* values;
   int rows;
   int entries;
+  int width = rows;
 };
 
-/// y = matrix * x
-void spmv(const DeviceFacts& device, const SparseMatrix& matrix, const double* x, double* y);
+/// y = matrix * x. The first call leaves in `analysis` what the library has found out about this very matrix.
+void spmv(const DeviceFacts& device, const SparseMatrix& matrix, const double* x, double* y,
+          std::shared_ptr<void>& analysis);
 
 }  // namespace kapbench::library

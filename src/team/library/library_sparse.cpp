@@ -8,23 +8,35 @@ namespace kapbench::library {
 namespace {
 
 template <class Where, class... Instance>
-void spmv_on(const SparseMatrix& sparse, const double* x, double* y, const Instance&... instance) {
+void spmv_on(const SparseMatrix& sparse, const double* x, double* y,
+             [[maybe_unused]] std::shared_ptr<void>& analysis, const Instance&... instance) {
   using Matrix = KokkosSparse::CrsMatrix<const double, const int, Where,
                                          Kokkos::MemoryTraits<Kokkos::Unmanaged>, const int>;
   using Graph = typename Matrix::staticcrsgraph_type;
   const Graph graph(typename Graph::entries_type(sparse.columns, sparse.entries),
                     typename Graph::row_map_type(sparse.row_starts, sparse.rows + 1));
-  const Matrix matrix("kapbench::matrix", sparse.rows,
+  const Matrix matrix("kapbench::matrix", sparse.width,
                       typename Matrix::values_type(sparse.values, sparse.entries), graph);
-  KokkosSparse::spmv(instance..., "N", 1.0, matrix, Borrowed<const double*, Where>(x, sparse.rows), 0.0,
-                     Borrowed<double*, Where>(y, sparse.rows));
+  const Borrowed<const double*, Where> factors(x, sparse.width);
+  const Borrowed<double*, Where> results(y, sparse.rows);
+#if defined(KOKKOSKERNELS_VERSION) && KOKKOSKERNELS_VERSION >= 40300
+  // Without a handle, cuSPARSE would set the matrix up again in every call.
+  using Handle =
+      KokkosSparse::SPMVHandle<Where, Matrix, Borrowed<const double*, Where>, Borrowed<double*, Where>>;
+  if (!analysis) analysis = std::make_shared<Handle>();
+  KokkosSparse::spmv(instance..., static_cast<Handle*>(analysis.get()), "N", 1.0, matrix, factors, 0.0,
+                     results);
+#else
+  KokkosSparse::spmv(instance..., "N", 1.0, matrix, factors, 0.0, results);
+#endif
 }
 
 }  // namespace
 
-void spmv(const DeviceFacts& device, const SparseMatrix& matrix, const double* x, double* y) {
+void spmv(const DeviceFacts& device, const SparseMatrix& matrix, const double* x, double* y,
+          std::shared_ptr<void>& analysis) {
   on_backend(device, [&](auto where, const auto&... instance) {
-    spmv_on<decltype(where)>(matrix, x, y, instance...);
+    spmv_on<decltype(where)>(matrix, x, y, analysis, instance...);
   });
 }
 

@@ -90,6 +90,7 @@ __global__ void chase(const unsigned* next, unsigned* state, int steps) {
 }  // namespace
 
 Launches stream(const Case& c) {
+  if (c.params.text("op").starts_with("bulk_")) return bulk_stream(c);
   if (c.params.is("op", "read")) return stream_variants<read>(c);
   if (c.params.is("op", "write")) return stream_variants<write>(c);
   if (c.params.is("op", "copy")) return stream_variants<copy>(c);

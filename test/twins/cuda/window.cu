@@ -13,6 +13,7 @@ struct Window {
   int work;
   int batch;
   int depth;
+  int tile;
 };
 
 template <int N, bool Works, class Load>
@@ -37,7 +38,7 @@ __device__ __forceinline__ unsigned add_steps(int steps, int work, Load load) {
   return sum;
 }
 
-extern __shared__ unsigned shared[];
+extern __shared__ __align__(128) unsigned shared[];
 
 template <int N, bool Works>
 __global__ void direct(Window w) {
@@ -119,7 +120,22 @@ __global__ void asynchronous(Window w) {
 }
 
 template <int N, bool Works>
+__global__ void in_bulk(Window w) {
+  const unsigned* x = w.data + blockIdx.x * w.length;
+  unsigned sum = 0;
+  for_bulk_tiles(
+      shared, w.depth, w.tile + blockDim.x, (w.steps + w.tile - 1) / w.tile,
+      [&](int tile) { return x + tile * w.tile; },
+      [&](int tile, const unsigned* window) {
+        sum += add_steps<N, Works>(min(w.tile, w.steps - tile * w.tile), w.work,
+                                   [&](int i) { return window[threadIdx.x + i]; });
+      });
+  w.sums[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}
+
+template <int N, bool Works>
 auto kernel_for(const Params& params) {
+  if (params.is("strategy", "bulk")) return in_bulk<N, Works>;
   if (params.is("strategy", "direct")) return direct<N, Works>;
   if (params.is("strategy", "ping_pong")) return ping_pong<Works>;
   if (params.is("strategy", "async")) return asynchronous<N, Works>;
@@ -142,13 +158,14 @@ Launches sliding_window(const Case& c) {
                  c["steps"],
                  c["work"],
                  static_cast<int>(c.params.number_or("batch", size)),
-                 static_cast<int>(c.params.number_or("depth", 1))};
-  if (w.depth > 2 || c["steps"] % w.batch != 0) return {};
+                 static_cast<int>(c.params.number_or("depth", 1)),
+                 static_cast<int>(c.params.number_or("tile", size))};
+  if ((w.depth > 2 && c.params.is("strategy", "async")) || c["steps"] % w.batch != 0) return {};
   const Index in_flight = std::min<Index>(c.params.number_or("in_flight", 1), w.batch);
   const auto kernel = in_flight >= 16  ? kernel_for<16>(c)
                       : in_flight >= 4 ? kernel_for<4>(c)
                                        : kernel_for<1>(c);
-  const int bytes = c.params.is("strategy", "direct") ? 0 : 8 * size * w.depth;
+  const int bytes = c.params.is("strategy", "direct") ? 0 : 4 * (size + w.tile) * w.depth;
   return {[=] { kernel<<<c.teams(), size, bytes, c.stream>>>(w); }};
 }
 

@@ -1,0 +1,147 @@
+# yaml-language-server: $schema=schema.json
+# Questions about what today's GPUs do beyond loads and stores. docs/mechanisms.md has an H100's answers.
+measure: {max_time: 0.25 s}
+
+experiments:
+  - name: atomics-sharing
+    question: 1. What does it cost when atomic adds meet at one word?
+    pattern: atomics
+    params:
+      - {type: &types [u32, u64, f32, f64], words: 1, steps: 2}
+      - {type: *types, words: [32, 4096, 1048576], order: [adjacent, random], steps: 2}
+    baseline: {words: 1048576, order: adjacent}
+    claims:
+      - says: Adds to one word are at least ten times as slow as adds to separate ones
+        slower: {words: 1}
+        than: {words: 1048576}
+        where: {order: adjacent}
+        by: 10
+
+  - name: atomics-scratch
+    question: 1. Are atomic adds in scratch as fast for every type?
+    pattern: atomics
+    params: {space: scratch, type: *types, words: [1, 32, 4096], steps: 64}
+    baseline: {type: u32}
+    claims:
+      - says: Floats are slower there than 32-bit integers
+        slower: {type: f32}
+        than: {type: u32}
+        by: 1.2
+
+  - name: atomics-remedies
+    question: 1. What helps a histogram?
+    pattern: atomics
+    params:
+      words: [1, 32, 4096]
+      variant: [direct, team_copies, aggregated]
+      order: random
+    baseline: {variant: direct}
+    claims:
+      - says: A copy of the counters for each team pays
+        faster: {variant: team_copies}
+        than: {variant: direct}
+        by: 1.2
+      - says: Adding once for each warp pays
+        faster: {variant: aggregated}
+        than: {variant: direct}
+        by: 1.2
+
+  - name: bulk-window
+    question: 2. Do bulk copies (TMA) beat asynchronous copies for a sliding window?
+    pattern: sliding_window
+    params:
+      teams: [1, full]
+      strategy: [async, bulk]
+      tile: [256, 2048]
+    baseline: {strategy: async}
+    claims:
+      - says: Bulk copies are faster
+        faster: {strategy: bulk}
+        than: {strategy: async}
+
+  - name: bulk-stream
+    question: 2. Do bulk copies get more out of the memory?
+    pattern: stream
+    params: {op: [read, bulk_read, copy, bulk_copy], size: 32 LLC}
+    claims:
+      - says: Reading by bulk copies is faster
+        faster: {op: bulk_read}
+        than: {op: read}
+      - says: Copying by bulk copies is faster
+        faster: {op: bulk_copy}
+        than: {op: copy}
+
+  - name: large-scratch
+    question: 3. Does a tile that takes all of the scratch cost speed?
+    pattern: team_scratch
+    params: {size: [16 KiB, 48 KiB, 96 KiB, 224 KiB], steps: 2048}
+    claims:
+      - says: The largest tile is slower, as fewer teams fit beside it
+        slower: {size: 224 KiB}
+        than: {size: 16 KiB}
+        by: 1.1
+
+  - name: clusters
+    question: 3. Is a neighbour's scratch as fast as a team's own?
+    pattern: team_scratch
+    params: {from: [own, neighbour], cluster: [2, 4, 8], steps: 256}
+    claims:
+      - says: A neighbour's scratch is as fast as a team's own
+        same: {from: neighbour}
+        as: {from: own}
+        within: 25%
+
+  - name: host-memory
+    question: 4. Which kind of host memory is best for transfers?
+    pattern: transfer
+    params:
+      direction: [to_device, to_host, both]
+      memory: [pinned, mapped, pageable, managed]
+      size: 64 MiB
+    baseline: {memory: pinned}
+    claims:
+      - says: Pinned memory is faster than pageable and managed memory
+        faster: {memory: pinned}
+        than: {memory: [pageable, managed]}
+        by: 1.5
+      - says: Both ways at once move nearly twice as much as one
+        faster: {direction: both}
+        than: {direction: to_device}
+        where: {memory: pinned}
+        by: 1.7
+
+  - name: transfer-size
+    question: 4. How large must a transfer be to fill the link?
+    pattern: transfer
+    params:
+      direction: [to_device, to_host]
+      size: [4, 4 KiB, 64 KiB, 1 MiB, 16 MiB, 256 MiB]
+    baseline: {size: 256 MiB}
+    claims:
+      - says: A transfer of 1 MiB fills the link
+        same: {size: 1 MiB}
+        as: {size: 256 MiB}
+        within: 10%
+
+  - name: loaded-latency
+    question: 5. Does a load take longer while the memory is busy?
+    pattern: loaded_latency
+    params: {load: [0, 5, 10, 20, 30, 50, 100]}
+    claims:
+      - says: Under full load it takes at least half as long again
+        slower: {load: 100}
+        than: {load: 0}
+        by: 1.5
+
+  - name: tlb
+    question: 5. Over how many pages can loads range before translating addresses costs time?
+    pattern: tlb
+    params:
+      pages: [8, 64, 512, 4096, 16384]
+      layout: [packed, spread]
+    baseline: {layout: packed}
+    claims:
+      - says: A line in each page is slower than as many lines together
+        slower: {layout: spread}
+        than: {layout: packed}
+        by: 1.1
