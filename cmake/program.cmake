@@ -85,7 +85,7 @@ add_custom_target(kapbench_version
           -DFLAGS_FILE=flags.txt -DOUTPUT=version.cpp -P "${CMAKE_CURRENT_LIST_DIR}/write-version.cmake"
   BYPRODUCTS version.cpp VERBATIM)
 
-kapbench_library(cli OBJECT kapbench_run kapbench_present kapbench_diagnose kapbench_backends)
+kapbench_library(cli OBJECT kapbench_step kapbench_present kapbench_diagnose kapbench_backends)
 target_sources(kapbench_cli PRIVATE "${PROJECT_BINARY_DIR}/version.cpp")
 target_link_libraries(kapbench_cli PRIVATE CLI11::CLI11)
 # One changes with every commit, and the other, with CLI11, hardly ever.

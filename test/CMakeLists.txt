@@ -33,6 +33,10 @@ if(TARGET kapbench AND KAPBENCH_PATTERNS STREQUAL "*")
   endif()
 endif()
 
+add_library(simulated-ranks MODULE step/simulated_ranks.cpp)
+target_include_directories(simulated-ranks PRIVATE ../src)
+set_target_properties(simulated-ranks PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
 if(KAPBENCH_FUZZ)
   add_subdirectory(fuzz)
 endif()

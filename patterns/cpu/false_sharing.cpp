@@ -33,17 +33,20 @@ class FalseSharing final : public TeamWorkload {
 
   Traffic traffic() const override {
     const Index bytes = checked_product({cores_, steps_, word_bytes});
-    return {.read_bytes = bytes, .written_bytes = bytes, .footprint_bytes = cores_ * word_bytes, .teams = cores_};
+    return {
+        .read_bytes = bytes, .written_bytes = bytes, .footprint_bytes = cores_ * word_bytes, .teams = cores_};
   }
 
   void launch() override {
     Switch::choose(is("add", "atomic"), [&](auto atomic) {
-      device().launch_host_teams(label(), {cores_, 1}, Count<decltype(atomic)::value>{counters_.data(), spacing_, steps_});
+      device().launch_host_teams(label(), {cores_, 1},
+                                 Count<decltype(atomic)::value>{counters_.data(), spacing_, steps_});
     });
   }
 
   Verification verify() override {
-    return verify_equal(counters_, {}, [&](Index at) { return initial_(at) + (at % spacing_ == 0 ? steps_ : 0); });
+    return verify_equal(counters_, {},
+                        [&](Index at) { return initial_(at) + (at % spacing_ == 0 ? steps_ : 0); });
   }
 
  private:
@@ -58,8 +61,9 @@ const Registration registration(
     make<FalseSharing>,
     {.name = "false_sharing",
      .summary = "a counter for each of a CPU's cores, in one cache line or apart",
-     .description = "Each core adds 1 to a counter of its own, again and again, and stores it every time. An add "
-                    "counts as a read and a write. A GPU skips it.",
+     .description =
+         "Each core adds 1 to a counter of its own, again and again, and stores it every time. An add "
+         "counts as a read and a write. A GPU skips it.",
      .parameters = {byte_size("spacing", "between neighbouring cores' counters", 4, 4).at_most(mib),
                     choice("add", "the kind of add", {"plain", "atomic"}),
                     integer("steps", "adds that each core makes", 1 << 17, 1, 1 << 30)}});

@@ -37,6 +37,8 @@ module pip                     | python3-pip        |"
 # The tests that use these skip without them.
 needs[optional]="
 command chromium               | chromium           |
+command mpirun                 | openmpi-bin        | openmpi
+command mpicxx                 | libopenmpi-dev     | openmpi
 command fish                   | fish               |
 command zsh                    | zsh                |
 file /usr/share/benchmark/compare.py | libbenchmark-tools |"

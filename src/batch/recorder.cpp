@@ -1,36 +1,11 @@
 #include "batch/recorder.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "batch/resume.hpp"
-#include "core/files.hpp"
-#include "core/text.hpp"
-#include "results/file/result_file.hpp"
-
 namespace kapbench {
 namespace {
-
-namespace fs = std::filesystem;
-
-void refuse_earlier(const fs::path& path, const JournalFile& journal) {
-  const char* const advice = "go on with --resume, replace it with --force, or choose another name";
-  const std::string name = printable(path.string());
-  if (journal.was_in_use())
-    throw InputError(fmt::format("an unfinished run of '{}' exists; {}", name, advice));
-  if (fs::exists(path)) throw InputError(fmt::format("'{}' exists; {}", name, advice));
-}
-
-void require_no_obstacles(const fs::path& path, const Result& earlier, const Result& planned, bool profile) {
-  std::vector<Diagnostic> errors;
-  for (const std::string& obstacle : resume_obstacles(earlier, planned, profile)) {
-    errors.push_back({{printable(path.string())}, "cannot resume: " + obstacle});
-  }
-  if (!errors.empty()) throw InputError(std::move(errors));
-}
 
 bool same_process_setting(const DeviceRecord& left, const DeviceRecord& right) {
   return left.facts == right.facts && left.host == right.host && left.job == right.job;
@@ -45,31 +20,16 @@ bool same_hardware(const DeviceRecord& left, const DeviceRecord& right) {
 }  // namespace
 
 Recorder::Recorder(const Destination& destination, Result planned, bool profile, bool read_only)
-    : path_(destination.path),
+    : ledger_(destination),
       result_(std::move(planned)),
       records_(result_.devices.size()),
       standings_(result_.devices.size()) {
   names_.assign(result_.pending.begin(),
                 result_.pending.begin() + std::ssize(result_.pending) / std::ssize(result_.devices));
   std::iota(records_.begin(), records_.end(), 0);
-  if (path_.empty()) return;
-  if (!read_only) {
-    require_writable(path_);
-    if (fs::is_other(path_)) return;  // a pipe or a device has no place for a journal
-    journal_.emplace(path_);
-    if (destination.earlier == Earlier::refuse) refuse_earlier(path_, *journal_);
-  }
-  Journal earlier = destination.earlier == Earlier::resume ? read_earlier(path_) : Journal{};
-  if (earlier.result) require_no_obstacles(path_, *earlier.result, result_, profile);
-  replaces_ = (earlier.replaces || destination.earlier == Earlier::replace) && fs::exists(path_);
-  kept_journal_bytes_ = earlier.whole_bytes;
-  damaged_lines_ = earlier.damaged_lines;
-  is_resumed_ = earlier.result.has_value();
-  file_is_current_ = is_resumed_ && earlier.whole_bytes == 0;
-  if (journal_ && earlier.whole_bytes == 0) {
-    first_records_ = start_record(earlier.result ? *earlier.result : result_, replaces_);
-  }
-  if (earlier.result) go_on_from(std::move(*earlier.result));
+  std::optional<Result> earlier = ledger_.open(result_, profile, read_only);
+  is_resumed_ = earlier.has_value();
+  if (earlier) go_on_from(std::move(*earlier));
 }
 
 void Recorder::go_on_from(Result earlier) {
@@ -99,19 +59,8 @@ void Recorder::go_on_from(Result earlier) {
     records_[at] = static_cast<std::size_t>(found - devices.begin());
     if (found != devices.end()) continue;
     devices.push_back(now);
-    first_records_ += device_record(records_[at], now);
+    new_devices_ += device_record(records_[at], now);
   }
-}
-
-void Recorder::begin() {
-  if (!journal_) return;
-  journal_->truncate(kept_journal_bytes_);
-  journal_->append(std::exchange(first_records_, {}));
-}
-
-void Recorder::append(const std::string& records) {
-  file_is_current_ = false;
-  if (journal_) journal_->append(records);
 }
 
 void Recorder::stamp(std::size_t device, CaseResult& result) const {
@@ -121,7 +70,7 @@ void Recorder::stamp(std::size_t device, CaseResult& result) const {
 
 void Recorder::add_case(std::size_t device, CaseResult result) {
   stamp(device, result);
-  append(case_record(result));
+  ledger_.append(case_record(result));
   standings_[device].done.emplace(result.name, result.status);
   standings_[device].unfinished.erase(result.name);
   result_.cases.push_back(std::move(result));
@@ -133,13 +82,13 @@ void Recorder::add_rounds(std::size_t device, std::vector<CaseResult> so_far) {
     stamp(device, each);
     records += round_record(each);
   }
-  append(records);
+  ledger_.append(records);
   for (CaseResult& each : so_far) std::swap(standings_[device].unfinished[each.name], each);
 }
 
 void Recorder::add_time(std::size_t device, KeptTime time) {
   time.device = records_.at(device);
-  append(time_record(time));
+  ledger_.append(time_record(time));
   standings_[device].times[time.name] = time.seconds;
 }
 
@@ -147,7 +96,7 @@ bool Recorder::add_warning(std::size_t device, const std::string& warning) {
   DeviceRecord& record = result_.devices[records_.at(device)];
   if (std::count(record.warnings.begin(), record.warnings.end(), warning) > 0) return false;
   record.warnings.push_back(warning);
-  append(device_record(records_[device], record));
+  ledger_.append(device_record(records_[device], record));
   return true;
 }
 
@@ -159,7 +108,13 @@ void Recorder::add_ceiling(std::size_t device, const CeilingRecord& ceiling) {
   if (known == record.ceilings.end()) known = record.ceilings.emplace(known);
   if (known->bytes_per_second >= ceiling.bytes_per_second) return;
   *known = ceiling;
-  append(device_record(records_[device], record));
+  ledger_.append(device_record(records_[device], record));
+}
+
+void Recorder::set_readings(std::size_t device, const Readings& readings) {
+  DeviceRecord& record = result_.devices[records_.at(device)];
+  if (std::exchange(record.readings, readings) != readings)
+    ledger_.append(device_record(records_[device], record));
 }
 
 void Recorder::close_list() {
@@ -186,14 +141,6 @@ void Recorder::close_list() {
       result_.unfinished.times.push_back({records_[device], name, seconds});
     }
   }
-}
-
-bool Recorder::write() {
-  if (replaces_ && !result_.pending.empty()) return false;
-  if (!path_.empty() && !file_is_current_) write_result(result_, path_);
-  if (journal_) journal_->truncate(0);
-  journal_.reset();
-  return true;
 }
 
 }  // namespace kapbench

@@ -5,19 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "batch/journal_file.hpp"
+#include "batch/ledger.hpp"
 #include "batch/standing.hpp"
 #include "results/file/journal.hpp"
 
 namespace kapbench {
-
-/// What to do with an earlier run's result.
-enum class Earlier { refuse, replace, resume };
-
-struct Destination {
-  std::filesystem::path path;  ///< if empty, the result is only kept in memory
-  Earlier earlier = Earlier::refuse;
-};
 
 /// A run's result as it grows. Everything is in the journal before the call that adds it returns.
 /// `device` is a position among the planned devices. Writing throws OutputError.
@@ -28,14 +20,14 @@ class Recorder {
   Recorder(const Destination& destination, Result planned, bool profile, bool read_only = false);
 
   /// Comes before anything is added. Until then the files are as they were.
-  void begin();
+  void begin() { ledger_.begin(std::exchange(new_devices_, {})); }
 
   const Result& result() const { return result_; }
   bool is_resumed() const { return is_resumed_; }
-  Index damaged_lines() const { return damaged_lines_; }
+  Index damaged_lines() const { return ledger_.damaged_lines(); }
   const Standing& standing(std::size_t device) const { return standings_.at(device); }
   /// Negative if there is none.
-  int journal_descriptor() const { return journal_ ? journal_->descriptor() : -1; }
+  int journal_descriptor() const { return ledger_.journal_descriptor(); }
 
   void add_case(std::size_t device, CaseResult result);
   void add_rounds(std::size_t device, std::vector<CaseResult> so_far);
@@ -44,30 +36,25 @@ class Recorder {
   bool add_warning(std::size_t device, const std::string& warning);
   /// The highest counts for each level, number of cores and node.
   void add_ceiling(std::size_t device, const CeilingRecord& ceiling);
+  void set_readings(std::size_t device, const Readings& readings);
 
   /// Puts the cases in their planned order, and lists the missing ones as pending.
   void close_list();
   /// Writes the closed list, and removes the journal. A partial result never replaces another run's file:
   /// then the journal stays, and this returns false.
-  bool write();
+  bool write() { return ledger_.write(result_); }
 
  private:
   void go_on_from(Result earlier);
-  void append(const std::string& records);
   void stamp(std::size_t device, CaseResult& result) const;
 
-  std::filesystem::path path_;
-  std::optional<JournalFile> journal_;
+  Ledger ledger_;
   Result result_;
   std::vector<std::string> names_;    ///< of each device's cases
   std::vector<std::size_t> records_;  ///< each planned device's position in the result
   std::vector<Standing> standings_;
-  std::size_t kept_journal_bytes_ = 0;
-  std::string first_records_;  ///< for `begin` to append
-  Index damaged_lines_ = 0;
+  std::string new_devices_;  ///< for `begin` to append
   bool is_resumed_ = false;
-  bool replaces_ = false;
-  bool file_is_current_ = false;
 };
 
 }  // namespace kapbench

@@ -87,6 +87,8 @@ void compare_setting(Obstacles& found, const Result& earlier, const Result& plan
   note_change(found, "the build's list of flags", was.build.flags, is.build.flags);
   note_change(found, "the build's Kokkos", was.build.kokkos, is.build.kokkos);
   note_change(found, "the build's Kokkos Kernels", was.build.kokkos_kernels, is.build.kokkos_kernels);
+  note_change(found, "the number of ranks in step", std::to_string(was.ranks_in_step),
+              std::to_string(is.ranks_in_step));
   if (was.rank != is.rank) {
     found.push_back(
         fmt::format("it is rank {}'s, and this is rank {}; put {{rank}} in --out", was.rank, is.rank));
@@ -96,9 +98,13 @@ void compare_setting(Obstacles& found, const Result& earlier, const Result& plan
 void compare_devices(Obstacles& found, const Result& earlier, const Result& planned) {
   for (const DeviceRecord& device : planned.devices) {
     const DeviceFacts& is = device.facts;
-    const auto first = std::find_if(earlier.devices.begin(), earlier.devices.end(),
-                                    [&](const DeviceRecord& old) { return old.facts.backend == is.backend; });
-    if (first == earlier.devices.end()) continue;
+    const auto first =
+        device.ranks_in_step > 0 && device.rank < std::ssize(earlier.devices)
+            ? earlier.devices.begin() + device.rank
+            : std::find_if(earlier.devices.begin(), earlier.devices.end(),
+                           [&](const DeviceRecord& old) { return old.facts.backend == is.backend; });
+    if (first == earlier.devices.end() || (device.rank > 0 && device.ranks_in_step > 0 && !found.empty()))
+      continue;
     const DeviceFacts& was = first->facts;
     note_change(found, "the device", was.name, is.name);
     note_change(found, "the device's architecture", was.architecture, is.architecture);
@@ -155,26 +161,6 @@ std::vector<std::string> resume_obstacles(const Result& earlier, const Result& p
     found.push_back(fmt::format("it was measured {} --profile", profile ? "without" : "with"));
   }
   return found;
-}
-
-void keep_earlier_defaults(std::vector<Experiment>& experiments, const std::filesystem::path& path) {
-  const auto has_streams = [](const Experiment& experiment) { return experiment.pattern == "stream"; };
-  if (std::ranges::none_of(experiments, has_streams) || std::filesystem::is_other(path)) return;
-  const Journal earlier = read_earlier(path);
-  if (!earlier.result) return;
-  for (Experiment& is : experiments) {
-    const auto was = std::ranges::find(earlier.result->experiments, is.name, &Experiment::name);
-    if (was == earlier.result->experiments.end() || !has_streams(is) || was->grids.size() != is.grids.size())
-      continue;
-    for (std::size_t grid = 0; grid < is.grids.size(); ++grid) {
-      const Axis* before = find_axis(was->grids[grid], "stores");
-      const auto now = std::ranges::find(is.grids[grid], Axis{"stores", {"fastest"}});
-      if (before != nullptr && before->values == std::vector<Value>{"cached"} &&
-          now != is.grids[grid].end() && !is.value_positions.contains("stores")) {
-        *now = *before;
-      }
-    }
-  }
 }
 
 }  // namespace kapbench

@@ -15,8 +15,4 @@ Journal read_earlier(const std::filesystem::path& result);
 /// Why `planned`, whose cases are all pending, cannot go on from `earlier`. Empty if it can.
 std::vector<std::string> resume_obstacles(const Result& earlier, const Result& planned, bool profile = false);
 
-/// A run goes on with the defaults that it began with. In format 1, a stream's `stores` may be `cached`
-/// unasked.
-void keep_earlier_defaults(std::vector<Experiment>& experiments, const std::filesystem::path& path);
-
 }  // namespace kapbench

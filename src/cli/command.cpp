@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <iostream>
+
 #include <utility>
 
 namespace kapbench::cli {
@@ -17,6 +19,13 @@ const std::map<std::string, Command>& commands() { return registry(); }
 CommandRegistration::CommandRegistration(Command command) {
   const std::string name = command.name;
   registry().emplace(name, std::move(command));
+}
+
+void print_errors(const std::vector<Diagnostic>& errors) {
+  for (const Diagnostic& error : errors) {
+    const std::string prefix = error.position.file.empty() ? "kapbench: " : "";
+    std::cerr << prefix + to_string({error.position, "error: " + error.message}) + '\n';
+  }
 }
 
 }  // namespace kapbench::cli

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/diagnostic.hpp"
+
 namespace kapbench::cli {
 
 enum ExitStatus : int {
@@ -53,6 +55,8 @@ struct Command {
   /// May throw InputError or OutputError.
   std::function<ExitStatus(const Arguments&)> run;
 };
+
+void print_errors(const std::vector<Diagnostic>& errors);
 
 /// All commands, by name.
 const std::map<std::string, Command>& commands();

@@ -10,19 +10,23 @@
 
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
+#include "core/files.hpp"
+#include "core/streams.hpp"
 #include "core/text.hpp"
 #include "experiment/quantity.hpp"
 #include "present/changes_output.hpp"
+#include "present/checks_output.hpp"
 #include "present/markdown.hpp"
 #include "present/terminal.hpp"
 #include "results/file/result_file.hpp"
+#include "results/health/health.hpp"
 
 namespace kapbench::cli {
 namespace {
 
-double threshold(const Arguments& arguments) {
+double threshold(const Arguments& arguments, const char* usual) {
   try {
-    return parse_fraction(arguments.value("--threshold", "5%"));
+    return parse_fraction(arguments.value("--threshold", usual));
   } catch (const std::invalid_argument& error) {
     throw InputError(std::string("--threshold: ") + error.what());
   }
@@ -55,12 +59,16 @@ std::vector<std::filesystem::path> result_files(const std::filesystem::path& pat
 /// Owns what its sides point into.
 class SideReader {
  public:
-  ComparedSide read(const std::string& path) {
+  std::vector<const Analysis*> read(const std::string& path) {
     std::vector<const Analysis*> runs;
-    for (const std::filesystem::path& file : result_files(path))
+    for (const std::filesystem::path& file : result_files(path)) {
+      files.push_back(file);
       runs.push_back(&analyses_.emplace_back(results_.emplace_back(read_result(file))));
-    return ComparedSide(std::move(runs));
+    }
+    return runs;
   }
+
+  std::vector<std::string> files;
 
  private:
   std::deque<Result> results_;
@@ -80,23 +88,58 @@ void require_common_cases(const Changes& changes, const Arguments& arguments) {
                                          arguments.value("NEW"), hint)));
 }
 
-ExitStatus compare(const Arguments& arguments) {
-  const double limit = threshold(arguments);
+void print_findings(const Arguments& arguments, const std::vector<CheckedDevice>& checks,
+                    const std::function<void()>& as_json, const std::function<void(Document&)>& as_text) {
+  const std::string junit = arguments.value("--junit");
+  if (arguments.has("--junit")) replace_file(junit, [&](std::ostream& out) { write_junit(out, checks); });
+  if (is_standard_output(junit)) return;
   const std::string chosen = output_format(arguments);
+  if (chosen == "json") return as_json();
+  Markdown markdown(std::cout);
+  Terminal terminal(std::cout, terminal_style(STDOUT_FILENO));
+  as_text(chosen == "markdown" ? static_cast<Document&>(markdown) : terminal);
+}
+
+ExitStatus judge_health(const Arguments& arguments, const std::vector<const Analysis*>& base,
+                        const std::vector<const Analysis*>& now) {
+  std::vector<CheckedDevice> devices;
+  for (const Analysis* run : now)
+    std::ranges::move(check_health(base, *run, threshold(arguments, "10%"), arguments.value("--filter")),
+                      std::back_inserter(devices));
+  print_findings(
+      arguments, devices, [&] { write_checks_json(std::cout, devices); },
+      [&](Document& document) { print_checks(document, devices, arguments.has("--brief")); });
+  const auto any_is = [&](Standard outcome) {
+    return std::ranges::count(devices, outcome, &CheckedDevice::worst) > 0;
+  };
+  const auto has_passed = [](const CheckedDevice& device) {
+    return std::ranges::count(device.checks, Standard::passed, &Check::outcome) > 0;
+  };
+  if (any_is(Standard::failed)) return failed;
+  return any_is(Standard::undecided) || !std::ranges::all_of(devices, has_passed) ? partial : done;
+}
+
+ExitStatus compare(const Arguments& arguments) {
+  const double limit = threshold(arguments, "5%");
+  output_format(arguments);
   SideReader reader;
-  const ComparedSide base = reader.read(arguments.value("BASE"));
-  const ComparedSide now = reader.read(arguments.value("NEW"));
+  const std::vector<const Analysis*> base_runs = reader.read(arguments.value("BASE"));
+  const std::vector<const Analysis*> new_runs =
+      arguments.has("NEW") ? reader.read(arguments.value("NEW")) : base_runs;
+  if (arguments.has("--junit"))
+    require_output(arguments.value("--junit"), reader.files, arguments.has("--force"));
+  if (!arguments.has("NEW") && base_runs.size() == 1 && base_runs[0]->fleets.empty())
+    throw InputError(
+        "NEW is required, unless BASE has three or more devices of a kind to hold against each other");
+  if (!arguments.has("NEW") || arguments.has("--health") || is_health_check(new_runs[0]->result))
+    return judge_health(arguments, base_runs, new_runs);
+  const ComparedSide base(base_runs);
+  const ComparedSide now(new_runs);
   const Changes changes = compare_results(base, now, limit, arguments.value("--filter"));
   require_common_cases(changes, arguments);
-  if (chosen == "json") {
-    write_changes_json(std::cout, changes);
-  } else if (chosen == "markdown") {
-    Markdown markdown(std::cout);
-    print_changes(markdown, changes, arguments.has("--brief"));
-  } else {
-    Terminal terminal(std::cout, terminal_style(STDOUT_FILENO));
-    print_changes(terminal, changes, arguments.has("--brief"));
-  }
+  print_findings(
+      arguments, as_checks(changes), [&] { write_changes_json(std::cout, changes); },
+      [&](Document& document) { print_changes(document, changes, arguments.has("--brief")); });
   if (changes.has_regression()) return failed;
   return changes.is_inconclusive() ? partial : done;
 }
@@ -105,15 +148,24 @@ const CommandRegistration compare_registration({
     .name = "compare",
     .summary = "Compare two results case by case; exit 1 on a slowdown or a new failure, 3 if it cannot tell",
     .examples = {"kapbench compare before.json after.json",
-                 "kapbench compare runs-before/ runs-after/ --filter window",
+                 "kapbench compare baseline.json health.json --junit health.xml",
+                 "kapbench compare fleet.json", "kapbench compare runs-before/ runs-after/ --filter window",
                  "kapbench compare before.json after.json --threshold 2% --brief --format markdown"},
     .options =
         {
             {"BASE", "The result to compare with, or a folder of repeated runs", Arity::one, "BASE.json",
              true},
-            {"NEW", "The result in question, or a folder of repeated runs", Arity::one, "NEW.json", true},
-            {"--threshold", "The change that counts as faster or slower; by default 5%", Arity::one,
-             "PERCENT"},
+            {"NEW",
+             "The result in question, or a folder of repeated runs. Without it, BASE's devices are held "
+             "against each other",
+             Arity::one, "NEW.json"},
+            {"--health",
+             "Hold each device against the median of its kind in BASE, as is done for results of `health`",
+             Arity::flag},
+            {"--junit", "Also write the verdicts there, for CI", Arity::one, "FILE.xml"},
+            {"--force", "Replace that file if it exists", Arity::flag},
+            {"--threshold", "The change that counts as faster or slower; by default 5%, and 10% for health",
+             Arity::one, "PERCENT"},
             {"--filter", "Only the cases whose names match, as for run", Arity::one, "REGEX"},
             {"--format", "By default text", Arity::one, "FORMAT", false, {"text", "markdown", "json"}},
             {"--json", "The same as --format json", Arity::flag},

@@ -74,10 +74,7 @@ int main(int argc, char** argv) {
   try {
     return cli::dispatch(argc, argv);
   } catch (const InputError& error) {
-    for (const Diagnostic& diagnostic : error.diagnostics()) {
-      const std::string prefix = diagnostic.position.file.empty() ? "kapbench: " : "";
-      std::cerr << prefix << to_string({diagnostic.position, "error: " + diagnostic.message}) << '\n';
-    }
+    cli::print_errors(error.diagnostics());
     return cli::bad_input;
   } catch (const OutputError& error) {
     std::cerr << "kapbench: error: " << error.what() << '\n';

@@ -9,6 +9,7 @@
 #include <iostream>
 #include <random>
 
+#include "backends/host/host_machine.hpp"
 #include "backends/runtime.hpp"
 #include "batch/signals.hpp"
 #include "cli/backend_choice.hpp"
@@ -16,14 +17,13 @@
 #include "cli/build_facts.hpp"
 #include "cli/claims_gate.hpp"
 #include "cli/command.hpp"
-#include "cli/run_output.hpp"
-#include "core/files.hpp"
+#include "cli/run_ending.hpp"
 #include "core/installation.hpp"
+#include "core/streams.hpp"
 #include "core/text.hpp"
 #include "experiment/quantity.hpp"
-#include "present/summary.hpp"
-#include "results/file/result_file.hpp"
-#include "results/judge/analysis.hpp"
+#include "present/terminal.hpp"
+#include "step/joint_run.hpp"
 
 namespace kapbench::cli {
 namespace {
@@ -73,87 +73,18 @@ RunOptions run_options(const Arguments& arguments) {
   RunOptions options{.filter = arguments.value("--filter"),
                      .profile = arguments.has("--profile"),
                      .dry = arguments.has("--dry-run"),
-                     .counters = arguments.has("--counters")};
+                     .counters = arguments.has("--counters"),
+                     .in_step = arguments.has("--in-step") && !arguments.has("--dry-run")};
+  for (const char* option : {"--profile", "--counters"}) {
+    if (options.in_step && arguments.has(option))
+      throw InputError(fmt::format("{} is for one rank, and not for --in-step", option));
+  }
   if (options.profile && options.counters)
     throw InputError("--profile leaves the counters to a profiler, so --counters cannot have them");
   options.seed = parsed_option(arguments, "--seed", parse_seed).value_or(std::random_device()());
   options.step_timeout = parsed_option(arguments, "--timeout", parse_seconds);
   if (arguments.has("--shard")) options.shard = parse_shard(arguments.value("--shard"), process_environment);
   return options;
-}
-
-void warn_of_unused_gpu(const std::string& warning) {
-  if (warning.empty()) return;
-  const bool colour = terminal_style(STDERR_FILENO).colour;
-  std::cerr << fmt::format("\n{}kapbench: WARNING: {}{}\n\n", colour ? "\x1b[1;33m" : "", warning,
-                           colour ? "\x1b[0m" : "");
-}
-
-void warn_if_not_kept(const RunOutput& output) {
-  if (output.why_not_kept.empty()) return;
-  std::cerr << fmt::format(
-      "kapbench: warning: the result is not saved in a file: {}. Give --out, or set XDG_STATE_HOME.\n",
-      output.why_not_kept);
-}
-
-/// Sends the result to the stream of `--out`, and the tables to standard output. False if either is lost.
-bool send_to_streams(const Result& result, const Analysis& analysis, const RunOutput& output,
-                     const Arguments& arguments, const std::function<std::string()>& stop_cause) {
-  bool is_sent = false;
-  try {
-    if (!output.stream.empty()) write_result(result, output.stream);
-    is_sent = true;
-    if (is_standard_output(output.stream)) return true;
-    replace_file("-", [&](std::ostream& out) { print_result(out, analysis, arguments); });
-    return true;
-  } catch (const OutputError& error) {
-    const bool is_stopped = !stop_cause().empty();
-    if (is_sent && is_stopped) return true;  // nobody wants the rest of the tables, as under `| head`
-    std::cerr << fmt::format("kapbench: error: {}\n", error.what());
-    // A run that was stopped ends as such, if what it has is safe.
-    return is_stopped && analysis.is_partial() && !output.file.path.empty();
-  }
-}
-
-/// The last lines of the run, and its exit status.
-ExitStatus conclude(const Outcome& outcome, const RunOutput& output) {
-  const Result& result = outcome.result;
-  const fs::path& out = output.file.path;
-  const std::string left = fmt::format("{} of {} cases are not finished", result.pending.size(),
-                                       result.pending.size() + result.cases.size());
-  const std::string advice = out.empty() ? "with --out FILE, a run can be resumed."
-                                         : "--resume goes on from here:\n  " + output.resume_command;
-  warn_if_not_kept(output);
-  if (!outcome.write_error.empty()) {
-    std::cerr << fmt::format("kapbench: error: {}\nEarlier results are whole; once there is room, {}\n",
-                             outcome.write_error, advice);
-    return cannot_write;
-  }
-  if (outcome.kept == Outcome::Kept::in_the_journal) {
-    std::cerr << fmt::format("{} stays as it was until this run is complete. The partial result is in {}\n",
-                             printable(out.string()), printable(journal_path(out).string()));
-  } else if (!out.empty()) {
-    std::cerr << fmt::format("The {}result is in {}\n", result.pending.empty() ? "" : "partial ",
-                             printable(out.string()));
-  }
-  if (!outcome.breakdown.empty()) {
-    std::cerr << fmt::format("kapbench: error: {}. {}; {}\n", printable(outcome.breakdown), left, advice);
-    return failed;
-  }
-  if (!result.pending.empty()) {
-    std::cerr << fmt::format("Stopped by {}. {}; {}\n", outcome.stopped_by, left, advice);
-    return partial;
-  }
-  return has_failed_case(result) ? failed : done;
-}
-
-/// Of a dry run, or of one that ended before its device was open.
-ExitStatus conclude_without_result(const Outcome& outcome) {
-  if (!outcome.breakdown.empty()) throw std::runtime_error(outcome.breakdown);
-  std::cout << outcome.listing;
-  if (outcome.stopped_by.empty()) return outcome.lists_a_failure ? failed : done;
-  std::cerr << fmt::format("Stopped by {} before anything ran.\n", outcome.stopped_by);
-  return partial;
 }
 
 LoadedExperiments load(const std::vector<std::string>& files, const Arguments& arguments) {
@@ -189,10 +120,13 @@ ExitStatus run_command(const Arguments& arguments) {
   for (std::string& file : files) file = find_experiment(file);
   LoadedExperiments loaded = load(files, arguments);
   const BackendChoice choice(arguments, loaded.experiments);
-  const RunOutput output = choose_output(arguments, files, placement, options.shard);
-  options.destination = output.file;
+  RunOutput output;
+  const auto choose_destination = [&] {
+    return (output = choose_output(arguments, files, placement, options.shard)).file;
+  };
+  if (!options.in_step) options.destination = choose_destination();
 
-  const DeviceRequest request{device, placement.local_rank, placement.local_ranks};
+  DeviceRequest request{device, placement.local_rank, placement.local_ranks};
   const auto with_backends = [&](const Machine::Use& use) {
     const std::vector<std::string> backends = choice.on_this_machine();
     Runtime runtime(backends, request);
@@ -201,7 +135,14 @@ ExitStatus run_command(const Arguments& arguments) {
     for (const std::string& name : backends) opened.push_back(&runtime.backend(name));
     use(opened);
   };
-  const std::string unused_gpu = choice.has_kokkos_cases() ? unused_gpu_warning() : "";
+  const auto take_seat = [&](const Seat& seat) {
+    request = {device, seat.local_rank, seat.local_ranks};
+    // A GPU's rank is better left on the CPUs that the launcher has chosen near it.
+    const std::string backend = choice.on_this_machine().front();
+    if (backend == "openmp" || backend == "serial") take_share_of_cpus(seat.share, seat.shares);
+  };
+  const bool speaks = !options.in_step || placement.rank == 0;
+  const std::string unused_gpu = speaks && choice.has_kokkos_cases() ? unused_gpu_warning() : "";
   warn_of_unused_gpu(unused_gpu);
   options.on_start = [&] {
     warn_if_not_kept(output);
@@ -210,19 +151,15 @@ ExitStatus run_command(const Arguments& arguments) {
       std::cerr << fmt::format("Saving to {}\n", printable(output.file.path.string()));
   };
   Progress progress(std::cerr, terminal_style(STDERR_FILENO).columns);
-  const Outcome outcome =
-      run_experiments(std::move(loaded), options,
-                      {&pattern_catalog(), with_backends, build_facts(), placement}, progress, stop_rule);
-  if (outcome.result.devices.empty()) return conclude_without_result(outcome);
-
-  const Result so_far = with_unfinished_cases(outcome.result);
-  const Analysis analysis(so_far);
-  const bool is_sent = send_to_streams(outcome.result, analysis, output, arguments, stop_cause);
-  warn_of_unused_gpu(unused_gpu);  // the tables have pushed the first one off the screen
-  const ExitStatus gate = arguments.has("--require-claims") ? gate_on_claims(std::cerr, analysis) : done;
-  const ExitStatus status = conclude(outcome, output);
-  if (!is_sent || status == cannot_write) return cannot_write;
-  return status == done || gate == failed ? gate : status;
+  const Machine machine{&pattern_catalog(), with_backends, build_facts(), placement, take_seat};
+  const auto show = [&](const Outcome& outcome) {
+    return show_outcome(outcome, output, arguments, stop_cause, unused_gpu);
+  };
+  if (!options.in_step)
+    return show(run_experiments(std::move(loaded), options, machine, progress, stop_rule));
+  return static_cast<ExitStatus>(run_in_step(std::move(loaded), options, machine,
+                                             {choose_destination, key_of_allowed_cpus(), show}, progress,
+                                             stop_rule));
 }
 
 const CommandRegistration run_registration({
@@ -231,6 +168,7 @@ const CommandRegistration run_registration({
     .examples = {"kapbench run questions", "kapbench run survey --out survey.json",
                  "kapbench run mine.yaml --set teams=1 --filter 'layout:chunked'",
                  "kapbench run sweep.yaml --shard auto --resume --out 'part-{shard}.json'",
+                 "mpirun -n 8 kapbench run survey --in-step --out node.json",
                  "srun kapbench run survey --out '{host}-{rank}.json'"},
     .options =
         {
@@ -248,6 +186,9 @@ const CommandRegistration run_registration({
             {"--dry-run", "List the cases with their memory and an upper bound on time", Arity::flag},
             {"--shard", "Only part I of N, counted from 0; auto for a task of a Slurm array", Arity::one,
              "I/N"},
+            {"--in-step",
+             "Under mpirun or srun: all ranks measure each case at the same moment, into one result",
+             Arity::flag},
             {"--resume", "Run only the cases that --out, or else this command's last run, still lacks",
              Arity::flag},
             {"--force", "Replace an existing result", Arity::flag},

@@ -35,6 +35,7 @@ std::string selection_words(const Arguments& arguments, const Shard& shard) {
     }
   }
   if (shard.count > 1) words += fmt::format(" --shard {}/{}", shard.index, shard.count);
+  if (arguments.has("--in-step")) words += " --in-step";
   return arguments.has("--profile") ? words + " --profile" : words;
 }
 

@@ -47,6 +47,8 @@ class Backend {
   /// Seconds for `launches` launches in a row, at most `max_batch`. Waits for them.
   virtual double time(Workload& workload, int launches) = 0;
   static constexpr int max_batch = 256;
+  /// If set, `time` calls it at the last moment before the device starts, and it may hold that back.
+  std::function<void()> starter;
   virtual void wait() = 0;
   /// Of all kernels of one launch. It may take several, with `before_each` called, uncounted, before each.
   /// Throws Unsupported, with what would allow it, if there are no counters to be had.
@@ -62,6 +64,8 @@ class Backend {
   virtual bool throttled() = 0;
   /// False after a fault that leaves the device unusable for this process.
   virtual bool healthy() = 0;
+  /// The device's state now, by the names in docs/health.md. What the driver does not tell is absent.
+  virtual Readings readings() { return {}; }
   /// What would disturb measurements now, such as another process on the GPU.
   virtual std::vector<std::string> warnings() = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct CacheLevel {
 
   bool operator==(const CacheLevel&) const = default;
 };
+
+using Readings = std::map<std::string, Index>;
 
 /// What one backend runs on. Zero or empty means that the driver does not tell.
 struct DeviceFacts {

@@ -13,6 +13,8 @@ namespace {
 
 /// Long enough that the timer's own cost, a few microseconds, is lost in it.
 constexpr double batch_seconds = 1e-3;
+/// And in step, so that the ranks' starts are.
+constexpr double batch_seconds_in_step = 1e-2;
 /// Samples from a shorter stretch can agree with each other and yet all be disturbed.
 constexpr double least_sampling_seconds = 0.05;
 constexpr double longest_disturbance_seconds = 0.05;
@@ -117,7 +119,9 @@ class Sampler {
     for (bool first = true;; first = false) {
       fastest = std::min(fastest, time_launches(backend_, *subject.workload, launches));
       const int tried = launches;
-      const double filling = std::min<double>(Backend::max_batch, std::ceil(batch_seconds / fastest));
+      const double filling = std::min<double>(
+          Backend::max_batch,
+          std::ceil((arbiter_.is_in_step() ? batch_seconds_in_step : batch_seconds) / fastest));
       launches = static_cast<int>(arbiter_.settle(Choice::batch, static_cast<Index>(filling)));
       // One disturbed launch must not leave a short kernel without its batches.
       const bool doubtful = first && fastest < longest_disturbance_seconds;
@@ -156,11 +160,21 @@ class Sampler {
     const double start = supervisor_.now();
     attempt(at, track.last_sample_seconds, [&] {
       set_stage(backend_, *subject.workload, subject.cold, track.needs_rewarming && last_launched_ != at);
+      const std::shared_ptr<void> no_starter(nullptr, [&](void*) { backend_.starter = nullptr; });
+      if (arbiter_.is_in_step()) line_up(track.samples);
       track.samples.seconds.push_back(
           time_launches(backend_, *subject.workload, track.samples.launches_per_sample));
     });
     track.last_sample_seconds = supervisor_.now() - start;
     track.spent += track.last_sample_seconds;
+  }
+
+  void line_up(Samples& samples) {
+    backend_.starter = [&samples, start = arbiter_.agree_on_start(samples.launches_per_sample)] {
+      Moment now;
+      while ((now = Moment::clock::now()) < start) continue;
+      samples.late_seconds.push_back(std::chrono::duration<double>(now - start).count());
+    };
   }
 
   /// Which budget, or null.

@@ -32,7 +32,8 @@ struct Samples {
   int launches_per_sample = 1;
   std::string stopped_by = {};  ///< empty if the run was stopped first
   bool throttled = false;
-  std::string error = {};  ///< if not empty, a launch failed and the rest means nothing
+  std::vector<double> late_seconds = {};  ///< in step: by how much each has missed the agreed start
+  std::string error = {};                 ///< if not empty, a launch failed and the rest means nothing
 };
 
 /// What `stopped_by` says of a case that was launched once for a profiler.

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <sched.h>
 
+#include <array>
+#include <fstream>
+
+#include "core/text.hpp"
 #include "nvidia/driver.hpp"
 
 namespace kapbench::nvidia {
@@ -30,6 +34,7 @@ Card::Card(int gpu) : gpu_(gpu) {
   get_device(&device_, gpu);
   Words bus{};
   Function<char*, int, int>("cuDeviceGetPCIBusId")(bus.data(), sizeof bus, device_);
+  bus_ = bus.data();
   if (manage("nvmlInit_v2") != 0) return;
   if (manage("nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &card_) != 0) card_ = nullptr;
   if (manage("nvmlDeviceGetHandleByUUID", ("MIG" + uuid()).c_str(), &partition_) != 0 || partition_ == card_)
@@ -89,6 +94,44 @@ std::optional<bool> Card::throttled() const {
       return (reasons & (power_cap | hardware_slowdown | thermal_slowdown)) != 0;
   }
   return std::nullopt;
+}
+
+Readings Card::readings() const {
+  Readings found;
+  if (card_ == nullptr) return found;
+  const auto read = [&](const char* name, const char* function, auto... which) {
+    unsigned value = 0;
+    if (manage(function, card_, which..., &value) == 0) found[name] = value;
+  };
+  read("link_width", "nvmlDeviceGetCurrPcieLinkWidth");
+  read("most_link_width", "nvmlDeviceGetMaxPcieLinkWidth");
+  read("link_generation", "nvmlDeviceGetCurrPcieLinkGeneration");
+  read("most_link_generation", "nvmlDeviceGetMaxPcieLinkGeneration");
+  constexpr int multiprocessors = 1;
+  constexpr int memory = 2;
+  read("clock_mhz", "nvmlDeviceGetClockInfo", multiprocessors);
+  read("most_clock_mhz", "nvmlDeviceGetMaxClockInfo", multiprocessors);
+  read("memory_clock_mhz", "nvmlDeviceGetClockInfo", memory);
+  read("most_memory_clock_mhz", "nvmlDeviceGetMaxClockInfo", memory);
+  read("power_limit_milliwatts", "nvmlDeviceGetEnforcedPowerLimit");
+  read("most_power_limit_milliwatts", "nvmlDeviceGetPowerManagementDefaultLimit");
+  read("celsius", "nvmlDeviceGetTemperature", 0);
+  constexpr int since_the_driver_was_loaded = 0;
+  for (const auto& [name, kind] : {std::pair{"ecc_corrected", 0}, {"ecc_uncorrected", 1}}) {
+    unsigned long long count = 0;
+    if (manage("nvmlDeviceGetTotalEccErrors", card_, kind, since_the_driver_was_loaded, &count) == 0)
+      found[name] = static_cast<Index>(count);
+  }
+  unsigned remapped = 0;
+  unsigned is_pending = 0;
+  unsigned has_failed = 0;
+  if (manage("nvmlDeviceGetRemappedRows", card_, &remapped, &remapped, &is_pending, &has_failed) == 0)
+    found["rows_not_remapped"] = is_pending | has_failed;
+  Index node = -1;
+  std::ifstream("/sys/bus/pci/devices/" + lower_case(bus_) + "/numa_node") >> node;
+  if (unsigned own = 0; node >= 0 && getcpu(nullptr, &own) == 0)
+    found.insert({{"device_node", node}, {"thread_node", own}});
+  return found;
 }
 
 std::optional<int> Card::processes() const {

@@ -17,6 +17,7 @@ class Card {
   DeviceFacts facts() const;
   /// By heat or power.
   std::optional<bool> throttled() const;
+  Readings readings() const;
   /// With this one.
   std::optional<int> processes() const;
 
@@ -25,6 +26,7 @@ class Card {
 
   int gpu_;
   int device_ = 0;
+  std::string bus_;
   void* card_ = nullptr;
   void* partition_ = nullptr;  ///< with MIG
 };

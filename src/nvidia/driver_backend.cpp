@@ -1,6 +1,7 @@
 #include "nvidia/driver_backend.hpp"
 
 #include "gpus/tenancy.hpp"
+#include "measure/queued_timing.hpp"
 #include "nvidia/card.hpp"
 #include "nvidia/counters.hpp"
 #include "nvidia/kernel_loader.hpp"
@@ -40,9 +41,8 @@ class DriverBackend final : public Backend, public KernelDevice {
   KernelDevice* kernel_device() override { return this; }
 
   double time(Workload& workload, int launches) override {
-    return context_.time(launches, [&] {
-      for (int launch = 0; launch < launches; ++launch) workload.launch();
-    });
+    return time_queued(*this, workload, launches, true,
+                       [&](int queued, const auto& queue) { return context_.time(queued, queue); });
   }
   void wait() override { context_.wait(); }
   Counters count(Workload& workload, const std::function<void()>& before_each) override {
@@ -67,6 +67,7 @@ class DriverBackend final : public Backend, public KernelDevice {
   }
 
   bool throttled() override { return tenancy_.was_disturbed(card_.throttled()); }
+  Readings readings() override { return card_.readings(); }
   bool healthy() override { return wait_for_context.status() == 0; }
   std::vector<std::string> warnings() override {
     throttled();

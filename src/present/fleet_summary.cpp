@@ -94,6 +94,42 @@ Text verdict_tag(Verdict verdict) {
                                                           : Tone::unsure};
 }
 
+void print_in_step(Document& document, const Analysis& analysis, const SummaryOptions& options) {
+  constexpr double largest_skew = 0.01;
+  Table table{{{"case"},
+               {"total GB/s", true},
+               {"slowest"},
+               {"its GB/s", true},
+               {"its time", true},
+               {"against alone", true},
+               {"starts within", true}},
+              {}};
+  bool is_skewed = false;
+  for (const CaseInStep& joint : analysis.in_step) {
+    if (!options.shows(*joint.sheet->experiment)) continue;
+    const CaseResult& slowest = *joint.slowest;
+    const bool has_rate = slowest.requested_bytes() > 0 && slowest.traffic.dependent_loads == 0;
+    is_skewed |= joint.skew > largest_skew;
+    table.rows.push_back(
+        {{{slowest.name},
+          {has_rate ? format_number(joint.total_bytes_per_second / 1e9) : ""},
+          {device_place(analysis.result.devices[slowest.device])},
+          {has_rate ? format_number(slowest.bytes_per_second() / 1e9) : ""},
+          {has_rate ? "" : format_seconds(slowest.median_seconds.value)},
+          {joint.slowdown ? format_number(*joint.slowdown) + "x the time" : ""},
+          {format_percent(joint.skew), joint.skew > largest_skew ? Tone::bad : Tone::faint}}});
+  }
+  if (table.rows.empty()) return;
+  document.title(counted(analysis.in_step.front().ranks, "rank") + " in step");
+  document.table(table);
+  if (is_skewed) {
+    document.item(
+        {"warning", Tone::unsure},
+        {"where the starts lie over 1% of a sample apart, the ranks did not all work at once, and the "
+         "total is too high. Give each rank cores of its own"});
+  }
+}
+
 void print_fleet(Document& document, const Analysis& analysis, const Fleet& fleet,
                  const SummaryOptions& options) {
   document.title(fmt::format("Fleet of {}: {}", fleet.devices.size(), fleet.label));

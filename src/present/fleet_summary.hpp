@@ -11,4 +11,7 @@ void print_fleet(Document& document, const Analysis& analysis, const Fleet& flee
 
 Text verdict_tag(Verdict verdict);
 
+/// Nothing unless the ranks measured in step.
+void print_in_step(Document& document, const Analysis& analysis, const SummaryOptions& options);
+
 }  // namespace kapbench

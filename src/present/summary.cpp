@@ -88,7 +88,9 @@ void print_ceilings(Document& document, std::vector<CeilingRecord> ceilings) {
   std::sort(ceilings.begin(), ceilings.end(), [](const CeilingRecord& left, const CeilingRecord& right) {
     return std::tie(left.level, left.node, left.cores) < std::tie(right.level, right.node, right.cores);
   });
-  const auto differs = [&](const CeilingRecord& each) { return each.node || each.cores != ceilings[0].cores; };
+  const auto differs = [&](const CeilingRecord& each) {
+    return each.node || each.cores != ceilings[0].cores;
+  };
   if (std::none_of(ceilings.begin(), ceilings.end(), differs)) return;
   Table table{{{"level"}, {"cores", true}, {"NUMA node", true}, {"GB/s", true}, {"in huge pages", true}}, {}};
   for (const CeilingRecord& ceiling : ceilings) {
@@ -242,6 +244,7 @@ void print_summary(std::ostream& out, const Analysis& analysis, const TerminalSt
     }
     for (const Fleet& fleet : analysis.fleets) print_fleet(terminal, analysis, fleet, options);
   }
+  print_in_step(terminal, analysis, options);
   print_totals(terminal, analysis);
 }
 

@@ -47,7 +47,8 @@ void allow_for_nearer_cache(CaseResult& result, const Yardsticks& yardsticks) {
   result.notes["ceiling"] = "raised for the part of the data that fits in " + yardsticks.nearer.name;
 }
 
-void find_nearer_cache(Yardsticks& yardsticks, const Traffic& traffic, const DeviceFacts& facts, Ceilings& ceilings) {
+void find_nearer_cache(Yardsticks& yardsticks, const Traffic& traffic, const DeviceFacts& facts,
+                       Ceilings& ceilings) {
   std::string name;
   double bytes = 0;
   for (const CacheLevel& cache : facts.caches) {
@@ -86,7 +87,8 @@ void assess(CaseResult& result, const Yardsticks& yardsticks, const MeasureSetti
   set_mark(result, "throttled", 2 * result.throttled_rounds >= std::ssize(result.samples_per_round));
 }
 
-void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceilings, const MeasureSettings& settings) {
+void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceilings,
+                    const MeasureSettings& settings) {
   const Traffic& traffic = result.traffic;
   const bool cold = is_cold(result.params);
   const auto beats = [&](const std::string& level) {
@@ -98,7 +100,8 @@ void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceil
   }
   Yardsticks yardsticks = find_yardsticks(traffic, facts, cold, &ceilings);
   const std::string& holder = yardsticks.levels.front().name;
-  if (!facts.is_gpu && !cold && holder != scratch_level && yardsticks.levels.front().bytes_per_second > 0 && beats(holder))
+  if (!facts.is_gpu && !cold && holder != scratch_level && yardsticks.levels.front().bytes_per_second > 0 &&
+      beats(holder))
     find_nearer_cache(yardsticks, traffic, facts, ceilings);
   assess(result, yardsticks, settings);
 }

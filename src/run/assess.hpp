@@ -30,7 +30,8 @@ Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, boo
 void assess(CaseResult& result, const Yardsticks& yardsticks, const MeasureSettings& settings);
 
 /// Assesses a finished case once more, with the best ceilings that are to be had.
-void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceilings, const MeasureSettings& settings);
+void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceilings,
+                    const MeasureSettings& settings);
 
 /// Gives the result the mark or takes it away.
 void set_mark(CaseResult& result, const std::string& mark, bool applies);

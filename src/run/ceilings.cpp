@@ -134,6 +134,8 @@ Ceilings::Reading Ceilings::measure_cpu(const std::string& name, const CeilingRe
 }
 
 void Ceilings::measure(Known& ceiling) {
+  // How often a probe is taken depends on its times, which would bring the ranks out of step.
+  if (run_.arbiter().is_in_step()) return;
   CeilingRecord& record = ceiling.record;
   std::string name = "the probe for the ceiling of " + record.level;
   if (++ceiling.tries > 1) name += ", try " + std::to_string(ceiling.tries);

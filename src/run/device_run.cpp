@@ -60,7 +60,8 @@ void DeviceRun::save(CaseResult result) {
 }
 
 void DeviceRun::save_rounds(std::vector<CaseResult> so_far) {
-  if (!so_far.empty()) tell(shift_.line, message::Rounds{device_, std::move(so_far)});
+  if (!so_far.empty() && !arbiter().is_in_step())
+    tell(shift_.line, message::Rounds{device_, std::move(so_far)});
 }
 
 void DeviceRun::keep_time(const std::string& name, const std::optional<Estimate>& seconds) {

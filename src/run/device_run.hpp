@@ -69,6 +69,8 @@ class DeviceRun : public Supervisor {
   /// Of one launch, if the run asks for them. Where there are none to be had, a warning says why.
   Counters count(Workload& workload, bool cold);
 
+  /// While the device is still warm from the last case.
+  void take_readings() { tell(shift_.line, message::Readings{device_, backend_.readings()}); }
   /// Shows and records what the backend warns of now.
   void collect_warnings();
 

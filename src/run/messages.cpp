@@ -36,7 +36,17 @@ Json as_json(const message::Time& kept) { return {{"time", kept_time_to_json(kep
 
 Json as_json(const message::Warning& warning) { return {{"warning", warning.text}, {"on", warning.device}}; }
 
-Json as_json(const message::Ceiling& found) { return {{"ceiling", ceiling_to_json(found.record)}, {"on", found.device}}; }
+Json as_json(const message::Ceiling& found) {
+  return {{"ceiling", ceiling_to_json(found.record)}, {"on", found.device}};
+}
+
+Json as_json(const message::Readings& taken) { return {{"readings", taken.readings}, {"on", taken.device}}; }
+
+Json as_json(const message::Seat& /*wanted*/) { return {{"seat", true}}; }
+
+Json as_json(const message::Meeting& meeting) {
+  return {{"meeting", Json::array({meeting.occasion, meeting.value, meeting.starts_sample})}};
+}
 
 Json as_json(const message::Origin& origin) { return {{"origin", origin.place}, {"of", origin.name}}; }
 
@@ -83,6 +93,10 @@ Message decode_message(const std::string& text) {
   if (kind == "time") return message::Time{kept_time_from_json(body)};
   if (kind == "warning") return message::Warning{device, string(body)};
   if (kind == "ceiling") return message::Ceiling{device, ceiling_from_json(body)};
+  if (kind == "readings") return message::Readings{device, body.get<Readings>()};
+  if (kind == "seat") return message::Seat{};
+  if (kind == "meeting")
+    return message::Meeting{body.at(0).get<int>(), body.at(1).get<Index>(), body.at(2).get<bool>()};
   if (kind == "origin") return message::Origin{string(json.at("of")), string(body)};
   if (kind == "remark") return message::Remark{string(body)};
   if (kind == "end") return message::End{string(body.at(0)), string(body.at(1)), string(body.at(2))};
@@ -106,12 +120,20 @@ Message decode_message(const std::string& text) {
 std::string encode(const Reply& reply) {
   Json standings = Json::array();
   for (const Standing& standing : reply.standings) standings.push_back(standing_to_json(standing));
-  return json_text(Json::array({reply.go_on, reply.prepare_all, reply.seed, std::move(standings)}));
+  const Seat& seat = reply.seat;
+  return json_text(Json::array({reply.go_on, reply.prepare_all, reply.seed, std::move(standings), reply.value,
+                                std::vector{seat.local_rank, seat.local_ranks, seat.share, seat.shares}}));
 }
 
 Reply decode_reply(const std::string& text) {
   const Json json = Json::parse(text);
-  Reply reply{json.at(0).get<bool>(), {}, json.at(1).get<bool>(), json.at(2).get<std::uint64_t>()};
+  Reply reply{json.at(0).get<bool>(),
+              {},
+              json.at(1).get<bool>(),
+              json.at(2).get<std::uint64_t>(),
+              json.at(4).get<Index>()};
+  const auto seat = json.at(5).get<std::vector<int>>();
+  reply.seat = {seat.at(0), seat.at(1), seat.at(2), seat.at(3)};
   for (const Json& standing : json.at(3)) reply.standings.push_back(standing_from_json(standing));
   return reply;
 }

@@ -6,6 +6,7 @@
 
 #include "batch/standing.hpp"
 #include "core/diagnostic.hpp"
+#include "run/options.hpp"
 
 namespace kapbench {
 
@@ -52,6 +53,21 @@ struct Ceiling {
   CeilingRecord record;
 };
 
+struct Readings {
+  std::size_t device;
+  kapbench::Readings readings;
+};
+
+/// In step, it asks for its place on the host.
+struct Seat {};
+
+/// In step, it waits for all ranks, and gets the largest of their values.
+struct Meeting {
+  int occasion;
+  Index value;
+  bool starts_sample = false;  ///< it then gets the moment that lies that many nanoseconds ahead
+};
+
 /// Where a case's code is.
 struct Origin {
   std::string name;
@@ -74,7 +90,8 @@ struct End {
 
 using Message =
     std::variant<message::Devices, message::Refusal, message::Forecasts, message::Case, message::Rounds,
-                 message::Time, message::Warning, message::Ceiling, message::Origin, message::Remark, message::End>;
+                 message::Time, message::Warning, message::Ceiling, message::Readings, message::Seat,
+                 message::Meeting, message::Origin, message::Remark, message::End>;
 
 struct Reply {
   bool go_on = true;
@@ -82,6 +99,9 @@ struct Reply {
   std::vector<Standing> standings = {};
   bool prepare_all = false;  ///< before anything runs, which checks the input; else each case in its turn
   std::uint64_t seed = 0;
+  // And these a `Meeting` and a `Seat`.
+  Index value = 0;
+  Seat seat = {};
 };
 
 std::string encode(const Message& message);

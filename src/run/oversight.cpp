@@ -23,16 +23,28 @@ std::string date_now() {
   return text.data();
 }
 
+}  // namespace
+
 std::string describe(const WorkerEnd& end) {
   if (end.how == WorkerEnd::How::hung) {
     return fmt::format("it hung: one step took over {}. If it is only slow, give --timeout",
                        format_seconds(end.step.allowed_seconds));
   }
-  if (end.how == WorkerEnd::How::killed) return "it was killed twice, most likely for lack of memory";
+  if (end.how == WorkerEnd::How::killed) return "it was killed, most likely for lack of memory";
   return "it crashed: " + (end.cause.empty() ? "it ended the process" : end.cause);
 }
 
-}  // namespace
+Result planned_result(const Plan& plan, const RunOptions& options) {
+  Result result;
+  result.date = date_now();
+  result.experiments = plan.experiments;
+  result.shard = plan.shard;
+  result.filter = options.filter;
+  result.seed = options.seed;
+  result.planned_cases = std::ssize(plan.cases);
+  for (const std::size_t position : plan.shard_cases()) result.pending.push_back(plan.cases[position].name);
+  return result;
+}
 
 Oversight::Oversight(const Plan& plan, const RunOptions& options, const Machine& machine, Progress& progress,
                      StopRule& stop_rule, std::vector<Diagnostic> errors)
@@ -80,19 +92,14 @@ Order Oversight::look(const Step& step) {
   return !overdue.empty() ? Order::abandon : cause.empty() ? Order::go_on : Order::stop;
 }
 
-Result Oversight::planned_result(const std::vector<DeviceFacts>& devices) const {
-  Result result;
-  result.date = date_now();
-  result.experiments = plan_.experiments;
-  result.shard = plan_.shard;
-  result.filter = options_.filter;
-  result.seed = options_.seed;
-  result.planned_cases = std::ssize(plan_.cases) * std::ssize(devices);
+Result Oversight::planned_for(const std::vector<DeviceFacts>& devices) const {
+  Result result = planned_result(plan_, options_);
+  result.planned_cases *= std::ssize(devices);
+  const std::vector<std::string> names = std::exchange(result.pending, {});
   const Placement& place = machine_.placement;
   for (const DeviceFacts& facts : devices) {
     result.devices.push_back({facts, machine_.build, place.host, place.rank, place.job, {}});
-    for (const std::size_t position : plan_.shard_cases())
-      result.pending.push_back(plan_.cases[position].name);
+    result.pending.insert(result.pending.end(), names.begin(), names.end());
   }
   return result;
 }
@@ -102,7 +109,7 @@ Reply Oversight::take(const message::Devices& devices) {
     devices_ = devices.facts;
     // Wrong input is reported first, whatever the destination.
     const Destination destination = errors_.empty() ? options_.destination : Destination{};
-    recorder_.emplace(destination, planned_result(devices_), options_.profile, options_.dry);
+    recorder_.emplace(destination, planned_for(devices_), options_.profile, options_.dry);
     // An earlier run has checked the input, and checking it again might take all the time that there is.
     if (recorder_->is_resumed() && !options_.dry) begin({});
   }
@@ -211,6 +218,11 @@ Reply Oversight::take(const message::Warning& warning) {
 
 Reply Oversight::take(const message::Ceiling& found) {
   recorder_->add_ceiling(found.device, found.record);
+  return {};
+}
+
+Reply Oversight::take(const message::Readings& taken) {
+  recorder_->set_readings(taken.device, taken.readings);
   return {};
 }
 

@@ -12,6 +12,12 @@
 
 namespace kapbench {
 
+/// With no device yet, and with each of the shard's cases pending once.
+Result planned_result(const Plan& plan, const RunOptions& options);
+
+/// "it crashed: Segmentation fault".
+std::string describe(const WorkerEnd& end);
+
 /// The side of a run that touches no device. It records what workers send, shows the progress, and decides
 /// what a worker's end costs.
 class Oversight : public Overseer {
@@ -44,12 +50,15 @@ class Oversight : public Overseer {
   Reply take(message::Time& kept);
   Reply take(const message::Warning& warning);
   Reply take(const message::Ceiling& found);
+  Reply take(const message::Readings& taken);
+  static Reply take(const message::Seat& /*only_in_step*/) { return {}; }
+  static Reply take(const message::Meeting& /*only_in_step*/) { return {}; }
   Reply take(message::Origin& origin);
   Reply take(const message::Remark& remark);
   Reply take(message::End& end);
 
   void guard(const std::function<void()>& task);
-  Result planned_result(const std::vector<DeviceFacts>& devices) const;
+  Result planned_for(const std::vector<DeviceFacts>& devices) const;
   void begin(const std::vector<std::vector<double>>& most_seconds);
   void advance(std::size_t device, const std::string& name, bool is_finished);
   bool blame(const WorkerEnd& end);

@@ -133,6 +133,9 @@ void Part::sample_round() {
       if (is_allocated) together.push_back(&member);
     } while (next != members_.end() && run.arbiter().agree(Choice::part, run.now() < set_up_by));
     sample(together);
+    for (Member* member : together) {
+      if (!member->is_finished && run.arbiter().is_in_step()) sample_alone_too(*member);
+    }
     Members concluded;
     for (Member* member : together) {
       if (!member->is_finished && has_all_rounds(member->result, settings_of(*member)) && conclude(*member))
@@ -190,6 +193,20 @@ void Part::sample(const Members& together) {
     throw;
   }
   bench_.run.save_rounds(std::move(so_far));
+}
+
+void Part::sample_alone_too(Member& member) {
+  constexpr int samples_a_round = 2;
+  Backend& backend = bench_.run.backend();
+  attempt(member, [&] {
+    bench_.run.arbiter().take_alone([&] {
+      for (int sample = 0; sample < samples_a_round; ++sample) {
+        set_stage(backend, workload_of(member), is_cold(member.result.params), sample == 0);
+        member.result.alone_seconds.push_back(
+            time_launches(backend, workload_of(member), static_cast<int>(member.result.launches_per_sample)));
+      }
+    });
+  });
 }
 
 /// A kernel may go wrong only once it has run, so it is checked again, from fresh data. Then the case is

@@ -56,6 +56,7 @@ class Part {
   void note(Member& member, const Verification& verification);
   std::vector<Subject> as_subjects(const Members& together) const;
   void sample(const Members& together);
+  void sample_alone_too(Member& member);
   bool conclude(Member& member);
   void save(Member& member);
 

@@ -36,6 +36,8 @@ Subject next_round(const CaseResult& so_far, const MeasureSettings& settings, Wo
 void add_round(CaseResult& result, const Samples& samples) {
   result.samples_seconds.insert(result.samples_seconds.end(), samples.seconds.begin(), samples.seconds.end());
   result.samples_per_round.push_back(std::ssize(samples.seconds));
+  result.late_seconds.insert(result.late_seconds.end(), samples.late_seconds.begin(),
+                             samples.late_seconds.end());
   if (samples.throttled) ++result.throttled_rounds;
   result.launches_per_sample = samples.launches_per_sample;
   if (result.stopped_by.empty()) result.stopped_by = samples.stopped_by;

@@ -1,6 +1,5 @@
 #include "run/run.hpp"
 
-#include "batch/resume.hpp"
 #include "core/text.hpp"
 #include "kernel/sources.hpp"
 #include "run/oversight.hpp"
@@ -8,17 +7,20 @@
 
 namespace kapbench {
 
-Outcome run_experiments(LoadedExperiments loaded, const RunOptions& options, const Machine& machine,
-                        Progress& progress, StopRule& stop_rule) {
+Plan plan_run(LoadedExperiments& loaded, const RunOptions& options, const Machine& machine) {
   kernel::record_sources(loaded.experiments, loaded.errors);
-  if (options.destination.earlier == Earlier::resume)
-    keep_earlier_defaults(loaded.experiments, options.destination.path);
-  const Plan plan = make_plan(std::move(loaded.experiments), *machine.catalog, options.filter, options.shard);
+  Plan plan = make_plan(std::move(loaded.experiments), *machine.catalog, options.filter, options.shard);
   if (plan.cases.empty() && loaded.errors.empty()) {
     throw InputError({Diagnostic{
         {"--filter"}, "'" + printable(options.filter) + "' selects no case; --dry-run lists their names"}});
   }
   if (plan.cases.empty()) throw InputError(in_reading_order(std::move(loaded.errors)));
+  return plan;
+}
+
+Outcome run_experiments(LoadedExperiments loaded, const RunOptions& options, const Machine& machine,
+                        Progress& progress, StopRule& stop_rule) {
+  const Plan plan = plan_run(loaded, options, machine);
   Oversight oversight(plan, options, machine, progress, stop_rule, std::move(loaded.errors));
   const Work task = [&](Line& line) {
     oversight.let_go_of_journal();

@@ -4,6 +4,7 @@
 
 #include "experiment/load.hpp"
 #include "run/options.hpp"
+#include "run/plan.hpp"
 #include "run/progress.hpp"
 #include "run/stop_rule.hpp"
 
@@ -17,10 +18,14 @@ struct Outcome {
   Kept kept = Kept::nowhere;
   std::string listing = {};  ///< of a dry run: each case with its memory and an upper bound on its time
   bool lists_a_failure = false;
-  std::string stopped_by = {};   ///< the signal or limit that left cases pending
-  std::string breakdown = {};    ///< why measuring could not go on, as with a device that no longer opens
-  std::string write_error = {};  ///< if not empty, the result file is as it was before
+  std::string stopped_by = {};  ///< the signal or limit that left cases pending
+  std::string breakdown = {};   ///< why measuring could not go on, as with a device that no longer opens
+  std::vector<Diagnostic> refusal = {};  ///< in step, where nothing may be thrown: why nothing ran
+  std::string write_error = {};          ///< if not empty, the result file is as it was before
 };
+
+/// Takes the experiments, and adds to the errors. Throws InputError if no case is left.
+Plan plan_run(LoadedExperiments& loaded, const RunOptions& options, const Machine& machine);
 
 /// Plans the experiments, has workers measure them, and writes the result. Throws InputError, before anything
 /// is measured or written, with the loader's errors and the patterns' together, or if the destination cannot

@@ -134,6 +134,7 @@ void measure_cases(DeviceRun& run, const Plan& plan, Preparations& preparations,
              run.arbiter().agree(Choice::window, window.has_room_for(*queue.peek())));
     window.finish();
   }
+  run.take_readings();
   run.collect_warnings();
 }
 

@@ -5,6 +5,7 @@
 
 #include "run/dry_run.hpp"
 #include "run/schedule.hpp"
+#include "run/step_arbiter.hpp"
 
 namespace kapbench {
 namespace {
@@ -46,11 +47,13 @@ message::Forecasts prepare_everything(std::deque<Lane>& lanes, const Plan& plan,
 }
 
 void work_with(const std::vector<Backend*>& backends, Line& line, const Plan& plan, const RunOptions& options,
-               const Machine& machine, const StopRule& stop_rule) {
+               const Machine& machine, const StopRule& stop_rule, const Seat& seat) {
   message::Devices devices;
   for (const Backend* backend : backends) devices.facts.push_back(backend->facts());
   Reply start = tell(line, devices);
-  const std::unique_ptr<Arbiter> arbiter = machine.make_arbiter(start.seed);
+  const std::unique_ptr<Arbiter> arbiter = options.in_step
+                                               ? std::make_unique<StepArbiter>(start.seed, line, seat)
+                                               : machine.make_arbiter(start.seed);
   Shift shift{line,        *machine.catalog, stop_rule, *arbiter, options.step_timeout,
               options.dry, options.counters};
   std::deque<Lane> lanes;
@@ -88,10 +91,13 @@ void work(Line& line, const Plan& plan, const RunOptions& options, const Machine
   bool was_open = false;
   line.announce(0, {}, seconds_to_open_or_close);
   const Message failure = last_word([&] {
+    const Seat seat = options.in_step ? tell(line, message::Seat{}).seat : Seat{};
+    if (options.in_step) machine.take_seat(seat);
     machine.with_backends([&](const std::vector<Backend*>& backends) {
       was_open = true;
       // Before the backends are closed, which may itself crash.
-      line.ask(encode(last_word([&] { work_with(backends, line, plan, options, machine, stop_rule); })));
+      line.ask(
+          encode(last_word([&] { work_with(backends, line, plan, options, machine, stop_rule, seat); })));
       line.announce(0, {}, seconds_to_open_or_close);
     });
   });

@@ -61,7 +61,8 @@ KOKKOS_FORCEINLINE_FUNCTION void store_total(const Team& team, const Sums& sums,
 
 /// `expected` is as for checksums.
 template <class Expected>
-Verification verify_totals(const Array<Word>& output, const Shape& shape, Index work, const Expected& expected) {
+Verification verify_totals(const Array<Word>& output, const Shape& shape, Index work,
+                           const Expected& expected) {
   return verify_equal(output, {"teams", 1, checked_product({work, shape.team_size})}, [&](Index team) {
     Word total = 0;
     for (Index thread = 0; thread < shape.team_size; ++thread) total += expected(team, thread);

@@ -80,12 +80,3 @@ def test_a_bad_file_is_refused_with_the_cause(kapbench, tmp_path, pattern, param
     np.save(tmp_path / "data/reals.npy", np.ones(4))
     np.save(tmp_path / "data/negative.npy", np.array([1, -3]))
     assert message in run(kapbench, tmp_path, {"pattern": pattern, "params": params}, check=2)
-
-
-def test_a_run_that_began_with_cached_stores_by_default_resumes_with_them(kapbench, tmp_path):
-    params = {"op": "copy", "size": "64 KiB"}
-    run(kapbench, tmp_path, {"pattern": "stream", "params": params | {"stores": "cached"}})
-    [case] = run(kapbench, tmp_path, {"pattern": "stream", "params": params}, options=["--resume"])
-    assert case["params"]["stores"] == "cached"
-    asked = {"pattern": "stream", "params": params | {"stores": "fastest"}}
-    assert "cannot resume" in run(kapbench, tmp_path, asked, check=2, options=["--resume"])

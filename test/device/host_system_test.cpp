@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "backends/host/host_machine.hpp"
+#include "backends/host/host_watch.hpp"
 #include "device/googletest.hpp"
 #include "device/system_folder.hpp"
 
@@ -23,6 +24,20 @@ TEST(CpuTicks, OnlyALargeShareOfStolenTimeCounts) {
   EXPECT_TRUE((CpuTicks{1090, 510}).much_stolen_since(before));
   EXPECT_FALSE((CpuTicks{1091, 510}).much_stolen_since(before));
   EXPECT_FALSE((CpuTicks{1000, 501}).much_stolen_since(before));
+}
+
+TEST(HostWatch, ReadsItsOwnCpusAndAllMemoryControllers) {
+  const SystemFolder root;
+  root.write("proc/stat", "cpu 9 9 9 9 9 9 9 9\ncpu0 0 0 0 0 0 0 0 0\ncpu1 0 0 0 0 0 0 0 0\nintr 1\n");
+  const HostWatch watch({1}, root.path());
+  EXPECT_EQ(watch.readings(), Readings());
+  root.write("proc/stat",
+             "cpu 9 9 9 9 9 9 9 9\ncpu0 99999 0 0 0 0 0 0 0\ncpu1 20000 0 10000 60000 10000 0 0 0\n");
+  root.write("sys/devices/system/edac/mc/mc0/ue_count", "1\n");
+  root.write("sys/devices/system/edac/mc/mc1/ue_count", "2\n");
+  root.write("sys/devices/system/cpu/cpu1/cpufreq/scaling_max_freq", "1200000\n");
+  EXPECT_EQ(watch.readings(),
+            (Readings{{"others_percent", 30}, {"ecc_uncorrected", 3}, {"clock_mhz", 1200}}));
 }
 
 TEST(HugePages, AreCountedInTheMappingsThatWereAskedAbout) {

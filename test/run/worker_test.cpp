@@ -73,7 +73,7 @@ TEST_F(Workers, OneKillIsNotHeldAgainstACaseButTwoAre) {
     return fake::Behaviour{
         .seconds = [x = params.number("x")](Index) { return x == 2 ? std::raise(SIGKILL) : 2e-3; }};
   };
-  EXPECT_EQ(reasons(), (Names{"", "it was killed twice, most likely for lack of memory", ""}));
+  EXPECT_EQ(reasons(), (Names{"", "it was killed, most likely for lack of memory", ""}));
 }
 
 TEST_F(Workers, ACrashWhilePreparingCostsOneCase) {

@@ -24,6 +24,7 @@ class CudaDriver final : public StreamDriver {
   DeviceFacts facts() override { return card_.facts(); }
   std::optional<bool> throttled() override { return card_.throttled(); }
   std::optional<int> processes() override { return card_.processes(); }
+  Readings readings() override { return card_.readings(); }
   void forget_persisting_lines() override { nvidia::reset_persisting_lines.status(); }
   std::optional<Counters> count(Workload& workload, const std::function<void()>& before_each) override {
     return nvidia::count_launch(own_gpu(), workload, before_each);

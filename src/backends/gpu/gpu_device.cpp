@@ -4,6 +4,7 @@
 #include "backends/users_kernels.hpp"
 #include "core/text.hpp"
 #include "gpus/tenancy.hpp"
+#include "measure/queued_timing.hpp"
 
 #ifdef KAPBENCH_GPU
 
@@ -42,9 +43,9 @@ class GpuDevice final : public Device {
   }
 
   double time(Workload& workload, int launches) override {
-    return driver_->time(workload.needs_the_host() ? 0 : launches, [&] {
-      for (int launch = 0; launch < launches; ++launch) workload.launch();
-    });
+    // SYCL's driver holds nothing back.
+    return time_queued(*this, workload, launches, facts_.backend != "sycl",
+                       [&](int queued, const auto& queue) { return driver_->time(queued, queue); });
   }
 
   void copy_to_host(void* to, const void* from, Index bytes) override {
@@ -57,6 +58,12 @@ class GpuDevice final : public Device {
   Links* links() override { return driver_->links(); }
   void wait() override { driver_->wait(); }
   bool throttled() override { return tenancy_.was_disturbed(driver_->throttled()); }
+  Readings readings() override {
+    Readings found = driver_->readings();
+    if (const std::optional<int> processes = driver_->processes())
+      found["other_processes"] = std::max(0, *processes - 1);
+    return found;
+  }
   bool healthy() override { return driver_->healthy(); }
 
   std::vector<std::string> warnings() override {

@@ -30,6 +30,7 @@ class GpuDriver {
   virtual std::optional<bool> throttled() = 0;
   /// Those on the GPU, with this one. Empty if the driver does not tell.
   virtual std::optional<int> processes() = 0;
+  virtual Readings readings() { return {}; }
   /// Any that only this vendor has.
   virtual std::vector<std::string> warnings() { return {}; }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "backends/host/host_machine.hpp"
+#include "backends/host/host_watch.hpp"
 #include "backends/users_kernels.hpp"
 #include "core/text.hpp"
 #include "team/device.hpp"
@@ -41,6 +42,7 @@ class HostDevice final : public Device {
     });
     cpus_ = cpus.count;
     nodes_ = cpus.nodes;
+    watch_ = HostWatch(cpus.numbers);
     facts_ = cpus.facts;
     facts_.backend = name;
     facts_.architecture = "cpu";
@@ -58,6 +60,7 @@ class HostDevice final : public Device {
 
   double time(Workload& workload, int launches) override {
     wait();
+    if (starter) starter();
     const Kokkos::Timer timer;
     for (int launch = 0; launch < launches; ++launch) workload.launch();
     wait();
@@ -84,6 +87,7 @@ class HostDevice final : public Device {
     return throttle_events_ > before || ticks_.much_stolen_since(ticks_before);
   }
 
+  Readings readings() override { return watch_.readings(); }
   bool healthy() override { return true; }
 
   std::vector<std::string> warnings() override {
@@ -134,6 +138,7 @@ class HostDevice final : public Device {
 
   std::map<const void*, std::pair<void*, std::size_t>> mappings_;  ///< by their aligned start
   std::vector<int> nodes_;
+  HostWatch watch_;
   Space space_;
   DeviceFacts facts_;
   std::unique_ptr<KernelDevice> users_kernels_;

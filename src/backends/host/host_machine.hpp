@@ -15,10 +15,18 @@ namespace kapbench {
 using OnEachThread = std::function<void(const std::function<void(int)>& body)>;
 
 struct HostCpus {
-  DeviceFacts facts;  ///< the name, identifier, binding, caches and memory
-  int count = 0;      ///< the CPUs that the threads may run on
-  std::vector<int> nodes;  ///< as Backend::nodes_of_threads
+  DeviceFacts facts;         ///< the name, identifier, binding, caches and memory
+  int count = 0;             ///< the CPUs that the threads may run on
+  std::vector<int> nodes;    ///< as Backend::nodes_of_threads
+  std::vector<int> numbers;  ///< of the CPUs that they are bound to
 };
+
+/// The same for processes that may run on the same CPUs.
+int key_of_allowed_cpus();
+
+/// Confines this process to part `share` of so many of the CPUs that it may use, and its threads to their
+/// number. Before any backend is opened.
+void take_share_of_cpus(int share, int shares);
 
 /// Threads that nobody has bound get a CPU each, if the process may use that many.
 HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread);

@@ -44,7 +44,8 @@ std::vector<fs::path> heat_counters() {
 
 }  // namespace
 
-std::optional<double> share_in_huge_pages(const std::vector<const void*>& addresses, const std::string& path) {
+std::optional<double> share_in_huge_pages(const std::vector<const void*>& addresses,
+                                          const std::string& path) {
   std::ifstream file(path);
   double resident = 0;
   double huge = 0;

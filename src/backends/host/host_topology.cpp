@@ -1,6 +1,9 @@
 #include <hwloc.h>
 
+#include <sched.h>
+
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <memory>
 #include <stdexcept>
@@ -57,8 +60,8 @@ std::vector<hwloc_obj_t> spread_over(hwloc_topology_t topology, const CpuSet& al
   hwloc_get_last_cpu_location(topology, here.get(), HWLOC_CPUBIND_THREAD);
   std::vector<hwloc_obj_t> cpus;
   std::size_t start = 0;
-  for (hwloc_obj_t cpu = nullptr;
-       (cpu = hwloc_get_next_obj_inside_cpuset_by_type(topology, allowed.get(), HWLOC_OBJ_PU, cpu)) != nullptr;) {
+  for (hwloc_obj_t cpu = nullptr; (cpu = hwloc_get_next_obj_inside_cpuset_by_type(
+                                       topology, allowed.get(), HWLOC_OBJ_PU, cpu)) != nullptr;) {
     if (hwloc_bitmap_isequal(cpu->cpuset, here.get()) != 0) start = cpus.size();
     cpus.push_back(cpu);
   }
@@ -66,12 +69,14 @@ std::vector<hwloc_obj_t> spread_over(hwloc_topology_t topology, const CpuSet& al
   std::vector<hwloc_obj_t> chosen;
   chosen.reserve(threads);
   start %= cpus.size() / threads;
-  for (int thread = 0; thread < threads; ++thread) chosen.push_back(cpus[start + thread * cpus.size() / threads]);
+  for (int thread = 0; thread < threads; ++thread)
+    chosen.push_back(cpus[start + thread * cpus.size() / threads]);
   return chosen;
 }
 
 int node_of(hwloc_topology_t topology, const CpuSet& cpus) {
-  for (hwloc_obj_t node = nullptr; (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node)) != nullptr;) {
+  for (hwloc_obj_t node = nullptr;
+       (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node)) != nullptr;) {
     if (hwloc_bitmap_isincluded(cpus.get(), node->cpuset) != 0) return static_cast<int>(node->os_index);
   }
   return -1;
@@ -89,6 +94,31 @@ std::vector<CacheLevel> host_caches(int threads) {
   return facts.caches;
 }
 
+int key_of_allowed_cpus() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return static_cast<int>(
+      std::hash<std::string_view>{}({reinterpret_cast<const char*>(&allowed), sizeof allowed}) % INT_MAX);
+}
+
+void take_share_of_cpus(int share, int shares) {
+  const Topology topology = load_topology();
+  const CpuSet allowed = empty_set();
+  if (shares == 1 || hwloc_get_cpubind(topology.get(), allowed.get(), HWLOC_CPUBIND_PROCESS) != 0) return;
+  const int count = hwloc_get_nbobjs_inside_cpuset_by_type(topology.get(), allowed.get(), HWLOC_OBJ_PU);
+  // All get equally many, so that they do the same work.
+  const int each = std::max(1, count / shares);
+  const CpuSet own = empty_set();
+  for (int at = 0; at < each; ++at) {
+    const hwloc_obj* cpu = hwloc_get_obj_inside_cpuset_by_type(topology.get(), allowed.get(), HWLOC_OBJ_PU,
+                                                               share * count / shares + at);
+    if (cpu != nullptr) hwloc_bitmap_or(own.get(), own.get(), cpu->cpuset);
+  }
+  hwloc_set_cpubind(topology.get(), own.get(), HWLOC_CPUBIND_PROCESS);
+  if (std::getenv("OMP_NUM_THREADS") == nullptr)
+    setenv("KOKKOS_NUM_THREADS", std::to_string(each).c_str(), 0);
+}
+
 HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread) {
   const Topology topology = load_topology();
   std::vector<CpuSet> bindings;
@@ -104,7 +134,8 @@ HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread)
   const int count = hwloc_bitmap_weight(all.get());
   // The first thread may have been bound for another backend.
   const auto is_unbound = [&] {
-    return count > 1 && std::all_of(bindings.begin() + (threads > 1 ? 1 : 0), bindings.end(), [&](const CpuSet& binding) {
+    return count > 1 &&
+           std::all_of(bindings.begin() + (threads > 1 ? 1 : 0), bindings.end(), [&](const CpuSet& binding) {
              return hwloc_bitmap_isequal(binding.get(), all.get()) != 0;
            });
   };
@@ -137,7 +168,9 @@ HostCpus bind_and_describe_cpus(int threads, const OnEachThread& on_each_thread)
   }
   facts.thread_binding = is_unbound() ? "not bound" : join(places, ",");
   describe_caches(topology.get(), used, facts);
-  return {facts, count, nodes};
+  std::vector<int> numbers;
+  for (int cpu = -1; (cpu = hwloc_bitmap_next(used.get(), cpu)) >= 0;) numbers.push_back(cpu);
+  return {facts, count, nodes, numbers};
 }
 
 }  // namespace kapbench

@@ -94,9 +94,14 @@ class JournalReader {
 
   void add_case(const Json& json) {
     CaseResult result = known_case(json);
-    Key key{result.backend, result.name};
+    const DeviceRecord& device = journal_.result->devices[result.device];
+    const Key key{device.ranks_in_step > 0 ? std::to_string(device.rank) : result.backend, result.name};
     unfinished_.erase(key);
-    if (seen_.insert(std::move(key)).second) journal_.result->cases.push_back(std::move(result));
+    std::vector<CaseResult>& cases = journal_.result->cases;
+    const auto [seen, is_new] = seen_.try_emplace(key, cases.size());
+    if (is_new) return cases.push_back(std::move(result));
+    // In step, a case is measured again if a torn write has left it without some ranks.
+    if (device.ranks_in_step > 0) cases[seen->second] = std::move(result);
   }
 
   void add_round(const Json& json) {
@@ -111,12 +116,12 @@ class JournalReader {
     journal_.result->unfinished.times.push_back(std::move(time));
   }
 
-  using Key = std::pair<std::string, std::string>;  // backend and name
+  using Key = std::pair<std::string, std::string>;  // backend or rank, and name
 
   Journal& journal_;
   std::set<std::string> experiments_;
   std::size_t cases_at_start_ = 0;
-  std::set<Key> seen_;
+  std::map<Key, std::size_t> seen_;
   std::map<Key, CaseResult> unfinished_;
 };
 

@@ -41,6 +41,8 @@ struct DeviceRecord {
   int rank = 0;
   std::string job;
   std::vector<std::string> warnings;
+  Readings readings = {};                    ///< at the run's end
+  int ranks_in_step = 0;                     ///< that measured at the same moments; 0 in an ordinary run
   std::vector<CeilingRecord> ceilings = {};  ///< those that the run needed
 };
 
@@ -60,6 +62,8 @@ struct CaseResult {
   // The rest only when ok.
   std::vector<double> samples_seconds;   ///< each for one launch
   std::vector<Index> samples_per_round;  ///< adds up to their number; empty if the file does not tell
+  std::vector<double> late_seconds;      ///< in step: by how much each sample has missed the agreed start
+  std::vector<double> alone_seconds;     ///< in step, of a host's first rank: samples while the others rested
   Index throttled_rounds = 0;
   Estimate median_seconds;
   Index launches_per_sample = 1;

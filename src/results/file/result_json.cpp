@@ -83,6 +83,8 @@ void put_measurement(Json& json, const CaseResult& result) {
   json["spread"] = time.spread();
   json["samples_seconds"] = result.samples_seconds;
   if (!result.samples_per_round.empty()) json["samples_per_round"] = result.samples_per_round;
+  if (!result.late_seconds.empty()) json["late_seconds"] = result.late_seconds;
+  if (!result.alone_seconds.empty()) json["alone_seconds"] = result.alone_seconds;
   if (result.throttled_rounds > 0) json["throttled_rounds"] = result.throttled_rounds;
   json["launches_per_sample"] = result.launches_per_sample;
   json["stopped_by"] = result.stopped_by;
@@ -139,6 +141,9 @@ std::vector<Index> rounds_from_json(const Json& json, Index samples) {
 void read_measurement(const Json& json, CaseResult& result) {
   result.samples_seconds = json.at("samples_seconds").get<std::vector<double>>();
   result.samples_per_round = rounds_from_json(json, std::ssize(result.samples_seconds));
+  result.late_seconds = json.value("late_seconds", std::vector<double>());
+  result.alone_seconds = json.value("alone_seconds", std::vector<double>());
+  require(std::ranges::all_of(result.alone_seconds, is_time), "a time is not a positive number of seconds");
   result.throttled_rounds = count_or_zero(json, "throttled_rounds");
   result.median_seconds = median_from_json(json, result.samples_seconds);
   result.launches_per_sample = count_at(json, "launches_per_sample");
@@ -307,6 +312,8 @@ Json device_to_json(const DeviceRecord& device) {
   build["kokkos"] = device.build.kokkos;
   build["kokkos_kernels"] = device.build.kokkos_kernels;
   json["warnings"] = device.warnings;
+  if (!device.readings.empty()) json["readings"] = device.readings;
+  if (device.ranks_in_step > 0) json["ranks_in_step"] = device.ranks_in_step;
   for (const CeilingRecord& ceiling : device.ceilings) json["ceilings"].push_back(ceiling_to_json(ceiling));
   return json;
 }
@@ -340,6 +347,8 @@ DeviceRecord device_from_json(const Json& json) {
   device.build = {text_at(build, "version"), text_at(build, "commit"), text_at(build, "compiler"),
                   text_at(build, "flags"),   text_at(build, "kokkos"), text_at(build, "kokkos_kernels")};
   device.warnings = json.at("warnings").get<Strings>();
+  device.readings = json.value("readings", Readings());
+  if (json.contains("ranks_in_step")) device.ranks_in_step = small_count_at(json, "ranks_in_step");
   for (const Json& each : json.value("ceilings", Json::array()))
     device.ceilings.push_back(ceiling_from_json(each));
   return device;

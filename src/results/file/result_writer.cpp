@@ -236,6 +236,23 @@ Json outlier_to_json(const Outlier& outlier, const Analysis& analysis) {
   return json;
 }
 
+Json in_step_to_json(const CaseInStep& joint, const Result& result) {
+  Json json;
+  json["name"] = joint.row->result->name;
+  json["ranks"] = joint.ranks;
+  json["total_bytes_per_second"] = joint.total_bytes_per_second;
+  json["slowest_rank"] = result.devices[joint.slowest->device].rank;
+  json["slowest_host"] = result.devices[joint.slowest->device].host;
+  json["slowest_seconds"] = joint.slowest->median_seconds.value;
+  if (joint.slowdown) {
+    json["alone_seconds"] = joint.alone_seconds;
+    json["times_alone"] = *joint.slowdown;
+  }
+  json["skew"] = joint.skew;
+  add_shown(json);
+  return json;
+}
+
 void write_json(std::ostream& out, const Analysis& analysis, bool is_whole) {
   const Result& result = analysis.result;
   out << "{\n\"format_version\": " << format_version;
@@ -270,6 +287,9 @@ void write_json(std::ostream& out, const Analysis& analysis, bool is_whole) {
              [&](const Fleet& fleet) { return fleet_to_json(fleet, analysis.outliers); });
   write_list(out, "outliers", analysis.outliers,
              [&](const Outlier& one) { return outlier_to_json(one, analysis); });
+  if (!analysis.in_step.empty())
+    write_list(out, "in_step", analysis.in_step,
+               [&](const CaseInStep& joint) { return in_step_to_json(joint, result); });
   if (is_whole) write_benchmarks(out << ",\n\"benchmarks\": ", analysis);
   out << "\n}\n";
 }

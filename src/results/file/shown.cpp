@@ -24,7 +24,11 @@ void add_shown(Json& object) {
       {"peak_bytes_per_second", format_rate},
       {"seconds_per_load", format_seconds},
       {"share_of_ceiling", format_percent},
+      {"skew", format_percent},
       {"slowdown", format_percent},
+      {"slowest_seconds", format_seconds},
+      {"times_alone", [](double factor) { return format_number(factor) + "×"; }},
+      {"total_bytes_per_second", format_rate},
       {"speedup", [](double factor) { return format_number(factor) + "×"; }},
       {"spread", format_percent},
       {"stated_bytes", as_bytes}};

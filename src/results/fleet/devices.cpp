@@ -98,7 +98,7 @@ std::string device_kind(const DeviceFacts& facts) {
 
 std::string device_identity(const DeviceRecord& device) {
   // Unbound ranks on one node all see the same CPUs.
-  const bool has_uuid = device.facts.is_gpu && !device.facts.identifier.empty();
+  const bool has_uuid = device.facts.is_gpu && !device.facts.identifier.empty() && device.ranks_in_step == 0;
   return fmt::format("{}\n{}\n{}\n{}", device_kind(device.facts), device.host, device.facts.identifier,
                      has_uuid ? 0 : device.rank);
 }

@@ -22,6 +22,7 @@ Analysis::Analysis(const Result& measured)
   }
   fleets = find_fleets(result, devices, sheets, answers);
   outliers = find_outliers(result, fleets);
+  in_step = find_cases_in_step(result, sheets);
 }
 
 std::span<const Sheet> Analysis::sheets_of(std::size_t device) const {

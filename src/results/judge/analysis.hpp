@@ -6,6 +6,7 @@
 
 #include "results/fleet/devices.hpp"
 #include "results/fleet/fleet.hpp"
+#include "results/fleet/in_step.hpp"
 #include "results/fleet/outliers.hpp"
 #include "results/judge/answers.hpp"
 #include "results/judge/hierarchy.hpp"
@@ -34,6 +35,7 @@ struct Analysis {
   std::map<std::size_t, std::vector<MemoryLevel>> hierarchies;  ///< by device
   std::vector<Fleet> fleets;
   std::vector<Outlier> outliers;
+  std::vector<CaseInStep> in_step;
 };
 
 }  // namespace kapbench

@@ -28,15 +28,15 @@ struct FloatsOf {
 
 template <class Vector, class Value>
 TWIN_INLINE Vector gathered(const Value& value) {
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-    return Vector{value(Lane)...};
-  }(std::make_integer_sequence<int, lanes>{});
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) { return Vector{value(Lane)...}; }
+  (std::make_integer_sequence<int, lanes>{});
 }
 
 template <int First, int Count>
 TWIN_INLINE void follow(int path, int work, Words (&values)[4]) {
   if constexpr (Count == 1) {
-    for (int round = 0; round < work; ++round) unroll<4>([&](int k) { values[k] = churn(values[k]) + (First + 1); });
+    for (int round = 0; round < work; ++round)
+      unroll<4>([&](int k) { values[k] = churn(values[k]) + (First + 1); });
   } else if (path < First + Count / 2) {
     follow<First, Count / 2>(path, work, values);
   } else {
@@ -88,7 +88,8 @@ Launches scratch_select(const Case& c) {
       float own[8] = {};
       for (int step = 0; step < steps; ++step) {
         unroll<8>([&](int k) {
-          own[k] += table[(first + k) * stride % 2048 + step % 32 * 2 + (values[first + k + step % 32 * 64] < 0)];
+          own[k] +=
+              table[(first + k) * stride % 2048 + step % 32 * 2 + (values[first + k + step % 32 * 64] < 0)];
         });
       }
       std::copy_n(own, 8, sums + first);
@@ -108,7 +109,8 @@ Launches shared_reads(const Case& c) {
   const auto* data = c.array<unsigned>(0);
   auto* out = c.array<unsigned>(1);
   const int steps = c["steps"];
-  const Index teams_apart = c.params.is("data", "same") ? 0 : Index{steps} * team_size / c["threads_per_address"];
+  const Index teams_apart =
+      c.params.is("data", "same") ? 0 : Index{steps} * team_size / c["threads_per_address"];
   Launches launches;
   with_constant<1, 2, 4, 8, 32>(c["threads_per_address"], [&](auto constant) {
     constexpr int sharers = decltype(constant)::value;
@@ -118,10 +120,12 @@ Launches shared_reads(const Case& c) {
     };
     const auto launch = [&](auto count, int block) {
       launches.push_back(each_team(c.teams(), [=](Index team) {
-        sum_steps<Words, decltype(count)::value>(out + team * team_size, steps, block, [&](int first, int k, int step) {
-          const unsigned* row = data + team * teams_apart + step * (team_size / sharers) + first / sharers;
-          return spread(row + k * lanes / sharers, std::make_integer_sequence<int, lanes>{});
-        });
+        sum_steps<Words, decltype(count)::value>(
+            out + team * team_size, steps, block, [&](int first, int k, int step) {
+              const unsigned* row =
+                  data + team * teams_apart + step * (team_size / sharers) + first / sharers;
+              return spread(row + k * lanes / sharers, std::make_integer_sequence<int, lanes>{});
+            });
       }));
     };
     launch(std::integral_constant<int, team_vectors>{}, steps);
@@ -143,8 +147,11 @@ Launches second_read(const Case& c) {
       });
     });
   };
-  if (c.params.is("second", "next_row")) return {with_second([](const unsigned* row, int t) { return load(row + t); })};
-  Launches launches{with_second([](const unsigned* row, int t) { return gathered<Words>([&](int lane) { return row[33 * (t + lane)]; }); })};
+  if (c.params.is("second", "next_row"))
+    return {with_second([](const unsigned* row, int t) { return load(row + t); })};
+  Launches launches{with_second([](const unsigned* row, int t) {
+    return gathered<Words>([&](int lane) { return row[33 * (t + lane)]; });
+  })};
 #ifdef __AVX512F__
   launches.push_back(with_second([](const unsigned* row, int t) {
     const Words at = (lane_numbers() + t) * 33;
@@ -168,7 +175,8 @@ Launches divergence(const Case& c) {
   }
   const auto launch = each_team(c.teams(), [=](Index team) {
     Words all[team_vectors];
-    for (int k = 0; k < team_vectors; ++k) all[k] = lane_numbers() + static_cast<unsigned>(team * 1024 + k * lanes);
+    for (int k = 0; k < team_vectors; ++k)
+      all[k] = lane_numbers() + static_cast<unsigned>(team * 1024 + k * lanes);
     for (int step = 0; step < steps; ++step) {
       for (int warp = 0; warp < team_vectors / 4; ++warp) {
         Words* own = all + 4 * warp;
@@ -176,7 +184,9 @@ Launches divergence(const Case& c) {
           const int path = __builtin_ctz(left);
           Words values[4] = {own[0], own[1], own[2], own[3]};
           follow<0, 32>(path, work, values);
-          unroll<4>([&](int k) { own[k] = load(&paths[(4 * warp + k) * lanes]) == unsigned(path) ? values[k] : own[k]; });
+          unroll<4>([&](int k) {
+            own[k] = load(&paths[(4 * warp + k) * lanes]) == unsigned(path) ? values[k] : own[k];
+          });
         }
       }
     }
@@ -210,7 +220,9 @@ Launches overlap(const Case& c) {
 Launches sector_chunks(const Case& c) {
   auto* data = c.array<float>(0);
   const Index floats = Index{c["team_size"]} * c["steps"];
-  const int chunk = c.params.is("layout", "coalesced") ? lanes : c.params.is("layout", "chunked") ? c["chunk_bytes"] / 4 : 1;
+  const int chunk = c.params.is("layout", "coalesced") ? lanes
+                    : c.params.is("layout", "chunked") ? c["chunk_bytes"] / 4
+                                                       : 1;
   Launches launches;
   if (floats % (4 * lanes) != 0) return launches;
   with_constant<1, 2, 4, 8, 16>(std::min(chunk, lanes), [&](auto constant) {

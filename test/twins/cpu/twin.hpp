@@ -56,9 +56,8 @@ TWIN_INLINE void stream_store(void* to, Words value) {
 
 template <int N, class Body>
 TWIN_INLINE void unroll(const Body& body) {
-  [&]<int... K>(std::integer_sequence<int, K...>) {
-    (body(std::integral_constant<int, K>{}), ...);
-  }(std::make_integer_sequence<int, N>{});
+  [&]<int... K>(std::integer_sequence<int, K...>) { (body(std::integral_constant<int, K>{}), ...); }
+  (std::make_integer_sequence<int, N>{});
 }
 
 template <class T>

@@ -17,7 +17,8 @@ struct WindowSums {
       unroll<Count / chains>([&](int group) {
         Words values[chains];
         unroll<chains>([&](int k) { values[k] = load(window + step + (group * chains + k) * lanes); });
-        for (int round = 0; Works && round < work; ++round) unroll<chains>([&](int k) { values[k] = churn(values[k]); });
+        for (int round = 0; Works && round < work; ++round)
+          unroll<chains>([&](int k) { values[k] = churn(values[k]); });
         unroll<chains>([&](int k) { sums[group * chains + k] += values[k]; });
       });
     }
@@ -44,7 +45,8 @@ Launches slide(const Case& c) {
     });
   };
   if (c.params.is("strategy", "direct")) {
-    return {whole_team([=](Team& sums, const unsigned* x) { sums.add(x, steps); }), each_team(c.teams(), [=](Index team) {
+    return {whole_team([=](Team& sums, const unsigned* x) { sums.add(x, steps); }),
+            each_team(c.teams(), [=](Index team) {
               for (int first = 0; first < team_size; first += 8 * lanes) {
                 WindowSums<8, Works> sums{.work = work};
                 sums.add(data + team * length + first, steps);
@@ -71,7 +73,8 @@ Launches slide(const Case& c) {
       alignas(64) unsigned tile[2 * team_size];
       for (int done = 0; done < steps; done += team_size) {
         std::copy_n(x + done, 2 * team_size, tile);
-        for (int at = 0; ahead > 0 && at < 2 * team_size; at += 16) __builtin_prefetch(x + done + ahead * team_size + at);
+        for (int at = 0; ahead > 0 && at < 2 * team_size; at += 16)
+          __builtin_prefetch(x + done + ahead * team_size + at);
         sums.add(tile, std::min(team_size, steps - done));
       }
     })};
@@ -84,7 +87,8 @@ Launches slide(const Case& c) {
       constexpr int capacity = team_size + batch;
       alignas(64) unsigned ring[2 * capacity];
       for (unsigned* copy : {ring, ring + capacity}) std::copy_n(x, capacity, copy);
-      for (int done = 0, head = 0; done < steps; done += batch, head = (head + batch == capacity) ? 0 : head + batch) {
+      for (int done = 0, head = 0; done < steps;
+           done += batch, head = (head + batch == capacity) ? 0 : head + batch) {
         sums.add(ring + head, std::min(batch, steps - done));
         if (!fetches) continue;
         std::memcpy(ring + head, x + capacity + done, 4 * batch);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "results/judge/sheets.hpp"
+
+namespace kapbench {
+
+/// A case over the ranks that measured it at the same moments.
+struct CaseInStep {
+  const Sheet* sheet = nullptr;  ///< of the first of them
+  const Sheet::Row* row = nullptr;
+  Index ranks = 0;
+  double total_bytes_per_second = 0;  ///< the sum of the ranks' own rates
+  const CaseResult* slowest = nullptr;
+  /// How many times as long a host's first rank takes as it does alone; the median of the hosts.
+  std::optional<double> slowdown = {};
+  double alone_seconds = 0;
+  /// From a sample's first start to its last, over its length; the median of the samples.
+  double skew = 0;
+};
+
+/// In the order of the sweep.
+std::vector<CaseInStep> find_cases_in_step(const Result& result, const std::vector<Sheet>& sheets);
+
+}  // namespace kapbench

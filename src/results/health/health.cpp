@@ -1,0 +1,178 @@
+#include "results/health/health.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.hpp"
+#include "experiment/filter.hpp"
+#include "results/health/readings.hpp"
+#include "results/judge/ratio.hpp"
+#include "results/judge/wording.hpp"
+
+namespace kapbench {
+namespace {
+
+/// What the baseline's devices of one kind have measured.
+struct Usual {
+  struct Case {
+    const CaseResult* typical = nullptr;  ///< the one at the median
+    double high_seconds = 0;              ///< the median of the intervals' slow ends, for its work
+    std::vector<const CaseResult*> all = {};
+  };
+
+  std::map<std::string, Case> cases;
+  Readings readings;
+  std::map<std::string, std::vector<Index>> all_readings;
+  std::size_t devices = 0;
+
+  void find_medians() {
+    for (auto& [name, each] : cases) {
+      const CaseResult& first = *each.all.front();
+      std::ranges::sort(each.all, {}, [&](const CaseResult* one) {
+        return one->median_seconds.value / work_ratio(*one, first);
+      });
+      each.typical = each.all[(each.all.size() - 1) / 2];
+      std::vector<double> highs;
+      for (const CaseResult* one : each.all)
+        highs.push_back(one->median_seconds.high / work_ratio(*one, *each.typical));
+      each.high_seconds = median_of(highs);
+    }
+    for (auto& [name, values] : all_readings) {
+      std::ranges::sort(values);
+      readings[name] = values[values.size() / 2];
+    }
+  }
+};
+
+bool can_be_judged(const CaseResult& result) {
+  return result.status == Status::ok && result.samples_seconds.size() >= fewest_samples_to_judge;
+}
+
+std::map<std::string, Usual> find_usual(const std::vector<const Analysis*>& baselines) {
+  std::map<std::string, Usual> kinds;
+  for (const Analysis* baseline : baselines) {
+    for (const std::size_t device : baseline->devices.distinct()) {
+      const DeviceRecord& record = baseline->result.devices[device];
+      Usual& usual = kinds[device_kind(record.facts)];
+      ++usual.devices;
+      for (const auto& [name, value] : record.readings) usual.all_readings[name].push_back(value);
+      for (const Sheet& sheet : baseline->sheets_of(device)) {
+        for (const Sheet::Row& row : sheet.rows) {
+          if (can_be_judged(*row.result)) usual.cases[row.result->name].all.push_back(row.result);
+        }
+      }
+    }
+  }
+  for (auto& [kind, usual] : kinds) usual.find_medians();
+  return kinds;
+}
+
+std::string figure_of(const CaseResult& result) {
+  if (result.traffic.dependent_loads > 0) return format_seconds(result.seconds_per_load());
+  if (result.traffic.operations > 0)
+    return format_number(static_cast<double>(result.traffic.operations) / result.median_seconds.value / 1e9) +
+           " Gop/s";
+  return result.requested_bytes() > 0 ? format_rate(result.bytes_per_second())
+                                      : format_seconds(result.median_seconds.value);
+}
+
+Check check_case(const CaseResult& result, const Usual::Case* usual, const DeviceState& state,
+                 double threshold) {
+  if (result.status == Status::failed) return {result.name, Standard::failed, result.reason};
+  if (result.status == Status::skipped) {
+    if (usual == nullptr) return {result.name, Standard::skipped, result.reason};
+    return {result.name, Standard::undecided, "skipped, though the baseline has it: " + result.reason};
+  }
+  if (usual == nullptr)
+    return {result.name, Standard::undecided,
+            figure_of(result) + ", and the baseline has nothing to hold that against"};
+  const CaseResult& typical = *usual->typical;
+  if (!can_be_judged(result) || result.params != typical.params)
+    return {result.name, Standard::undecided,
+            can_be_judged(result) ? "its parameters are not the baseline's" : "it has too few samples"};
+  const double work = work_ratio(result, typical);
+  const double speed = work * typical.median_seconds.value / result.median_seconds.value;
+  Check check{result.name, Standard::passed, figure_of(result) + ", expected " + figure_of(typical)};
+  if (speed >= 1 - threshold) return check;
+  check.finding += ": " + format_percent(1 - speed) + " low";
+  check.cause = state.likely_cause(result, typical.huge_page_share);
+  const bool is_certain = work * usual->high_seconds / result.median_seconds.low < 1 - threshold;
+  if (!is_certain) check.finding += ", within the noise";
+  // A node that is in use is not sick.
+  check.outcome = is_certain && state.other_users().empty() ? Standard::failed : Standard::undecided;
+  return check;
+}
+
+void check_device(CheckedDevice& checked, const Analysis& now, std::size_t device, const Usual& usual,
+                  double threshold) {
+  std::vector<const CaseResult*> cases;
+  for (const Sheet& sheet : now.sheets_of(device)) {
+    for (const Sheet::Row& row : sheet.rows) cases.push_back(row.result);
+  }
+  const DeviceState state(
+      now.result.devices[device], usual.readings,
+      std::ranges::any_of(cases, [](const CaseResult* each) { return has_mark(*each, "throttled"); }));
+  for (const CaseResult* result : cases) {
+    const auto found = usual.cases.find(result->name);
+    checked.checks.push_back(
+        check_case(*result, found != usual.cases.end() ? &found->second : nullptr, state, threshold));
+  }
+  std::set<std::string> missing(now.result.pending.begin(), now.result.pending.end());
+  for (const auto& entry : usual.cases) missing.insert(entry.first);
+  for (const CaseResult* result : cases) missing.erase(result->name);
+  for (const std::string& name : missing)
+    checked.checks.push_back({name, Standard::undecided, "it did not run"});
+  std::ranges::move(state.checks(), std::back_inserter(checked.checks));
+}
+
+void keep_selected(std::vector<Check>& checks, const std::string& filter) {
+  std::vector<std::string> names;
+  names.reserve(checks.size());
+  for (const Check& check : checks) names.push_back(check.name);
+  const std::vector<bool> selected = filter_names(names, filter);
+  std::erase_if(checks, [&](const Check& check) {
+    return !selected[std::ranges::find(names, check.name) - names.begin()];
+  });
+  if (checks.empty())
+    throw InputError({Diagnostic{{"--filter"}, "'" + printable(filter) + "' selects no check"}});
+}
+
+}  // namespace
+
+Standard CheckedDevice::worst() const {
+  Standard worst = Standard::passed;
+  for (const Check& check : checks) worst = std::max(worst, check.outcome);
+  return worst;
+}
+
+std::string to_string(Standard outcome) {
+  constexpr std::array names{"passed", "skipped", "undecided", "failed"};
+  return names.at(static_cast<std::size_t>(outcome));
+}
+
+bool is_health_check(const Result& result) {
+  return std::ranges::all_of(result.experiments,
+                             [](const Experiment& each) { return each.name.starts_with("health-"); });
+}
+
+std::vector<CheckedDevice> check_health(const std::vector<const Analysis*>& baselines, const Analysis& now,
+                                        double threshold, const std::string& filter) {
+  std::map<std::string, Usual> kinds = find_usual(baselines);
+  const bool is_its_own = std::ranges::count(baselines, &now) > 0;
+  for (auto& [kind, usual] : kinds) {
+    if (is_its_own && usual.devices < smallest_fleet) usual = {};
+  }
+  std::vector<CheckedDevice> devices;
+  for (const std::size_t device : now.devices.distinct()) {
+    const DeviceRecord& record = now.result.devices[device];
+    CheckedDevice& checked = devices.emplace_back(
+        CheckedDevice{device_place(record) + ", " + device_kind(record.facts), record.host});
+    check_device(checked, now, device, kinds[device_kind(record.facts)], threshold);
+    if (!filter.empty()) keep_selected(checked.checks, filter);
+  }
+  return devices;
+}
+
+}  // namespace kapbench

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "results/file/result.hpp"
+#include "results/health/checks.hpp"
+
+namespace kapbench {
+
+/// What a device's readings say, beside those that are usual for its kind.
+class DeviceState {
+ public:
+  DeviceState(const DeviceRecord& device, const Readings& usual, bool was_throttled)
+      : device_(device), usual_(usual), was_throttled_(was_throttled) {}
+
+  /// Of the link, the clocks, throttling, ECC and other processes.
+  std::vector<Check> checks() const;
+  /// Why this case may be slow. `usual_huge_pages` is their share in the baseline.
+  std::string likely_cause(const CaseResult& slow, std::optional<double> usual_huge_pages) const;
+  /// Empty if the run had the device to itself, as far as is known.
+  std::string other_users() const;
+
+ private:
+  std::optional<Index> reading(const std::string& name) const;
+  /// "link width 8, expected 16" if it is below so much of what is expected; else empty.
+  std::string shortfall(const std::string& name, const std::string& title, double least_share,
+                        Index unit = 1) const;
+  std::vector<std::string> link_faults() const;
+  std::vector<std::string> clock_faults() const;
+  Check check_of(const std::string& title, const std::string& needs, const std::vector<std::string>& faults,
+                 const std::string& if_sound) const;
+
+  const DeviceRecord& device_;
+  const Readings& usual_;
+  bool was_throttled_;
+};
+
+}  // namespace kapbench
