@@ -100,7 +100,7 @@ experiments:
     baseline: {layout: packed}
 
   - name: team-scratch
-    question: How fast are a large tile in scratch, and a neighbour's?
+    question: How fast are a large tile in {shared memory}, and a neighbour's?
     pattern: team_scratch
     params: [{size: [16 KiB, 224 KiB]}, {from: neighbour, steps: 256}]
 
@@ -118,12 +118,12 @@ experiments:
     params: {to: 0}
 
   - name: launch
-    question: What does it cost to start a kernel, and its teams?
+    question: What does it cost to start a kernel, and its {blocks}?
     pattern: empty
     params: {teams: [1, 65536]}
 
   - name: banks
-    question: What do bank conflicts in scratch cost?
+    question: What do bank conflicts in {shared memory} cost?
     pattern: bank_conflicts
     params:
       element_bytes: [4, 8, 16]
@@ -149,7 +149,7 @@ experiments:
         than: {variant: tiled}
 
   - name: stencil
-    question: Does a stencil gain from scratch, or from prefetching?
+    question: Does a stencil gain from {shared memory}, or from prefetching?
     pattern: stencil
     params:
       variant: [direct, tile, prefetch]

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=../schema.json
 experiments:
   - name: window
-    question: 1. Does prefetching a sliding window into scratch pay?
+    question: 1. Does prefetching a sliding window into {shared memory} pay?
+    part_of: &question 1. Does prefetching a sliding window into {shared memory} pay?
     pattern: sliding_window
     params:
       teams: [1, full]
@@ -9,18 +10,31 @@ experiments:
       batch: [1, 4, 32, 256]
     baseline: {strategy: direct}
     claims:
-      - says: Two scratch buffers beat direct reads
+      - says: A whole {block} that prefetches the next tile beats direct reads
+        faster: {strategy: async}
+        than: {strategy: direct}
+        if_holds:
+          answer: "Yes, if the whole {block} fetches a tile ahead: that is {speed} direct reads."
+          why: The next tile arrives while the {block} computes.
+          do: Copy whole tiles with all threads, one tile ahead.
+        if_fails:
+          answer: No. Fetching whole tiles ahead is {speed} direct reads.
+          why: The first cache already serves the window, and a tile adds barriers.
+          do: Read global memory directly.
+      - says: Two {shared memory} buffers beat direct reads
         faster: {strategy: ping_pong}
         than: {strategy: direct}
+        if_holds: Even one thread that fetches one element a step is {speed} direct reads.
+        if_fails:
+          answer: One thread that fetches one element a step is {speed} direct reads.
+          why: With one element a step, all wait for each load.
       - says: A ring refilled in batches of 32 beats direct reads
         faster: {strategy: ring, batch: 32}
-        than: {strategy: direct}
-      - says: A whole team that prefetches the next tile beats direct reads
-        faster: {strategy: async}
         than: {strategy: direct}
 
   - name: window-work
     question: 1. Does it still pay when each element takes some arithmetic?
+    part_of: *question
     pattern: sliding_window
     params:
       work: [2, 8]
@@ -34,6 +48,7 @@ experiments:
   # One read in flight throughout, so that only the batch differs. no_fetch is the time without any fetching.
   - name: window-batch
     question: 1. Does a batch of n cut the latency that fetching adds to about 1/n?
+    part_of: *question
     pattern: sliding_window
     params:
       teams: [1, full]
@@ -59,7 +74,8 @@ experiments:
 
   # At depth 1 a team fetches a tile, waits and computes. At depth 2 the next fetch runs during the computing.
   - name: window-overlap
-    question: 1. Can a fetch into scratch overlap computing from it?
+    question: 1. Can a fetch into {shared memory} overlap computing from it?
+    part_of: *question
     pattern: sliding_window
     params:
       teams: [1, full]
@@ -67,7 +83,7 @@ experiments:
       depth: [1, 2]
     baseline: {depth: 1}
     claims:
-      - says: A fetch under way stalls scratch reads, so starting it early gains nothing
+      - says: A fetch under way stalls reads of {shared memory}, so starting it early gains nothing
         same: {depth: 2}
         as: {depth: 1}
         within: 3%

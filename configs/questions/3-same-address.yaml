@@ -2,6 +2,7 @@
 experiments:
   - name: same-address
     question: 3. Does it cost extra when neighbouring threads read one element?
+    part_of: &question 3. Does it cost extra when threads read the same address?
     pattern: shared_reads
     params:
       threads_per_address: [1, 2, 4, 8, 32]
@@ -10,23 +11,37 @@ experiments:
       - says: Four threads on one address cost extra
         slower: {threads_per_address: 4}
         than: {threads_per_address: 1}
+        if_holds:
+          answer: Yes. Four threads on each element are {speed} one.
+          why: This device serves them in turn.
+          do: Read once, and pass the value on by a shuffle.
+        if_fails:
+          answer: No. Four threads on each element are {speed} one.
+          why: A {warp} fetches an address once for all its threads.
+          do: Let threads share reads freely.
 
   - name: same-data
-    question: 3. Is it a conflict when every team reads the same addresses?
+    question: 3. Is it a conflict when every {block} reads the same addresses?
+    part_of: *question
     pattern: shared_reads
     params:
       data: [own, same]
     baseline: {data: own}
     claims:
-      - says: Teams that read the same addresses conflict
+      - says: "{Blocks} that read the same addresses conflict"
         slower: {data: same}
         than: {data: own}
       - says: The caches serve them, so it is faster than separate data
         faster: {data: same}
         than: {data: own}
+        if_holds:
+          answer: Reading the same data in all {blocks} is {speed} reading their own.
+          why: Caches serve the repeats.
+        if_fails: Reading the same data in all {blocks} is {speed} reading their own.
 
   - name: second-read
-    question: 3. Is x[t + team_size] still coalesced when it is read after other work?
+    question: 3. Is x[t + blockDim.x] still coalesced when it is read after other work?
+    part_of: *question
     pattern: second_read
     params:
       second: [next_row, scattered]
@@ -40,21 +55,26 @@ experiments:
         by: 1.5
 
   - name: divergence
-    question: 3. Does a warp pay for all its threads' branches in turn?
+    question: 3. Does a {warp} pay for all its threads' branches in turn?
+    part_of: *question
     pattern: divergence
     params:
       path_run: [1, 64]
       paths: [1, 2, 4, 32]
     baseline: {paths: 1}
     claims:
-      - says: Four branches in a warp take about four times as long
+      - says: Four branches in a {warp} take about four times as long
         slower: {paths: 4}
         than: {paths: 1}
         where: {path_run: 1}
         metric: time
         by: 4
         within: 25%
-      - says: Branches are free when whole warps take them
+        if_holds:
+          answer: "Divergence is what costs: four branches in a {warp} are {speed} one."
+          do: Branch on what a whole {warp} agrees on.
+        if_fails: Four branches in a {warp} are {speed} one.
+      - says: Branches are free when whole {warps} take them
         same: {paths: 4}
         as: {paths: 1}
         where: {path_run: 64}
@@ -63,7 +83,8 @@ experiments:
 
   # Relying on a warp's lock-step instead is unsafe, so this asks what the safe way costs.
   - name: barrier
-    question: 3. What does a team barrier at every step cost?
+    question: 3. What does a barrier at every step cost?
+    part_of: *question
     pattern: divergence
     params:
       teams: [1, full]

@@ -6,34 +6,57 @@ x-footprints: &footprints
 
 experiments:
   - name: overlap-inside
-    question: 4. Are reads that overlap inside a team faster than disjoint ones?
+    question: 4. Are reads that overlap inside a {block} faster than disjoint ones?
+    part_of: &question 4. Are overlapping reads faster than disjoint ones?
     pattern: overlap
     params: {<<: *footprints, inside: [0, 50, 75]}
     baseline: {inside: 0}
     claims:
-      - says: Overlap inside a team is faster
+      - says: Overlap inside a {block} is faster
         faster: {inside: 50}
         than: {inside: 0}
         by: 1.05
+      - says: Beyond the caches, overlap inside a {block} is faster
+        faster: {inside: 50}
+        than: {inside: 0}
+        where: {size: 16 LLC}
+        by: 1.05
+        if_holds:
+          answer: "Yes, inside a {block}: on large arrays, overlap by half is {speed} none."
+          why: A second read is cheap only while the data is still cached.
+          do: Put reads of the same data in one {block}, close in time.
+        if_fails:
+          answer: No. On large arrays, overlap by half inside a {block} is {speed} none.
+          why: The second read does not find the data in a cache.
+          do: Keep reused data in registers or {shared memory}.
 
   - name: overlap-between
-    question: 4. Are reads that overlap between teams faster?
+    question: 4. Are reads that overlap between {blocks} faster?
+    part_of: *question
     pattern: overlap
     params: {<<: *footprints, between: [0, 50, 90, 100]}
     baseline: {between: 0}
     claims:
-      - says: Teams that overlap by half are faster, in the cache and beyond it
+      - says: "{Blocks} that overlap by half are faster, in the cache and beyond it"
         faster: {between: 50}
         than: {between: 0}
         by: 1.05
-      - says: Teams that all read the same are faster
+      - says: "{Blocks} that all read the same are faster"
         faster: {between: 100}
         than: {between: 0}
         by: 1.05
+      - says: Beyond the caches, {blocks} that overlap by half are faster
+        faster: {between: 50}
+        than: {between: 0}
+        where: {size: 16 LLC}
+        by: 1.05
+        if_holds: "Between {blocks} it pays too: overlap by half is {speed} none."
+        if_fails: "Between {blocks} it does not pay: overlap by half is {speed} none."
 
   # Without padding, teams start 256 KiB apart.
   - name: overlap-channels
-    question: 4. Do teams that start a power of two apart pile onto one memory channel?
+    question: 4. Do {blocks} that start a power of two apart pile onto one memory channel?
+    part_of: *question
     pattern: overlap
     params: {size: 16 LLC, requested: 16 LLC, padding: [0, 256, 1280, 4352]}
     baseline: {padding: 0}

@@ -3,6 +3,7 @@ experiments:
   # The asker's coalesced loop had a step known only at run time, so the compiler kept one load in flight.
   - name: chunks-as-asked
     question: 5. Why did 32-byte chunks beat textbook coalescing? First, as it was asked.
+    part_of: &question 5. Why did 32-byte chunks beat textbook coalescing?
     pattern: sector_chunks
     params:
       - {teams: [1, full], layout: coalesced, in_flight: 1}
@@ -13,9 +14,20 @@ experiments:
         faster: {layout: chunked, in_flight: 16}
         than: {layout: coalesced, in_flight: 1}
         by: 1.8
+      - says: In one {block}, as it was asked, they are
+        faster: {layout: chunked, in_flight: 16}
+        than: {layout: coalesced, in_flight: 1}
+        where: {teams: 1}
+        by: 1.8
+        if_holds:
+          answer: "The loops differed: chunks with 16 loads in flight are {speed} coalesced with 1."
+          why: A constant step let the compiler start many loads at once, which hides their latency.
+          do: Unroll, so that a thread starts several loads before it uses one.
+        if_fails: "Here they do not: chunks with 16 loads in flight are {speed} coalesced with 1."
 
   - name: chunks-fair
     question: 5. Do chunks still win with the same number of loads in flight?
+    part_of: *question
     pattern: sector_chunks
     params:
       teams: [1, full]
@@ -27,12 +39,23 @@ experiments:
         faster: {layout: chunked}
         than: {layout: coalesced}
         by: 1.8
+      - says: With 16 loads in flight in both, chunks are faster
+        faster: {layout: chunked}
+        than: {layout: coalesced}
+        where: {in_flight: 16, teams: 1}
+        if_holds:
+          answer: "With 16 in both, chunks still win: they are {speed} coalesced reads."
+          do: Try 32-byte chunks on this device.
+        if_fails:
+          answer: With 16 in both, chunks are {speed} coalesced reads.
+          do: Keep neighbouring threads on neighbouring addresses.
       - says: A row for each thread is slowest
         slower: {layout: per_thread}
         than: {layout: [coalesced, chunked]}
 
   - name: chunk-size
     question: 5. Do only 32-byte sectors matter, or 128-byte lines too?
+    part_of: *question
     pattern: sector_chunks
     params:
       teams: [1, full]

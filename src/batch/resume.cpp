@@ -53,6 +53,7 @@ void compare_experiment(Obstacles& found, const Experiment& was, const Experimen
   }
   if (was.code.arrays != is.code.arrays || was.code.defines != is.code.defines)
     found.push_back("the arrays or defines" + where + " have changed");
+  if (was.names != is.names) found.push_back("the names of values" + where + " have changed");
   if (was.claims != is.claims) found.push_back("the claims" + where + " have changed");
   if (was.measure != is.measure) found.push_back("the measure settings" + where + " have changed");
 }

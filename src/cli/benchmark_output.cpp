@@ -39,6 +39,20 @@ void tell_of_unlisted_cases(const Analysis& analysis, const BenchmarkSelection& 
 
 }  // namespace
 
+Option tables_option() {
+  return {"--tables", "After the answers, every table and verdict; by default only if they fit the screen",
+          Arity::flag};
+}
+
+SummaryOptions summary_options(const Arguments& arguments) {
+  using Tables = SummaryOptions::Tables;
+  if (arguments.has("--tables") && arguments.has("--brief"))
+    throw InputError("--tables asks for the tables and --brief leaves them out; give one of the two");
+  return {.tables = arguments.has("--tables")  ? Tables::always
+                    : arguments.has("--brief") ? Tables::never
+                                               : Tables::if_they_fit};
+}
+
 Option benchmark_format_option() {
   return {"--benchmark_format",
           "Google Benchmark's output in place of the tables",
@@ -58,7 +72,7 @@ void check_benchmark_options(const Arguments& arguments) {
     if (arguments.has("--benchmark_rounds")) throw InputError("--benchmark_rounds needs --benchmark_format");
     return;
   }
-  for (const char* option : {"--brief", "--settings"}) {
+  for (const char* option : {"--brief", "--settings", "--tables"}) {
     if (arguments.has(option))
       throw InputError(fmt::format("{} is for the verdicts, which --benchmark_format leaves out", option));
   }

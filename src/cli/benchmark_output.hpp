@@ -9,6 +9,9 @@
 
 namespace kapbench::cli {
 
+Option tables_option();
+SummaryOptions summary_options(const Arguments& arguments);
+
 Option benchmark_format_option();
 Option benchmark_rounds_option();
 
@@ -17,6 +20,6 @@ void check_benchmark_options(const Arguments& arguments);
 
 /// For standard output: the tables and verdicts, or what `--benchmark_format` asks for.
 void print_result(std::ostream& out, const Analysis& analysis, const Arguments& arguments,
-                  const SummaryOptions& options = {});
+                  const SummaryOptions& options);
 
 }  // namespace kapbench::cli

@@ -41,7 +41,7 @@ ExitStatus status_of_claim(const Answer& answer, bool may_lack_settings) {
 std::string name_claim(const Answer& answer, const Analysis& analysis) {
   const std::string device =
       analysis.devices.distinct().size() > 1 ? " on " + analysis.devices.labels[answer.sheet->device] : "";
-  return printable(fmt::format("'{}' of {}{}", answer.claim().says, answer.sheet->experiment->name, device));
+  return printable(fmt::format("'{}' of {}{}", answer.says(), answer.sheet->experiment->name, device));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "cli/benchmark_output.hpp"
 #include "cli/command.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -31,7 +32,8 @@ ExitStatus merge(const Arguments& arguments) {
   const Analysis analysis(result);
   const bool has_summary = !is_standard_output(out);
   write_result(analysis, out);
-  if (has_summary) print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO));
+  if (has_summary)
+    print_summary(std::cout, analysis, terminal_style(STDOUT_FILENO), summary_options(arguments));
   std::cout.flush();
   std::cerr << "The " << (analysis.is_partial() ? "partial " : "") << "result is "
             << (out == "-" ? "on standard output" : "in " + printable(out)) << '\n';
@@ -49,6 +51,7 @@ const CommandRegistration merge_registration({
             {"RESULT", "Files from run or merge", Arity::many, "RESULT.json", true},
             {"--out", "The merged result; - is standard output", Arity::one, "ALL.json", true},
             {"--force", "Replace an existing result", Arity::flag},
+            tables_option(),
         },
     .run = merge,
 });

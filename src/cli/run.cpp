@@ -164,7 +164,7 @@ ExitStatus run_command(const Arguments& arguments) {
 
 const CommandRegistration run_registration({
     .name = "run",
-    .summary = "Measure experiments, verify the results and judge the claims",
+    .summary = "Measure experiments, verify the results and answer the questions",
     .examples = {"kapbench run questions", "kapbench run survey --out survey.json",
                  "kapbench run mine.yaml --set teams=1 --filter 'layout:chunked'",
                  "kapbench run sweep.yaml --shard auto --resume --out 'part-{shard}.json'",
@@ -200,6 +200,7 @@ const CommandRegistration run_registration({
             {"--profile", "Launch each case once, for a profiler", Arity::flag},
             {"--counters", "Also read an NVIDIA GPU's counters for each case, apart from the timing",
              Arity::flag},
+            tables_option(),
             benchmark_format_option(),
             benchmark_rounds_option(),
         },

@@ -25,7 +25,8 @@ bool send_to_streams(const Result& result, const Analysis& analysis, const RunOu
     if (!output.stream.empty()) write_result(result, output.stream);
     is_sent = true;
     if (is_standard_output(output.stream)) return true;
-    replace_file("-", [&](std::ostream& out) { print_result(out, analysis, arguments); });
+    replace_file(
+        "-", [&](std::ostream& out) { print_result(out, analysis, arguments, summary_options(arguments)); });
     return true;
   } catch (const OutputError& error) {
     const bool is_stopped = !stop_cause().empty();

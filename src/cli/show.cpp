@@ -35,9 +35,8 @@ std::vector<std::size_t> find_devices(const Analysis& analysis, const std::strin
   return found;
 }
 
-SummaryOptions summary_options(const Arguments& arguments, const Analysis& analysis) {
-  SummaryOptions options;
-  options.tables = !arguments.has("--brief");
+SummaryOptions chosen_parts(const Arguments& arguments, const Analysis& analysis) {
+  SummaryOptions options = summary_options(arguments);
   options.every_setting = arguments.has("--settings");
   for (const std::string& wanted : arguments.values("--device")) {
     for (const std::size_t device : find_devices(analysis, wanted)) options.devices.push_back(device);
@@ -61,7 +60,7 @@ ExitStatus show(const Arguments& arguments) {
   check_benchmark_options(arguments);
   const Result result = with_unfinished_cases(read_result(arguments.value("RESULT")));
   const Analysis analysis(result);
-  const SummaryOptions options = summary_options(arguments, analysis);
+  const SummaryOptions options = chosen_parts(arguments, analysis);
   const bool is_gate = arguments.has("--require-claims");
   if (is_gate) require_some_claim(result.experiments);
   print_result(std::cout, analysis, arguments, options);
@@ -71,15 +70,16 @@ ExitStatus show(const Arguments& arguments) {
 
 const CommandRegistration show_registration({
     .name = "show",
-    .summary = "Print a result's tables and verdicts again",
-    .examples = {"kapbench show result.json --brief",
+    .summary = "Print a result's answers again, or its tables",
+    .examples = {"kapbench show result.json --tables",
                  "kapbench show result.json --experiment chunks --settings",
                  "kapbench show fleet.json --device node17",
                  "kapbench show result.json --benchmark_format=console"},
     .options =
         {
             {"RESULT", "A file from run or merge, or a journal", Arity::one, "RESULT.json", true},
-            {"--brief", "The verdicts without the tables", Arity::flag},
+            tables_option(),
+            {"--brief", "No tables, even if they fit the screen", Arity::flag},
             {"--settings", "Each claim's verdict at every setting", Arity::flag},
             {"--require-claims", "Exit with 1 if a claim fails, and with 3 if one is undecided", Arity::flag},
             {"--experiment", "Only this experiment", Arity::many, "NAME"},

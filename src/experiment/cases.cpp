@@ -157,8 +157,8 @@ void drop_launch_settings(const Experiment& experiment, std::vector<std::string>
     const auto names_it = [&](const Selector* selector) { return find_axis(*selector, name) != nullptr; };
     // Only a file tells more than a kernel's name.
     if (name == std::string_view("kernel") && std::ranges::count(swept, "file") == 0) break;
-    if (std::ranges::count(swept, name) > 0 && std::ranges::none_of(selectors, names_it) &&
-        follows_others(name, swept, experiment.grids))
+    if (std::ranges::count(swept, name) > 0 && !experiment.names.contains(name) &&
+        std::ranges::none_of(selectors, names_it) && follows_others(name, swept, experiment.grids))
       std::erase(swept, name);
   }
 }
@@ -203,21 +203,22 @@ std::vector<std::string> swept_parameters(const Experiment& experiment) {
   std::vector<std::string> swept;
   for (auto spread = all.begin(); spread != all.end(); ++spread) {
     // Once one parameter tells the grids apart, a long text that only follows the grid adds nothing.
-    const bool needless =
-        !has_kernels && label != all.end() && spread != label && spread->long_text && !spread->within_a_grid;
+    const bool needless = !has_kernels && label != all.end() && spread != label && spread->long_text &&
+                          !spread->within_a_grid && !experiment.names.contains(spread->name);
     if (spread->values.size() > 1 && !needless) swept.push_back(spread->name);
   }
   if (has_kernels) drop_launch_settings(experiment, swept);
   return swept;
 }
 
-std::string case_name(const std::string& experiment, const std::vector<std::string>& swept,
+std::string case_name(const Experiment& experiment, const std::vector<std::string>& swept,
                       const Params& params) {
-  std::string name = experiment;
+  std::string name = experiment.name;
   for (const std::string& parameter : swept) {
     const Value* value = params.find(parameter);
     if (value == nullptr) continue;
-    std::string text = to_string(*value);
+    const std::string* given = name_of(experiment.names, parameter, *value);
+    std::string text = given != nullptr ? *given : to_string(*value);
     if (text.size() > longest_name_text) {
       text = fmt::format("{}{:016x}", typed::abbreviate(text, longest_name_text / 2), fingerprint(text));
     }

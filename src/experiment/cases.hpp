@@ -20,7 +20,7 @@ Index count_cases(const Grid& grid, const PatternDeclaration& pattern, Index lim
 std::vector<std::string> swept_parameters(const Experiment& experiment);
 
 /// "chunks/layout:chunked/in_flight:16": unique among the experiment's cases.
-std::string case_name(const std::string& experiment, const std::vector<std::string>& swept,
+std::string case_name(const Experiment& experiment, const std::vector<std::string>& swept,
                       const Params& params);
 
 /// Whether it picks one of the cases that `where` leaves.

@@ -17,28 +17,29 @@ namespace {
 
 constexpr double default_margin = 0.05;
 
-std::string describe(const Axis& axis) {
+std::string describe(const Axis& axis, const ValueNames& names) {
   constexpr std::size_t most = 8;
   std::vector<std::string> values;
   for (std::size_t at = 0; at < std::min(axis.values.size(), most); ++at) {
-    values.push_back(typed::abbreviate(to_string(axis.values[at]), 60));
+    const std::string* name = name_of(names, axis.name, axis.values[at]);
+    values.push_back(name != nullptr ? *name : typed::abbreviate(to_string(axis.values[at]), 60));
   }
   if (axis.values.size() > most) values.emplace_back("...");
   return axis.name + " " + join(values, " or ");
 }
 
-std::string describe(const Selector& selector) {
+std::string describe(const Selector& selector, const ValueNames& names = {}) {
   std::vector<std::string> axes;
-  for (const Axis& axis : selector) axes.push_back(describe(axis));
+  for (const Axis& axis : selector) axes.push_back(describe(axis, names));
   return join(axes, " with ");
 }
 
 /// For a claim without `says`.
-std::string sentence(const Claim& claim) {
+std::string sentence(const Claim& claim, const ValueNames& names) {
   const RelationKeys& keys = relation_keys.at(static_cast<std::size_t>(claim.relation));
-  return fmt::format("{} is {}{} {} {}", describe(claim.subject),
+  return fmt::format("{} is {}{} {} {}", describe(claim.subject, names),
                      claim.relation == Relation::same ? "the " : "", keys.subject, keys.reference,
-                     describe(claim.reference));
+                     describe(claim.reference, names));
 }
 
 Metric parse_metric(std::string_view text) {
@@ -62,7 +63,8 @@ class ClaimReader {
         report_unknown(entry, "parameter", draft_.parameter_names(), reading_);
         continue;
       }
-      axes.push_back({parameter->name, read_values(*entry.value, *parameter, reading_)});
+      require_once(*node, entry, draft_, reading_);
+      axes.push_back({parameter->name, read_values(*entry.value, *parameter, names_, reading_)});
       if (grids_are_sound_) check_present(axes.back(), *entry.value);
     }
     return axes;
@@ -71,7 +73,7 @@ class ClaimReader {
   Claim claim(const Node& node) {
     const Fields fields(node,
                         {"says", "faster", "slower", "than", "same", "as", "by", "within", "where", "minus",
-                         "metric", "about"},
+                         "metric", "about", "if_holds", "if_fails"},
                         reading_);
     Claim claim;
     read_sides(node, claim);
@@ -88,16 +90,25 @@ class ClaimReader {
     }
     claim.by = fields.parse("by", parse_factor).value_or(claim.by);
     claim.says = fields.prose("says");
-    if (claim.says.empty()) claim.says = sentence(claim);
+    if (claim.says.empty()) claim.says = sentence(claim, names_);
+    claim.if_holds = advice(fields, "if_holds");
+    claim.if_fails = advice(fields, "if_fails");
     return claim;
   }
 
  private:
+  Advice advice(const Fields& claim, const std::string& key) {
+    const Node* node = claim.section(key);
+    if (node == nullptr || !node->is(Node::Kind::mapping)) return {claim.prose(key), {}, {}};
+    const Fields fields(*node, {"answer", "why", "do"}, reading_);
+    return {fields.prose("answer"), fields.prose("why"), fields.prose("do")};
+  }
+
   std::vector<Topic> topics(const Node* node) {
     if (node == nullptr) return {};
     const Parameter about = choice("about", "", {topic_names.begin(), topic_names.end()});
     std::vector<Topic> named;
-    for (const Value& name : read_values(*node, about, reading_))
+    for (const Value& name : read_values(*node, about, names_, reading_))
       named.push_back(topic_named(to_string(name)));
     return named;
   }
@@ -133,7 +144,7 @@ class ClaimReader {
     Axis absent = axis;
     std::erase_if(absent.values, [&](const Value& value) { return present.contains(value); });
     if (absent.values.empty()) return;
-    const std::string fault = "no case has " + printable(describe(absent));
+    const std::string fault = "no case has " + printable(describe(absent, names_));
     if (absent.values.size() == axis.values.size()) {
       reading_.error(node.position(), fault + "; add it to the experiment's values");
     } else if (!node.is(Node::Kind::mapping)) {
@@ -142,6 +153,7 @@ class ClaimReader {
   }
 
   const Draft& draft_;
+  ValueNames names_ = draft_.experiment.names;  ///< a copy, since a claim names nothing for the tables
   bool grids_are_sound_;
   Reading& reading_;
   std::map<std::string, std::unordered_set<Value>> present_;

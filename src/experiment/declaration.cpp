@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
+#include "experiment/other_names.hpp"
 
 namespace kapbench {
 namespace {
@@ -82,12 +83,13 @@ Parameter formula(std::string name, std::string help, Value fallback) {
 }
 
 Parameter team_size_parameter(Value fallback) {
-  return integer("team_size", "logical threads in a team", std::move(fallback), 1, max_team_size);
+  return integer("team_size", "threads in a team (a CUDA block)", std::move(fallback), 1, max_team_size);
 }
 
 Parameter teams_parameter(Value fallback) {
-  Parameter parameter = declare("teams", "teams in a launch; `full` is enough to fill the device",
-                                ParameterKind::teams, std::move(fallback));
+  Parameter parameter =
+      declare("teams", "teams (CUDA blocks) in a launch; `full` is enough to fill the device",
+              ParameterKind::teams, std::move(fallback));
   parameter.maximum = std::numeric_limits<int>::max();
   return parameter;
 }
@@ -102,6 +104,13 @@ const Parameter* PatternDeclaration::find(std::string_view parameter) const {
     if (declared.name == parameter) return &declared;
   }
   return nullptr;
+}
+
+const Parameter* PatternDeclaration::find_typed(std::string_view parameter) const {
+  if (const Parameter* exact = find(parameter)) return exact;
+  const auto other = std::ranges::find_if(
+      parameters, [&](const Parameter& declared) { return is_other_name(parameter, declared.name); });
+  return other != parameters.end() ? &*other : nullptr;
 }
 
 std::vector<std::string> PatternDeclaration::parameter_names() const {

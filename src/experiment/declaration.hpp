@@ -80,6 +80,8 @@ struct PatternDeclaration {
 
   /// Null if there is none of that name.
   const Parameter* find(std::string_view parameter) const;
+  /// The same for a name that a user has typed, which may be one of `other_names`.
+  const Parameter* find_typed(std::string_view parameter) const;
   std::vector<std::string> parameter_names() const;
 };
 

@@ -38,6 +38,7 @@ double parse_max_time(std::string_view text) {
 std::optional<Parameter> Draft::parameter(const std::string& name) const {
   if (const Parameter* declared = pattern->find(name)) return *declared;
   if (find_axis(vars, name) != nullptr) return variable(name, *pattern);
+  if (const Parameter* declared = pattern->find_typed(name)) return *declared;
   return std::nullopt;
 }
 
@@ -75,13 +76,14 @@ std::optional<Draft> read_experiment(const Node& node, const MeasureSettings& me
   if (!expect(node, Node::Kind::mapping, "an experiment", reading)) return std::nullopt;
   const Index errors = reading.error_count();
   const Fields fields(node,
-                      {"name", "question", "pattern", "params", "vars", "baseline", "claims", "measure",
-                       "defines", "arrays", "args", "include", "flags"},
+                      {"name", "question", "part_of", "pattern", "params", "vars", "baseline", "claims",
+                       "measure", "defines", "arrays", "args", "include", "flags"},
                       reading);
   Draft draft;
   Experiment& experiment = draft.experiment;
   experiment.position = node.position();
   experiment.question = fields.prose("question");
+  experiment.part_of = fields.prose("part_of");
   experiment.measure = read_measure(fields.section("measure"), measure, reading);
   const std::optional<std::string> name = fields.parse("name", parse_name);
   if (!fields.has("pattern")) {

@@ -40,6 +40,9 @@ void read_own_code(const Fields& fields, Draft& draft, Reading& reading);
 void read_comparisons(const Node* baseline, const Node* claims, bool grids_are_sound, Draft& draft,
                       Reading& reading);
 
+/// Notes an error if `mapping` has the parameter under its own name or another before `entry`.
+void require_once(const Node& mapping, const Node::Entry& entry, const Draft& draft, Reading& reading);
+
 const std::vector<std::string>& measure_keys();
 /// What `mapping` does not give stays as in `settings`.
 MeasureSettings read_measure(const Node* mapping, MeasureSettings settings, Reading& reading);

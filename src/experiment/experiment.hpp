@@ -52,6 +52,15 @@ enum class Topic { banks, warps, barriers, scratch, sectors, async_copies, loads
 inline constexpr std::array topic_names{"banks",        "warps",           "barriers", "scratch", "sectors",
                                         "async_copies", "loads_in_flight", "cores",    "speed"};
 
+/// What to tell the reader when a claim comes out one way. In `answer`, {speed} stands for the ratio.
+struct Advice {
+  std::string answer;
+  std::string why;
+  std::string action;  ///< `do`
+
+  bool operator==(const Advice&) const = default;
+};
+
 /// `subject` stands in `relation` to `reference`, at each setting of the parameters that both leave open.
 struct Claim {
   std::string says;
@@ -65,6 +74,8 @@ struct Claim {
   Metric metric = Metric::rate;
   Index settings = 0;  ///< at which the whole sweep judges it, of which a result may have only some
   std::vector<Topic> about = {};  ///< if empty, it follows from what the claim varies
+  Advice if_holds = {};
+  Advice if_fails = {};
 
   bool operator==(const Claim&) const = default;
 };
@@ -98,14 +109,25 @@ struct OwnCode {
   bool operator==(const OwnCode&) const = default;
 };
 
+/// For each parameter, the names that the file gives its values.
+using ValueNames = std::map<std::string, std::map<Value, std::string>>;
+
+/// Null if the value has none.
+inline const std::string* name_of(const ValueNames& names, const std::string& parameter, const Value& value) {
+  const auto named = names.find(parameter);
+  return named != names.end() && named->second.contains(value) ? &named->second.at(value) : nullptr;
+}
+
 struct Experiment {
   std::string name;
   std::string question;  ///< may be empty
+  std::string part_of;   ///< a larger question, which several experiments answer together; may be empty
   std::string pattern;
   std::vector<Grid> grids;         ///< each has all parameters that apply, defaults too, then the variables
   std::vector<std::string> vars;   ///< the axes that are the user's variables
   std::vector<std::string> sizes;  ///< the parameters that are declared as sizes
   Selector baseline;               ///< what tables give ratios to; if empty, the first case
+  ValueNames names;
   std::vector<Claim> claims;
   MeasureSettings measure;
 

@@ -25,11 +25,14 @@ Grid default_grid(const PatternDeclaration& pattern) {
   return grid;
 }
 
-Grid read_grid(const Node& mapping, const PatternDeclaration& pattern, Reading& reading) {
+Grid read_grid(const Node& mapping, Draft& draft, Reading& reading) {
+  const PatternDeclaration& pattern = *draft.pattern;
   Grid grid = default_grid(pattern);
   for (const Node::Entry& entry : mapping.entries) {
-    if (const Parameter* parameter = pattern.find(entry.key->text)) {
-      grid[parameter - pattern.parameters.data()].values = read_values(*entry.value, *parameter, reading);
+    if (const Parameter* parameter = pattern.find_typed(entry.key->text)) {
+      require_once(mapping, entry, draft, reading);
+      grid[parameter - pattern.parameters.data()].values =
+          read_values(*entry.value, *parameter, draft.experiment.names, reading);
     } else {
       report_unknown(entry, "parameter", pattern.parameter_names(), reading);
     }
@@ -80,7 +83,42 @@ Index text_bytes(const Grid& grid) {
   return static_cast<Index>(total);
 }
 
+/// Keeps the names of the values that are left. None may read as another value, or two cases would be named
+/// alike.
+void settle_names(Experiment& experiment, Reading& reading) {
+  ValueNames kept;
+  for (const auto& [parameter, names] : experiment.names) {
+    std::set<std::string> unnamed;
+    for (const Grid& grid : experiment.grids) {
+      const Axis* axis = find_axis(grid, parameter);
+      if (axis == nullptr) continue;
+      for (const Value& value : axis->values) {
+        if (const auto named = names.find(value); named != names.end()) kept[parameter].insert(*named);
+        if (!names.contains(value) || names.at(value) != to_string(value)) unnamed.insert(to_string(value));
+      }
+    }
+    for (const auto& [value, name] : names) {
+      if (!unnamed.contains(name)) continue;
+      reading.error(experiment.position_of(parameter),
+                    parameter + ": " + typed::quote(name) + " is both a value and the name of another");
+    }
+  }
+  experiment.names = std::move(kept);
+}
+
 }  // namespace
+
+void require_once(const Node& mapping, const Node::Entry& entry, const Draft& draft, Reading& reading) {
+  const auto meaning = [&](const std::string& typed) {
+    const Parameter* declared = draft.pattern->find_typed(typed);
+    return declared != nullptr && find_axis(draft.vars, typed) == nullptr ? declared->name : typed;
+  };
+  for (const Node::Entry* earlier = mapping.entries.data(); earlier != &entry; ++earlier) {
+    if (meaning(earlier->key->text) != meaning(entry.key->text)) continue;
+    reading.error(entry.key->position(), fmt::format("{} and {} are one parameter; give one of them",
+                                                     earlier->key->text, entry.key->text));
+  }
+}
 
 bool applies_in(const Grid& grid, const std::string& name, const PatternDeclaration& pattern) {
   const Parameter* parameter = pattern.find(name);
@@ -104,12 +142,15 @@ void read_grids(const Node* params, Draft& draft, Reading& reading) {
   std::map<const Node*, bool> is_used;
   for (const Node* mapping : mappings) {
     if (!expect(*mapping, Node::Kind::mapping, "params", reading)) continue;
-    const Grid& grid = experiment.grids.emplace_back(read_grid(*mapping, pattern, reading));
+    const Grid& grid = experiment.grids.emplace_back(read_grid(*mapping, draft, reading));
     for (const auto& [key, value] : mapping->entries) {
-      const auto [position, is_first] = experiment.value_positions.emplace(key->text, value->position());
+      const Parameter* parameter = pattern.find_typed(key->text);
+      if (parameter == nullptr) continue;
+      const auto [position, is_first] =
+          experiment.value_positions.emplace(parameter->name, value->position());
       if (!is_first) position->second = params->position();
       // Mappings that share keys through `<<` need not all use them.
-      is_used[key] |= applies_in(grid, key->text, pattern);
+      is_used[key] |= applies_in(grid, parameter->name, pattern);
     }
   }
   if (reading.error_count() != errors) return;
@@ -117,7 +158,7 @@ void read_grids(const Node* params, Draft& draft, Reading& reading) {
     if (used) continue;
     const std::string& name = key->text;
     reading.error(key->position(), fmt::format("{} would have no effect: it applies {}", name,
-                                               describe_condition(*pattern.find(name))));
+                                               describe_condition(*pattern.find_typed(name))));
   }
 }
 
@@ -140,7 +181,8 @@ void read_vars(const Node& vars, const char* key_of_all, Draft& draft, Reading& 
     } else if (find_axis(draft.vars, name) != nullptr) {
       reading.error(key->position(), typed::quote(name) + " is under vars too; a define is a var already");
     } else {
-      draft.vars.push_back({name, read_values(*value, variable(name, *draft.pattern), reading)});
+      draft.vars.push_back(
+          {name, read_values(*value, variable(name, *draft.pattern), draft.experiment.names, reading)});
       draft.experiment.vars.push_back(name);
       draft.experiment.value_positions.emplace(name, value->position());
     }
@@ -163,6 +205,7 @@ void complete_grids(Draft& draft, Reading& reading) {
     reading.claim_cases.take(cases * std::ssize(experiment.claims), experiment.position);
     reading.case_text.take(cases * text_bytes(grid), experiment.position);
   }
+  settle_names(experiment, reading);
 }
 
 }  // namespace kapbench::input

@@ -67,7 +67,7 @@ class Override {
       if (!parameter_in(draft)) continue;
       idle = parameter_in(draft);
       for (const Grid& grid : draft.experiment.grids) {
-        if (applies_in(grid, key_, *draft.pattern)) return;
+        if (applies_in(grid, idle->name, *draft.pattern)) return;
       }
     }
     if (idle) {
@@ -109,23 +109,25 @@ class Override {
 
   void set(Draft& draft, const Parameter& parameter, const Node& node) const {
     const Index errors = reading_.error_count();
-    const std::vector<Value> values = read_values(node, parameter, reading_);
+    // New names replace the file's, and a bare name picks one of them.
+    if (node.is(Node::Kind::mapping)) draft.experiment.names.erase(parameter.name);
+    const std::vector<Value> values = read_values(node, parameter, draft.experiment.names, reading_);
     if (reading_.error_count() != errors) return;
     const auto replace_in = [&](std::vector<Axis>& axes) {
       for (Axis& axis : axes) {
-        if (axis.name != key_) continue;
+        if (axis.name != parameter.name) continue;
         axis.values = values;
         draft.overridden = true;
       }
     };
-    if (draft.pattern->find(key_) != nullptr) {
+    if (draft.pattern->find(parameter.name) != nullptr) {
       const Index copies = std::ssize(draft.experiment.grids) - 1;
       reading_.values.take(copies * std::ssize(values), position_);
       reading_.case_text.take(copies * node.text_bytes, position_);
     }
     replace_in(draft.vars);
     for (Grid& grid : draft.experiment.grids) replace_in(grid);
-    draft.experiment.value_positions[key_] = position_;
+    draft.experiment.value_positions[parameter.name] = position_;
   }
 
   SourcePosition position_;

@@ -66,7 +66,7 @@ void read_arrays(const Node& arrays, Draft& draft, Reading& reading) {
 
 /// Beside `params`, it serves each of their mappings that has none.
 void read_shared_words(const Parameter& parameter, const Node& node, Draft& draft, Reading& reading) {
-  const std::vector<Value> values = read_values(node, parameter, reading);
+  const std::vector<Value> values = read_values(node, parameter, draft.experiment.names, reading);
   draft.experiment.value_positions.emplace(parameter.name, node.position());
   for (Grid& grid : draft.experiment.grids) {
     Axis& axis = *std::ranges::find(grid, parameter.name, &Axis::name);

@@ -76,7 +76,7 @@ std::vector<Value> read_range(const Node& range, const Parameter& parameter, Rea
   const SourcePosition position = range.position();
   if (parameter.kind == ParameterKind::choice || parameter.kind == ParameterKind::text ||
       parameter.kind == ParameterKind::words) {
-    reading.error(position, parameter.name + " takes a value or a list of values, not a mapping");
+    reading.error(position, parameter.name + " takes a value, a list of values or named values, not a range");
     return {};
   }
   const Index errors = reading.error_count();

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "experiment/kernel_pattern.hpp"
+#include "experiment/other_names.hpp"
 #include "experiment/reference.hpp"
 #include "experiment/serialize.hpp"
 #include "experiment/values.hpp"
@@ -40,6 +41,19 @@ constexpr const char* skeleton = R"json({
     "count": {"anyOf": [{"type": "integer", "minimum": 1}, {"$ref": "#/definitions/number"}]},
     "amount": {"anyOf": [{"type": "integer"}, {"$ref": "#/definitions/number"}, {"$ref": "#/definitions/size"}]},
     "prose": {"type": ["string", "number", "boolean", "null"]},
+    "advice": {
+      "type": ["object", "string", "null"],
+      "properties": {
+        "answer": {"description": "in plain words; {speed} stands for the measured ratio",
+                   "allOf": [{"$ref": "#/definitions/prose"}]},
+        "why": {"description": "the reason", "allOf": [{"$ref": "#/definitions/prose"}]},
+        "do": {"description": "what the reader should do", "allOf": [{"$ref": "#/definitions/prose"}]}
+      },
+      "patternProperties": {"^x-": true},
+      "additionalProperties": false
+    },
+    "names": {"type": "object", "minProperties": 1,
+              "propertyNames": {"not": {"enum": ["from", "to", "step", "times"]}}},
     "range": {
       "type": "object",
       "properties": {
@@ -71,6 +85,8 @@ constexpr const char* skeleton = R"json({
     "claim": {
       "properties": {
         "says": {"description": "the claim in words", "allOf": [{"$ref": "#/definitions/prose"}]},
+        "if_holds": {"description": "what to tell the reader then", "allOf": [{"$ref": "#/definitions/advice"}]},
+        "if_fails": {"description": "what to tell the reader then", "allOf": [{"$ref": "#/definitions/advice"}]},
         "faster": {"description": "the cases that are claimed to be faster"},
         "slower": {"description": "the cases that are claimed to be slower"},
         "than": {"description": "what `faster` or `slower` is compared with"},
@@ -92,7 +108,9 @@ constexpr const char* skeleton = R"json({
       "properties": {
         "name": {"description": "unique in a run; the pattern's name by default",
                  "type": ["string", "number", "boolean"]},
-        "question": {"description": "shown above the table", "allOf": [{"$ref": "#/definitions/prose"}]},
+        "question": {"description": "shown above the answer", "allOf": [{"$ref": "#/definitions/prose"}]},
+        "part_of": {"description": "a larger question, which several experiments answer together",
+                    "allOf": [{"$ref": "#/definitions/prose"}]},
         "pattern": {"anyOf": []},
         "params": {"description": "the cases are the product of the lists; several mappings are joined"},
         "vars": {"description": "your own variables, swept like parameters", "type": ["object", "null"]},
@@ -142,7 +160,9 @@ Json in_any_case(const std::vector<std::string>& words) {
 /// The `enum` is for completion.
 void add_words(Json& forms, const std::vector<std::string>& words) {
   forms.push_back(object("enum", words));
-  forms.push_back(in_any_case(words));
+  std::vector<std::string> spellings = words;
+  for (const std::string& word : words) std::ranges::copy(other_names(word), std::back_inserter(spellings));
+  forms.push_back(in_any_case(spellings));
 }
 
 Json number_forms(const Parameter& parameter) {
@@ -202,12 +222,12 @@ class SchemaWriter {
       forms = number_forms(parameter);
     }
     forms.push_back({{"type", "array"}, {"minItems", is_words ? 0 : 1}, {"items", refer(name)}});
+    forms.push_back({{"allOf", Json::array({refer("names")})}, {"additionalProperties", refer(name)}});
     definition(name) = object("anyOf", std::move(forms));
     return refer(name);
   }
 
-  /// The parameters by name, for `params` and for the selectors, which may name variables as well.
-  Json settings(const PatternDeclaration& pattern, Json other_keys) {
+  Json settings(const PatternDeclaration& pattern) {
     Json properties = Json::object();
     for (const Parameter& parameter : pattern.parameters) {
       const std::string condition = describe_condition(parameter);
@@ -215,18 +235,27 @@ class SchemaWriter {
           {"description", parameter.help + (condition.empty() ? "" : "; " + condition)},
           {"default", std::visit([](const auto& value) { return Json(value); }, parameter.fallback)},
           {"allOf", Json::array({sweep(parameter)})}};
+      for (const std::string& other : other_names(parameter.name)) {
+        if (pattern.find(other) == nullptr) properties[other] = sweep(parameter);
+      }
     }
     return {{"type", Json::array({"object", "null"})},
             {"properties", std::move(properties)},
-            {"additionalProperties", std::move(other_keys)}};
+            {"additionalProperties", false}};
   }
 
   void add_pattern(const PatternDeclaration& pattern, const Json& variable) {
     const std::string params = "params-" + pattern.name;
-    const std::string selector = pattern.takes_vars ? "selector-" + pattern.name : params;
+    const std::string selector = "selector-" + pattern.name;
     const std::string claim = "claim-" + pattern.name;
-    definition(params) = settings(pattern, false);
-    if (pattern.takes_vars) definition(selector) = settings(pattern, variable);
+    Json selected = Json::object();
+    definition(params) = settings(pattern);
+    // A selector may have a value's name, which only the program can check.
+    definition(selector) = {{"type", Json::array({"object", "null"})},
+                            {"additionalProperties", pattern.takes_vars}};
+    for (const auto& setting : definition(params)["properties"].items())
+      selected[setting.key()] = Json::object();
+    definition(selector)["properties"] = std::move(selected);
     for (const char* key : {"faster", "slower", "than", "same", "as", "where", "minus"}) {
       definition(claim)["properties"][key] = refer(selector);
     }

@@ -25,31 +25,42 @@ Value value_from_json(const Json& json) {
   return json.is_string() ? Value(json.get<std::string>()) : Value(integer_from_json(json));
 }
 
-Json axes_to_json(const std::vector<Axis>& axes) {
+Json axes_to_json(const std::vector<Axis>& axes, const ValueNames& names = {}) {
   Json json = Json::object();
   for (const Axis& axis : axes) {
     Json values = Json::array();
-    for (const Value& value : axis.values) values.push_back(value_to_json(value));
+    for (const Value& value : axis.values) {
+      const std::string* name = name_of(names, axis.name, value);
+      (name != nullptr ? values.emplace_back()[*name] : values.emplace_back()) = value_to_json(value);
+    }
     json[axis.name] = values.size() == 1 ? std::move(values[0]) : std::move(values);
   }
   return json;
 }
 
-std::vector<Axis> axes_from_json(const Json& json) {
+std::vector<Axis> axes_from_json(const Json& json, ValueNames* names = nullptr) {
   require_stored(json.is_object(), "parameters are not an object");
   std::vector<Axis> axes;
   for (const auto& item : json.items()) {
     Axis& axis = axes.emplace_back(Axis{item.key(), {}});
-    // Iterating over a scalar gives the scalar.
-    for (const Json& value : item.value()) axis.values.push_back(value_from_json(value));
-    require_stored(!axis.values.empty() && !item.value().is_object(), "a parameter has no values");
+    for (const Json& value : item.value().is_array() ? item.value() : Json::array({item.value()})) {
+      const bool is_named = names != nullptr && value.is_object() && value.size() == 1;
+      axis.values.push_back(value_from_json(is_named ? value.front() : value));
+      if (is_named) (*names)[axis.name][axis.values.back()] = value.begin().key();
+    }
+    require_stored(!axis.values.empty(), "a parameter has no values");
   }
   return axes;
 }
 
-std::vector<Axis> optional_axes(const Json& json, const char* key) {
-  return json.contains(key) ? axes_from_json(json.at(key)) : std::vector<Axis>{};
+std::vector<Axis> optional_axes(const Json& json, const char* key, ValueNames* names = nullptr) {
+  return json.contains(key) ? axes_from_json(json.at(key), names) : std::vector<Axis>{};
 }
+
+constexpr std::array advice_keys{std::pair{"if_holds", &Claim::if_holds},
+                                 std::pair{"if_fails", &Claim::if_fails}};
+constexpr std::array advice_parts{std::pair{"answer", &Advice::answer}, std::pair{"why", &Advice::why},
+                                  std::pair{"do", &Advice::action}};
 
 Json claim_to_json(const Claim& claim) {
   const RelationKeys& keys = relation_keys.at(static_cast<std::size_t>(claim.relation));
@@ -64,6 +75,11 @@ Json claim_to_json(const Claim& claim) {
   json["metric"] = claim.metric == Metric::rate ? "rate" : "time";
   for (const Topic topic : claim.about)
     json["about"].push_back(topic_names.at(static_cast<std::size_t>(topic)));
+  for (const auto& [key, advice] : advice_keys) {
+    for (const auto& [part, text] : advice_parts) {
+      if (!(claim.*advice.*text).empty()) json[key][part] = claim.*advice.*text;
+    }
+  }
   json["x-settings"] = claim.settings;  // the prefix keeps it valid as an experiment file
   return json;
 }
@@ -84,6 +100,10 @@ Claim claim_from_json(const Json& json) {
   if (json.contains("x-settings")) claim.settings = integer_from_json(json.at("x-settings"));
   for (const Json& name : json.value("about", Json::array()))
     claim.about.push_back(topic_named(name.get<std::string>()));
+  for (const auto& [key, advice] : advice_keys) {
+    for (const auto& [part, text] : advice_parts)
+      claim.*advice.*text = json.value(key, Json::object()).value(part, std::string());
+  }
   require_stored(claim.by > 0, "a claim's factor is not positive");
   require_stored(claim.within || claim.relation != Relation::same, "a claim of sameness has no margin");
   const auto metric = json.at("metric").get<std::string>();
@@ -118,11 +138,12 @@ Json experiment_to_json(const Experiment& experiment) {
   Json json;
   json["name"] = experiment.name;
   if (!experiment.question.empty()) json["question"] = experiment.question;
+  if (!experiment.part_of.empty()) json["part_of"] = experiment.part_of;
   json["pattern"] = experiment.pattern;
   Json grids = Json::array();
   Json vars = Json::object();
   for (const Grid& grid : experiment.grids) {
-    Json params = axes_to_json(grid);
+    Json params = axes_to_json(grid, experiment.names);
     for (const std::string& name : experiment.vars) {
       vars[name] = std::move(params.at(name));
       params.erase(name);
@@ -153,15 +174,16 @@ Experiment experiment_from_json(const Json& json) {
   Experiment experiment;
   experiment.name = json.at("name").get<std::string>();
   experiment.question = json.value("question", std::string());
+  experiment.part_of = json.value("part_of", std::string());
   experiment.pattern = json.at("pattern").get<std::string>();
   const Json& params = json.at("params");
   if (params.is_array()) {
-    for (const Json& grid : params) experiment.grids.push_back(axes_from_json(grid));
+    for (const Json& grid : params) experiment.grids.push_back(axes_from_json(grid, &experiment.names));
   } else {
-    experiment.grids.push_back(axes_from_json(params));
+    experiment.grids.push_back(axes_from_json(params, &experiment.names));
   }
   for (const char* key : {"vars", "defines"}) {
-    for (const Axis& var : optional_axes(json, key)) {
+    for (const Axis& var : optional_axes(json, key, &experiment.names)) {
       experiment.vars.push_back(var.name);
       if (key == std::string_view("defines")) experiment.code.defines.push_back(var.name);
       for (Grid& grid : experiment.grids) grid.push_back(var);

@@ -9,6 +9,7 @@
 #include "core/typed_text.hpp"
 #include "experiment/fields.hpp"
 #include "experiment/kernel_pattern.hpp"
+#include "experiment/other_names.hpp"
 #include "experiment/pasted_text.hpp"
 #include "experiment/quantity.hpp"
 #include "experiment/reference.hpp"
@@ -21,6 +22,9 @@ Value parse_choice(const Parameter& parameter, std::string_view text) {
   for (const std::string& choice : parameter.choices) {
     if (lower_case(choice) == wanted) return choice;
   }
+  for (const std::string& choice : parameter.choices) {
+    if (is_other_name(wanted, choice)) return choice;
+  }
   const bool several = text.find(',') != std::string_view::npos;
   throw std::invalid_argument(
       fmt::format("unknown choice {}; {}", typed::quote(text),
@@ -30,7 +34,8 @@ Value parse_choice(const Parameter& parameter, std::string_view text) {
 Value parse_number(const Parameter& parameter, std::string_view text) {
   const std::string word = lower_case(text);
   if (word == "auto" && !parameter.auto_candidates.empty()) return word;
-  if (word == "full" && parameter.kind == ParameterKind::teams) return word;
+  if (parameter.kind == ParameterKind::teams && (word == "full" || is_other_name(word, "full")))
+    return std::string("full");
   const bool is_size = parameter.kind == ParameterKind::size;
   if (is_size) {
     if (const std::optional<RelativeSize> size = parse_relative_size(text)) return to_string(*size);
@@ -66,18 +71,26 @@ bool is_digits(std::string_view text) {
 
 class ValueList {
  public:
-  ValueList(const Parameter& parameter, Reading& reading) : parameter_(parameter), reading_(reading) {}
+  ValueList(const Parameter& parameter, ValueNames& names, Reading& reading)
+      : parameter_(parameter), names_(names), reading_(reading) {}
 
   void add(const Node& node) {
-    const auto is_list = [](const Node::Entry& item) { return item.value->is(Node::Kind::list); };
-    if (parameter_.kind == ParameterKind::words && node.is(Node::Kind::list) &&
-        std::none_of(node.entries.begin(), node.entries.end(), is_list)) {
+    const auto is_value = [&](const Node::Entry& item) {
+      return item.value->is(Node::Kind::list) || item.value->is(Node::Kind::mapping) || named(*item.value);
+    };
+    if (const Value* value = named(node)) {
+      reading_.values.take(1, node.position());
+      values_.push_back(*value);
+    } else if (parameter_.kind == ParameterKind::words && node.is(Node::Kind::list) &&
+               std::none_of(node.entries.begin(), node.entries.end(), is_value)) {
       add_words(node);
     } else if (node.is(Node::Kind::list)) {
       if (node.entries.empty()) reading_.error(node.position(), parameter_.name + ": the list is empty");
       for (const Node::Entry& item : node.entries) add(*item.value);
       const bool may_be_one = parameter_.kind == ParameterKind::text || could_be_one_block(node);
       may_be_one ? warn_of_numbers_as_texts(node) : warn_of_decimal_comma(node);
+    } else if (node.is(Node::Kind::mapping) && !is_range(node)) {
+      for (const Node::Entry& entry : node.entries) add_named(entry);
     } else if (node.is(Node::Kind::mapping)) {
       std::vector<Value> range = read_range(node, parameter_, reading_);
       values_.insert(values_.end(), std::make_move_iterator(range.begin()),
@@ -101,6 +114,46 @@ class ValueList {
   }
 
  private:
+  static bool is_range(const Node& mapping) {
+    return mapping.entries.empty() || std::ranges::any_of(std::array{"from", "to", "step", "times"},
+                                                          [&](const char* key) { return mapping.find(key); });
+  }
+
+  /// The value whose name the node is, if any.
+  const Value* named(const Node& node) const {
+    if (!node.is(Node::Kind::scalar) || !names_.contains(parameter_.name)) return nullptr;
+    for (const auto& [value, name] : names_.at(parameter_.name)) {
+      if (name == node.text) return &value;
+    }
+    return nullptr;
+  }
+
+  void add_named(const Node::Entry& entry) {
+    const std::string& name = entry.key->text;
+    const auto fault = [&](const std::string& cause) {
+      reading_.error(entry.key->position(), parameter_.name + ": " + typed::quote(name) + " " + cause);
+    };
+    const auto fits = [](char byte) {
+      return fits_a_name(byte) || byte == ' ' || byte == '-' || byte == '.';
+    };
+    if (name.empty() || std::ssize(name) > limits::name_bytes || !std::ranges::all_of(name, fits))
+      return fault("is no name for a value; use letters, digits, spaces, '.', '-' and _");
+    if (entry.value->is(Node::Kind::null))
+      return fault("has no value; write {name: value}, and put text with a comma in quotes");
+    const Index errors = reading_.error_count();
+    ValueNames none;
+    const std::vector<Value> values = read_values(*entry.value, parameter_, none, reading_);
+    if (reading_.error_count() != errors) return;
+    if (values.size() != 1) return fault("names several values; give each a name of its own");
+    if (const Value* earlier = named(*entry.key); earlier != nullptr && *earlier != values[0])
+      return fault("is the name of another value already");
+    std::map<Value, std::string>& known = names_[parameter_.name];
+    if (std::ssize(known) == most_names) refuse(entry.key->position(), "more than 1000 named values");
+    const std::string& given = known.try_emplace(values[0], name).first->second;
+    if (given != name) return fault("has the same value as " + typed::quote(given));
+    values_.push_back(values[0]);
+  }
+
   void add_words(const Node& list) {
     std::vector<std::string> words;
     for (const Node::Entry& item : list.entries) {
@@ -146,7 +199,10 @@ class ValueList {
                       " is read as two values; write a decimal as 1.5 and thousands as 1_000");
   }
 
+  static constexpr Index most_names = 1000;
+
   const Parameter& parameter_;
+  ValueNames& names_;
   Reading& reading_;
   std::vector<Value> values_;
 };
@@ -171,8 +227,9 @@ void check_number(const Parameter& parameter, Index number) {
   }
 }
 
-std::vector<Value> read_values(const Node& node, const Parameter& parameter, Reading& reading) {
-  ValueList list(parameter, reading);
+std::vector<Value> read_values(const Node& node, const Parameter& parameter, ValueNames& names,
+                               Reading& reading) {
+  ValueList list(parameter, names, reading);
   list.add(node);
   return std::move(list).distinct();
 }

@@ -5,6 +5,7 @@
 
 #include "experiment/declaration.hpp"
 #include "experiment/document.hpp"
+#include "experiment/experiment.hpp"
 
 namespace kapbench::input {
 
@@ -14,8 +15,10 @@ Value parse_value(const Parameter& parameter, std::string_view text);
 /// Throws std::invalid_argument unless the parameter takes the number.
 void check_number(const Parameter& parameter, Index number);
 
-/// A scalar, a range, or a list of those: in order, and each value once. Leaves out what is in error.
-std::vector<Value> read_values(const Node& node, const Parameter& parameter, Reading& reading);
+/// A scalar, a range, a mapping from names to values, or a list of those: in order, and each value once.
+/// Leaves out what is in error. New names are added to `names`, and those in it stand for their values.
+std::vector<Value> read_values(const Node& node, const Parameter& parameter, ValueNames& names,
+                               Reading& reading);
 
 /// {from, to, step} or {from, to, times}. Empty if it is in error.
 std::vector<Value> read_range(const Node& range, const Parameter& parameter, Reading& reading);

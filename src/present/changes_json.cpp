@@ -65,7 +65,7 @@ Json pair_to_json(const DeviceChanges& pair) {
   for (const AnswerChange& answer : pair.answers) {
     Json& entry = json["answers"].emplace_back();
     entry["experiment"] = answer.now->sheet->experiment->name;
-    entry["says"] = answer.now->claim().says;
+    entry["says"] = spoken(answer.now->claim().says, Language::cuda);
     entry["base"] = to_string(answer.base->verdict);
     entry["new"] = to_string(answer.now->verdict);
   }

@@ -138,7 +138,7 @@ void print_pair(Document& document, const Changes& changes, const DeviceChanges&
   print_edits(document, pair);
   if (!pair.answers.empty()) document.heading("Answers that changed", {});
   for (const AnswerChange& answer : pair.answers) {
-    document.item(verdict_tag(answer.now->verdict), {answer.now->claim().says});
+    document.item(verdict_tag(answer.now->verdict), {answer.now->says()});
     document.item({}, {fmt::format("in {}; in the base it {}", answer.now->sheet->experiment->name,
                                    answer.base->words()),
                        Tone::faint});

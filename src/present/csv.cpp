@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "results/judge/analysis.hpp"
-#include "results/judge/sentences.hpp"
+#include "results/judge/labels.hpp"
 #include "results/judge/wording.hpp"
 
 namespace kapbench {
@@ -174,16 +174,23 @@ struct ClaimRow {
 };
 
 ClaimRow claim_row(const Answer& answer, const Judgement& judgement) {
-  const Experiment& experiment = *answer.sheet->experiment;
-  return {answer.claim().says,
-          setting_label(experiment, judgement.setting),
+  // As a file spells it, so that rows of different devices match.
+  std::vector<std::string> setting;
+  for (const auto& [name, value] : judgement.setting) {
+    const Experiment& experiment = *answer.sheet->experiment;
+    const bool has_label =
+        std::holds_alternative<Index>(value) || name_of(experiment.names, name, value) != nullptr;
+    setting.push_back(name + " " + (has_label ? value_label(experiment, name, value) : to_string(value)));
+  }
+  return {spoken(answer.claim().says, Language::cuda),
+          join(setting),
           judgement.subject->name,
           judgement.reference->name,
           judgement.minus != nullptr ? judgement.minus->name : "",
           relation_keys.at(static_cast<std::size_t>(answer.claim().relation)).subject,
           judgement.bounded_ratio(),
           to_string(judgement.verdict),
-          describe_finding(experiment, answer.claim(), {&judgement}) + ".",
+          describe_finding(*answer.sheet, answer.claim(), {&judgement}) + ".",
           judgement.obstacle};
 }
 

@@ -37,10 +37,11 @@ Table fleet_table(const Fleet& fleet, const std::vector<const FleetCase*>& cases
 }
 
 void print_claim(Document& document, const FleetClaim& claim) {
-  document.item(verdict_tag(claim.verdict()), {claim.example->claim().says});
+  document.item(verdict_tag(claim.verdict()), {claim.example->says()});
   const bool needs_reason = claim.verdict() == Verdict::not_applicable;
-  document.item(
-      {}, {claim.words() + (needs_reason ? ": " + claim.example->findings.front().text : ""), Tone::faint});
+  document.item({}, {claim.words() + (needs_reason ? ": " : "; on one of them, ") +
+                         claim.example->findings.front().text,
+                     Tone::faint});
 }
 
 void print_experiment(Document& document, const Fleet& fleet, const Experiment& experiment, bool with_table) {
@@ -49,7 +50,7 @@ void print_experiment(Document& document, const Fleet& fleet, const Experiment& 
     if (shared.sheet->experiment == &experiment) cases.push_back(&shared);
   }
   if (cases.empty() || (!with_table && experiment.claims.empty())) return;
-  document.heading(experiment.name, experiment.question);
+  document.heading(experiment.name, spoken(experiment.question, cases.front()->sheet->language()));
   if (with_table) {
     document.table(fleet_table(fleet, cases));
     document.gap();
@@ -134,7 +135,7 @@ void print_fleet(Document& document, const Analysis& analysis, const Fleet& flee
                  const SummaryOptions& options) {
   document.title(fmt::format("Fleet of {}: {}", fleet.devices.size(), fleet.label));
   for (const Experiment& experiment : analysis.result.experiments) {
-    if (options.shows(experiment)) print_experiment(document, fleet, experiment, options.tables);
+    if (options.shows(experiment)) print_experiment(document, fleet, experiment, options.has_tables());
   }
   const auto is_ours = [&](const Outlier& outlier) { return outlier.fleet == &fleet; };
   const auto slow = std::count_if(analysis.outliers.begin(), analysis.outliers.end(), is_ours);
@@ -148,7 +149,7 @@ void print_fleet(Document& document, const Analysis& analysis, const Fleet& flee
     if (!is_ours(outlier)) continue;
     const std::string& identifier = analysis.result.devices[outlier.device].facts.identifier;
     document.item({"slow", Tone::bad}, {outlier.sentence});
-    document.item({}, {fmt::format("{}{}`kapbench show --device {}` has its tables", identifier,
+    document.item({}, {fmt::format("{}{}`kapbench show --device {} --tables` has its tables", identifier,
                                    identifier.empty() ? "" : "; ", outlier.device),
                        Tone::faint});
   }

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "core/typed_text.hpp"
 #include "results/judge/hardware_use.hpp"
+#include "results/judge/labels.hpp"
 #include "results/judge/wording.hpp"
 
 namespace kapbench {
@@ -27,7 +28,7 @@ struct Overview {
       if (row.result->status == Status::ok) cases.push_back(row.result);
     }
     for (const CaseResult* result : cases) {
-      has_ceilings |= result->ceiling_bytes_per_second > 0 && result->requested_bytes() > 0;
+      add_once(levels, result->level);
       has_passes |= result->ceiling_bytes_per_second > 0 && result->requested_bytes() == 0;
       for (const std::string& mark : result->marks) add_once(marks, mark);
       for (const auto& [name, value] : result->params) {
@@ -48,7 +49,7 @@ struct Overview {
   std::set<std::string> common_marks;
   Strings tuned;  ///< the parameters that are `auto` throughout
   Strings predicted_units;
-  bool has_ceilings = false;
+  Strings levels;
   bool has_passes = false;  ///< a case without a rate is set against one pass over its arrays
 };
 
@@ -78,18 +79,13 @@ std::string choices_cell(const CaseResult& result, const Overview& overview) {
 std::string prediction_cell(const CaseResult& result, const Overview& overview) {
   if (!result.prediction) return {};
   const access::Prediction& prediction = *result.prediction;
-  // Where units differ, the first letter tells them apart.
-  const std::string unit = overview.predicted_units.size() > 1 ? " " + prediction.unit.substr(0, 1) : "";
-  return fmt::format("{} ({}){}", prediction.transactions, prediction.ideal_transactions, unit);
+  const std::string unit = overview.predicted_units.size() > 1 ? " " + prediction.unit : "";
+  return fmt::format("{}{}, ideal {}", prediction.transactions, unit, prediction.ideal_transactions);
 }
 
-std::string ceiling_cell(const CaseResult& result, const Overview& overview) {
-  if (!overview.has_ceilings) return {};
-  const double ceiling = result.ceiling_bytes_per_second;
-  return fmt::format(
-      "{:>5} {}",
-      ceiling > 0 && result.requested_bytes() > 0 ? format_percent(result.bytes_per_second() / ceiling) : "",
-      result.level);
+std::string ceiling_cell(const CaseResult& result, const Sheet& sheet) {
+  if (result.ceiling_bytes_per_second <= 0 || result.requested_bytes() == 0) return {};
+  return format_percent(result.bytes_per_second() / sheet.highest_ceiling->ceiling_bytes_per_second);
 }
 
 Text speedup_cell(const Sheet::Row& row) {
@@ -100,18 +96,20 @@ Text speedup_cell(const Sheet::Row& row) {
 
 Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
   Table table = table_of_settings(sheet);
-  table.columns.insert(table.columns.end(), {{"time", true},
-                                             {"GB/s", true},
-                                             {"per load", true},
-                                             {"beside GB/s", true},
-                                             {"spread", true},
-                                             {"speedup", true},
-                                             {"of ceiling"},
-                                             {"one pass", true},
-                                             {"level"},
-                                             {"predicted", true},
-                                             {"auto"},
-                                             {"marks"}});
+  table.columns.insert(
+      table.columns.end(),
+      {{"time", true},
+       {"GB/s", true},
+       {"per load", true},
+       {"beside GB/s", true},
+       {"spread", true},
+       {"speedup", true},
+       {"of ceiling", true},
+       {"one pass", true},
+       {"level"},
+       {overview.predicted_units.size() == 1 ? overview.predicted_units[0] : "predicted", true},
+       {"auto"},
+       {"marks"}});
   const auto is_compared = [](const Sheet::Row& row) {
     return row.baseline != nullptr && row.baseline != row.result;
   };
@@ -140,9 +138,11 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
          {result.samples_seconds.size() > 1 ? format_percent(result.median_seconds.spread()) : "",
           Tone::faint},
          has_speedups ? speedup_cell(row) : Text{},
-         {ceiling_cell(result, overview)},
+         {ceiling_cell(result, sheet)},
          {!has_rate && result.ceiling_bytes_per_second > 0 ? format_seconds(result.one_pass_seconds()) : ""},
-         {overview.has_ceilings ? "" : result.level},
+         {overview.levels.size() == 1 && sheet.highest_ceiling != nullptr
+              ? ""
+              : level_label(result.level, sheet.language())},
          {prediction_cell(result, overview)},
          {layout == Detail::without_choices ? "" : choices_cell(result, overview)},
          {marks_cell(result, overview, layout), Tone::faint}});
@@ -177,10 +177,10 @@ std::string fixed_parameters(const Sheet& sheet) {
     const Use& use = uses.at(name);
     const bool is_swept = std::find(sheet.swept.begin(), sheet.swept.end(), name) != sheet.swept.end();
     if (is_swept || !use.asked_alike || (name == "cache" && use.first->params.is(name, "warm"))) continue;
-    const std::string label = use.resolved_alike
-                                  ? case_label(*sheet.experiment, name, *use.first)
-                                  : value_label(*sheet.experiment, name, *use.first->params.find(name));
-    if (!label.empty()) parts.push_back(name + " " + typed::abbreviate(label, longest_text));
+    const std::string label = use.resolved_alike ? case_label(sheet, name, *use.first)
+                                                 : value_label(sheet, name, *use.first->params.find(name));
+    if (!label.empty())
+      parts.push_back(parameter_label(sheet, name) + " " + typed::abbreviate(label, longest_text));
   }
   return sheet.experiment->pattern + (parts.empty() ? "" : " with " + join(parts));
 }
@@ -208,10 +208,15 @@ void add_case_notes(const Overview& overview, Strings& notes) {
   }
 }
 
-Strings footnotes(const Overview& overview, Detail layout) {
+Strings footnotes(const Sheet& sheet, const Overview& overview, Detail layout) {
   Strings notes;
+  if (const CaseResult* highest = sheet.highest_ceiling) {
+    notes.push_back(fmt::format("ceiling: {}, the most that {} gave in this run",
+                                format_rate(highest->ceiling_bytes_per_second),
+                                level_label(highest->level, sheet.language())));
+  }
   if (!overview.predicted_units.empty()) {
-    notes.push_back(fmt::format("predicted: {} for one request (and the ideal), by rules, not measured",
+    notes.push_back(fmt::format("{}: for one request, predicted by the architecture's rules and not measured",
                                 listed(overview.predicted_units, "or")));
   }
   if (overview.has_passes)
@@ -273,7 +278,7 @@ bool print_matrix(Terminal& terminal, const Sheet& sheet, const Overview& overvi
 
 Table table_of_settings(const Sheet& sheet) {
   Table table;
-  for (const std::string& name : sheet.swept) table.columns.push_back({name});
+  for (const std::string& name : sheet.swept) table.columns.push_back({parameter_label(sheet, name)});
   return table;
 }
 
@@ -293,7 +298,8 @@ void print_sheet_table(Terminal& terminal, const Sheet& sheet) {
     const Table table = make_table(sheet, overview, layout);
     if (layout != Detail::without_choices && !terminal.fits(table)) continue;
     terminal.table(table);
-    for (const std::string& note : footnotes(overview, layout)) terminal.paragraph({note, Tone::faint});
+    for (const std::string& note : footnotes(sheet, overview, layout))
+      terminal.paragraph({note, Tone::faint});
     break;
   }
   for (const auto cells_of : {resource_cells, counter_cells}) print_further_table(terminal, sheet, cells_of);

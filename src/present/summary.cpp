@@ -4,18 +4,21 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "core/text.hpp"
 #include "present/fleet_summary.hpp"
 #include "present/sheet_table.hpp"
+#include "present/totals.hpp"
 #include "results/judge/analysis.hpp"
-#include "results/judge/sentences.hpp"
+#include "results/judge/labels.hpp"
+#include "results/judge/questions.hpp"
 #include "results/judge/wording.hpp"
 
 namespace kapbench {
 namespace {
 
-void print_device_heading(Document& document, const Analysis& analysis, std::size_t device) {
+void print_device_heading(Document& document, const Analysis& analysis, std::size_t device, bool in_full) {
   const Result& result = analysis.result;
   std::vector<std::string> hosts;
   std::vector<std::string> warnings;
@@ -35,7 +38,7 @@ void print_device_heading(Document& document, const Analysis& analysis, std::siz
   facts.insert(facts.end(),
                {first.build.compiler, "Kokkos " + first.build.kokkos, "timed by " + first.facts.timer});
   document.title(analysis.devices.labels[device]);
-  document.paragraph({join(facts), Tone::faint});
+  if (in_full) document.paragraph({join(facts), Tone::faint});
   for (const std::string& warning : warnings) document.item({"warning", Tone::unsure}, {warning});
 }
 
@@ -46,13 +49,12 @@ std::string finding_line(const Finding& finding) {
 }
 
 void print_answer(Document& document, const Answer& answer, bool every_setting) {
-  const Experiment& experiment = *answer.sheet->experiment;
-  document.item(verdict_tag(answer.verdict), {answer.claim().says, Tone::strong});
+  document.item(verdict_tag(answer.verdict), {answer.says(), Tone::strong});
   if (every_setting && answer.judgements.size() > 1) {
     for (const Judgement& judgement : answer.judgements) {
       document.item({}, {fmt::format("{} with {}: {}", in_words(judgement.verdict),
-                                     setting_label(experiment, judgement.setting),
-                                     describe_finding(experiment, answer.claim(), {&judgement}))});
+                                     setting_label(*answer.sheet, judgement.setting),
+                                     describe_finding(*answer.sheet, answer.claim(), {&judgement}))});
     }
     return;
   }
@@ -105,124 +107,83 @@ void print_ceilings(Document& document, std::vector<CeilingRecord> ceilings) {
   document.table(table);
 }
 
-/// After several screens of tables, the last screen has all the answers.
-void print_recap(Document& document, const Analysis& analysis, const std::vector<const Sheet*>& sheets) {
-  constexpr std::ptrdiff_t fewest_experiments = 3;
-  const auto has_claims = [](const Sheet* sheet) { return !sheet->experiment->claims.empty(); };
-  if (std::count_if(sheets.begin(), sheets.end(), has_claims) < fewest_experiments) return;
-  document.heading("The answers in short", {});
-  for (const Sheet* sheet : sheets) {
-    if (!has_claims(sheet)) continue;
-    document.gap();
-    const Experiment& experiment = *sheet->experiment;
-    document.paragraph({experiment.question.empty() ? experiment.name : experiment.question, Tone::strong});
-    for (const Answer& answer : analysis.answers_of(*sheet)) {
-      document.item(verdict_tag(answer.verdict), {answer.claim().says});
-      if (answer.findings.size() > 1) {
-        document.item({}, {answer.words(), Tone::faint});
-      } else if (answer.verdict == Verdict::not_applicable) {
-        document.item({}, {finding_line(answer.findings.front()), Tone::faint});
-      }
-    }
+void print_question(Terminal& terminal, const Question& question) {
+  terminal.heading(question.asked, {});
+  for (const Statement& statement : question.statements)
+    terminal.hanging(question.statements.size() > 1 ? "- " : "", {statement.text});
+  if (!question.reasons.empty()) terminal.hanging("Why: ", {join(question.reasons, " ")});
+  if (!question.actions.empty()) terminal.hanging("Do:  ", {join(question.actions, " ")});
+}
+
+/// A claim whose verdict the answers have given in so many words is not repeated.
+void print_sheet(Terminal& terminal, const Analysis& analysis, const Sheet& sheet,
+                 const SummaryOptions& options) {
+  const Experiment& experiment = *sheet.experiment;
+  if (!options.has_tables() && experiment.claims.empty()) return;
+  terminal.heading(experiment.name, spoken(experiment.question, sheet.language()));
+  if (options.has_tables()) print_sheet_table(terminal, sheet);
+  terminal.gap();
+  for (const Answer& answer : analysis.answers_of(sheet)) {
+    if (options.every_setting || has_advice(answer.claim()) || !experiment.part_of.empty())
+      print_answer(terminal, answer, options.every_setting);
   }
 }
 
-void print_device(Terminal& terminal, const Analysis& analysis, std::size_t device,
-                  const SummaryOptions& options) {
+/// Gives the number of claims that the answers leave out.
+std::size_t print_device(Terminal& terminal, const Analysis& analysis, std::size_t device,
+                         const SummaryOptions& options) {
   std::vector<const Sheet*> sheets;
   for (const Sheet& sheet : analysis.sheets_of(device)) {
     if (options.shows(*sheet.experiment)) sheets.push_back(&sheet);
   }
-  if (sheets.empty()) return;
-  print_device_heading(terminal, analysis, device);
-  for (const Sheet* sheet : sheets) {
-    if (!options.tables && sheet->experiment->claims.empty()) continue;
-    terminal.heading(sheet->experiment->name, sheet->experiment->question);
-    if (options.tables) {
-      print_sheet_table(terminal, *sheet);
-      terminal.gap();
-    }
-    for (const Answer& answer : analysis.answers_of(*sheet))
-      print_answer(terminal, answer, options.every_setting);
+  if (sheets.empty()) return 0;
+  const bool is_whole = options.experiments.empty();
+  print_device_heading(terminal, analysis, device, options.has_tables());
+  std::size_t other_claims = 0;
+  for (const Question& question : questions_of(analysis, sheets, !is_whole)) {
+    print_question(terminal, question);
+    other_claims += question.other_claims;
   }
   const auto hierarchy = analysis.hierarchies.find(device);
-  if (hierarchy != analysis.hierarchies.end() && options.experiments.empty())
-    print_hierarchy(terminal, hierarchy->second);
-  if (options.tables && options.experiments.empty())
-    print_ceilings(terminal, analysis.result.devices[device].ceilings);
-  if (options.tables) print_recap(terminal, analysis, sheets);
+  if (hierarchy != analysis.hierarchies.end() && is_whole) print_hierarchy(terminal, hierarchy->second);
+  if (!options.has_tables() && !options.every_setting) return other_claims;
+  for (const Sheet* sheet : sheets) print_sheet(terminal, analysis, *sheet, options);
+  if (options.has_tables() && is_whole) print_ceilings(terminal, analysis.result.devices[device].ceilings);
+  return 0;
 }
 
-/// One line for each device that has any of these cases.
-void print_cases_by_device(Document& document, const Analysis& analysis, const Text& tag,
-                           const std::string& remark,
-                           const std::map<std::size_t, std::vector<std::string>>& names) {
-  constexpr std::size_t most_devices = 50;
-  const bool several = analysis.devices.distinct().size() > 1;
-  std::size_t shown = 0;
-  for (const auto& [device, cases] : names) {
-    if (++shown > most_devices)
-      return document.item({}, {"and on " + counted(names.size() - most_devices, "more device")});
-    document.item(tag, {fmt::format("{}{}{}: {}", counted(cases.size(), "case"),
-                                    several ? " on " + analysis.devices.labels[device] : "", remark,
-                                    listed(cases, "and", 4))});
+void print_parts(std::ostream& out, const Analysis& analysis, const TerminalStyle& style,
+                 const SummaryOptions& options) {
+  Terminal terminal(out, style);
+  std::vector<std::size_t> devices = options.devices;
+  std::set<std::size_t> in_fleets;
+  for (const Fleet& fleet : analysis.fleets) in_fleets.insert(fleet.devices.begin(), fleet.devices.end());
+  for (const std::size_t device : analysis.devices.distinct()) {
+    if (options.devices.empty() && !in_fleets.contains(device)) devices.push_back(device);
   }
+  std::size_t other_claims = 0;
+  for (const std::size_t device : devices) other_claims += print_device(terminal, analysis, device, options);
+  for (const Fleet& fleet : analysis.fleets) {
+    if (options.devices.empty()) print_fleet(terminal, analysis, fleet, options);
+  }
+  print_in_step(terminal, analysis, options);
+  print_totals(terminal, analysis, !options.has_tables());
+  if (options.has_tables()) return;
+  const std::string claims = other_claims > 0 ? " and " + counted(other_claims, "more claim") : "";
+  terminal.paragraph({"`kapbench show RESULT.json --tables` has the tables" + claims + ".", Tone::faint});
 }
 
-void print_totals(Document& document, const Analysis& analysis) {
-  const Result& result = analysis.result;
-  std::map<Status, std::size_t> counts;
-  std::map<std::size_t, std::vector<std::string>> failed;
-  std::size_t unfinished = 0;
-  std::size_t unverified = 0;
-  for (const CaseResult& measured : result.cases) {
-    if (has_mark(measured, "unfinished")) {
-      ++unfinished;
-      continue;
-    }
-    ++(has_mark(measured, "unverified") ? unverified : counts[measured.status]);
-    if (measured.status == Status::failed)
-      failed[analysis.devices.counts_as[measured.device]].push_back(measured.name);
+bool tables_fit(const Analysis& analysis, const TerminalStyle& style, const SummaryOptions& options) {
+  std::ptrdiff_t rows = 0;
+  for (const Sheet& sheet : analysis.sheets) {
+    const bool is_shown =
+        options.devices.empty() ? analysis.fleets.empty() : options.devices[0] == sheet.device;
+    if (is_shown && options.shows(*sheet.experiment)) rows += std::ssize(sheet.rows);
   }
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [status, count] : counts) {
-    parts.push_back(
-        fmt::format("{} {}", count, status == Status::ok ? "measured and verified" : to_string(status)));
-  }
-  if (unverified > 0) parts.push_back(fmt::format("{} measured but unverified", unverified));
-  if (unfinished > 0) parts.push_back(fmt::format("{} unfinished", unfinished));
-  document.heading(counted(result.cases.size(), "case"), join(parts));
-  print_cases_by_device(document, analysis, {"failed", Tone::bad}, {}, failed);
-  if (result.shard.count > 1) {
-    document.item({"shard", Tone::unsure},
-                  {fmt::format("This is shard {} of {}. `kapbench merge` joins it with the others.",
-                               result.shard.index, result.shard.count)});
-  }
-  for (const MissingShards& missing : analysis.missing) {
-    document.item(
-        {"missing", Tone::bad},
-        {fmt::format("shard{} {} of {} on {}{}", missing.shards.size() > 1 ? "s" : "",
-                     listed_ranges(missing.shards), missing.count, analysis.devices.labels[missing.device],
-                     missing.filter.empty() ? "" : ", with --filter " + missing.filter)});
-  }
-  if (result.runs.empty() && !result.pending.empty()) {
-    document.item({"partial", Tone::bad}, {counted(result.pending.size(), "case") +
-                                           (unfinished > 0 ? " did not finish: " : " did not run: ") +
-                                           listed(result.pending, "and", 4)});
-  }
-  std::map<std::size_t, std::vector<std::string>> pending;
-  for (const RunRecord& run : result.runs) {
-    if (run.devices.empty()) continue;
-    for (const std::string& name : run.pending)
-      pending[analysis.devices.counts_as[run.devices.front()]].push_back(name);
-  }
-  print_cases_by_device(document, analysis, {"partial", Tone::bad}, " did not run", pending);
-  std::map<std::size_t, std::vector<std::string>> doubled;
-  for (const DoubledCase& twice : result.doubled)
-    doubled[analysis.devices.counts_as[twice.device]].push_back(twice.name);
-  print_cases_by_device(document, analysis, {"doubled", Tone::unsure},
-                        " came more than once, and the best measurement counts", doubled);
+  if (rows > style.rows) return false;
+  std::ostringstream all;
+  print_parts(all, analysis, style, options);
+  return std::ranges::count(all.str(), '\n') <= style.rows;
 }
 
 }  // namespace
@@ -233,23 +194,10 @@ bool SummaryOptions::shows(const Experiment& experiment) const {
 }
 
 void print_summary(std::ostream& out, const Analysis& analysis, const TerminalStyle& style,
-                   const SummaryOptions& options) {
-  Terminal terminal(out, style);
-  for (const std::size_t device : options.devices) print_device(terminal, analysis, device, options);
-  if (options.devices.empty()) {
-    std::set<std::size_t> in_fleets;
-    for (const Fleet& fleet : analysis.fleets) in_fleets.insert(fleet.devices.begin(), fleet.devices.end());
-    for (const std::size_t device : analysis.devices.distinct()) {
-      if (!in_fleets.contains(device)) print_device(terminal, analysis, device, options);
-    }
-    for (const Fleet& fleet : analysis.fleets) print_fleet(terminal, analysis, fleet, options);
-  }
-  print_in_step(terminal, analysis, options);
-  print_totals(terminal, analysis);
-}
-
-void print_summary(std::ostream& out, const Result& result, const TerminalStyle& style) {
-  print_summary(out, Analysis(result), style);
+                   SummaryOptions options) {
+  if (options.tables == SummaryOptions::Tables::if_they_fit && !tables_fit(analysis, style, options))
+    options.tables = SummaryOptions::Tables::never;
+  print_parts(out, analysis, style, options);
 }
 
 }  // namespace kapbench

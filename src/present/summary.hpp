@@ -12,7 +12,9 @@ namespace kapbench {
 struct Analysis;
 
 struct SummaryOptions {
-  bool tables = true;
+  enum class Tables { never, if_they_fit, always };
+
+  Tables tables = Tables::if_they_fit;
   bool every_setting = false;  ///< a line for each judgement of a claim
   /// If any, only these, and each in full though it is a member of a fleet.
   std::vector<std::size_t> devices = {};
@@ -20,11 +22,11 @@ struct SummaryOptions {
   std::vector<std::string> experiments = {};
 
   bool shows(const Experiment& experiment) const;
+  bool has_tables() const { return tables != Tables::never; }
 };
 
-/// For each device and experiment, the table and the verdicts. A fleet is shown as one device.
-void print_summary(std::ostream& out, const Result& result, const TerminalStyle& style);
+/// For each device the answers, and then the tables. A fleet is shown as one device.
 void print_summary(std::ostream& out, const Analysis& analysis, const TerminalStyle& style,
-                   const SummaryOptions& options = {});
+                   SummaryOptions options = {});
 
 }  // namespace kapbench

@@ -101,7 +101,8 @@ TerminalStyle terminal_style(int descriptor) {
   };
   winsize size{};
   const bool has_size = ::ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return {variable("NO_COLOR").empty() && variable("TERM") != "dumb", has_size ? size.ws_col : 80};
+  return {variable("NO_COLOR").empty() && variable("TERM") != "dumb", has_size ? size.ws_col : 80,
+          has_size && size.ws_row > 0 ? size.ws_row : 24};
 }
 
 Terminal::Terminal(std::ostream& out, const TerminalStyle& style)
@@ -157,6 +158,11 @@ void Terminal::item(const Text& tag, const Text& text) {
   const std::size_t padding = std::max(width, tag_width) - width + gutter;
   write_wrapped(spaces(indent) + painted(shown, tag.tone) + spaces(padding), indent + width + padding,
                 indent + tag_width + gutter, text);
+}
+
+void Terminal::hanging(const std::string& lead, const Text& text) {
+  const std::size_t margin = indent + lead.size();
+  write_wrapped(spaces(indent) + painted(lead, Tone::faint), margin, margin, text);
 }
 
 bool Terminal::fits(const Table& table) const { return Layout(table, SIZE_MAX).width() <= width_; }

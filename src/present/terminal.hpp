@@ -9,6 +9,7 @@ namespace kapbench {
 struct TerminalStyle {
   bool colour = false;
   int columns = 0;  ///< 0 for a file or pipe
+  int rows = 50;
 };
 
 /// For a file descriptor: colour only on a terminal, and never with NO_COLOR set.
@@ -23,6 +24,8 @@ class Terminal : public Document {
   void heading(const std::string& name, const std::string& subject) override;
   void paragraph(const Text& text) override;
   void item(const Text& tag, const Text& text) override;
+  /// A paragraph that starts with `lead`, whose later lines are indented.
+  void hanging(const std::string& lead, const Text& text);
   void table(const Table& table) override;
   void gap() override { wants_gap_ = has_written_; }
 

@@ -35,7 +35,7 @@ void add_experiment(Plan& plan, Experiment experiment, const Catalog& catalog, c
   const std::vector<std::string> swept = swept_parameters(experiment);
   std::vector<std::string> names;
   names.reserve(params.size());
-  for (const Params& each : params) names.push_back(case_name(experiment.name, swept, each));
+  for (const Params& each : params) names.push_back(case_name(experiment, swept, each));
   const std::vector<bool> selected = filter_names(names, filter);
 
   const std::size_t first = plan.cases.size();

@@ -44,6 +44,12 @@ experiments:
   - pattern: records
     params: {layout: [array_of_structs, struct_of_arrays], fields: [8, 11], fields_read: [1, 2, 4, 8], size: 400 KB,
              team_size: [33, 256]}
+  - name: updated-records
+    pattern: records
+    params:
+      - {layout: &layouts [array_of_structs, struct_of_arrays], fields: 7, fields_read: [3, 7], fields_written: [0, 5],
+         size: 400 KB, team_size: [33, 256]}
+      - {layout: *layouts, fields: 7, fields_read: 0, fields_written: 2, size: 400 KB}
   - name: short-records
     pattern: records
     params: {fields: 4, fields_read: [1, 2, 4], size: 400 KB, team_size: [33, 256]}

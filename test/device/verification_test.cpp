@@ -62,7 +62,7 @@ TEST_P(OnEachBackend, NoPatternVerifiesWithoutItsLaunch) {
       }
       idle->allocate();
       idle->reset();
-      EXPECT_NE(idle->verify().error, "") << case_name(experiment.name, swept_parameters(experiment), params);
+      EXPECT_NE(idle->verify().error, "") << case_name(experiment, swept_parameters(experiment), params);
     }
   }
 }

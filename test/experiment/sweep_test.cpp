@@ -45,7 +45,7 @@ TEST_F(Sweep, AConditionalParameterIsOnlyInItsCases) {
 TEST_F(Sweep, NamesHaveOnlyWhatIsSwept) {
   const Experiment read = experiment(one("name: s, pattern: stream, params: {op: [read, copy], size: 8}"));
   const Params last = expand_cases(read, sample_catalog().front()).back();
-  EXPECT_EQ(case_name(read.name, swept_parameters(read), last), "s/op:copy");
+  EXPECT_EQ(case_name(read, swept_parameters(read), last), "s/op:copy");
 }
 
 TEST_F(Sweep, RangesAddOrMultiply) {

@@ -7,6 +7,7 @@
 #include "batch/resume.hpp"
 #include "fuzz/fuzzer.hpp"
 #include "present/summary.hpp"
+#include "results/judge/analysis.hpp"
 
 namespace kapbench::fuzz {
 namespace {
@@ -72,7 +73,7 @@ void test(std::string_view input) {
         "what was read can be saved and read");
   resume_obstacles(result, result);
   std::ostringstream tables;
-  print_summary(tables, result, {});
+  print_summary(tables, Analysis(result), {}, {.tables = SummaryOptions::Tables::always});
 }
 
 }  // namespace kapbench::fuzz

@@ -30,7 +30,7 @@ inline void check_loading(const std::string& name, std::string_view bytes,
     const std::vector<std::string> swept = swept_parameters(experiment);
     const std::vector<Params> cases = expand_cases(experiment, find_pattern(catalog, experiment.pattern));
     std::set<std::string> names;
-    for (const Params& params : cases) names.insert(case_name(experiment.name, swept, params));
+    for (const Params& params : cases) names.insert(case_name(experiment, swept, params));
     check(!cases.empty() && names.size() == cases.size(), "every case has a name of its own");
     for (const Claim& claim : experiment.claims)
       check(!pair_cases(claim, swept, cases).empty(), "a claim compares cases");

@@ -42,9 +42,42 @@ std::string words_of(const std::string& text) {
 TEST(Summary, HasTheQuestionTheTableAndOneFindingForAllSettings) {
   const std::string text = words_of(made_up::summary(rich_result()));
   EXPECT_TRUE(has(text, "x: Do chunks win? p with steps 256"));
-  EXPECT_TRUE(has(text, "chunked 4 full (8448) 1.00 us 1000 0.2% 4.00x 50% L2 32 (4)"));
-  EXPECT_TRUE(has(text, "predicted: sectors for one request (and the ideal), by rules, not measured"));
-  EXPECT_TRUE(has(text, "holds so they say chunked is 4.00 times as fast as plain (4 settings)"));
+  EXPECT_TRUE(has(text, "chunked 4 full GPU (8448) 1.00 us 1000 0.2% 4.00x 50% 32, ideal 4"));
+  EXPECT_TRUE(has(text, "sectors: for one request, predicted by the architecture's rules and not measured"));
+  EXPECT_TRUE(has(
+      text, "Do chunks win? chunked is 4.00 times as fast as plain (4 settings). So \"so they say\" holds."));
+}
+
+TEST(Summary, ATablesSharesAreAllOfItsHighestCeiling) {
+  Result result = made_up::result({1e-6, 1e-6 / 17});
+  result.cases[0].level = "L2";
+  result.cases[0].ceiling_bytes_per_second = 1.25e12;
+  result.cases[1].level = "scratch";
+  result.cases[1].ceiling_bytes_per_second = 34e12;
+  const std::string text = words_of(made_up::summary(result));
+  EXPECT_TRUE(has(text, "base 2.9% L2"));
+  EXPECT_TRUE(has(text, "50% shared memory ceiling: 34000 GB/s, the most that shared memory gave"));
+}
+
+TEST(Summary, TablesComeUnaskedOnlyIfTheyFitTheScreen) {
+  const Result result = rich_result();
+  const auto shown = [&](int rows) {
+    std::ostringstream out;
+    print_summary(out, Analysis(result), {.rows = rows});
+    return out.str();
+  };
+  EXPECT_TRUE(has(shown(50), "speedup"));
+  EXPECT_FALSE(has(shown(15), "speedup"));
+  EXPECT_TRUE(has(shown(15), "--tables"));
+  EXPECT_TRUE(has(shown(15), "4.00 times as fast"));
+}
+
+TEST(Summary, WithoutTablesAFailedCaseStillHasItsReason) {
+  Result result = made_up::result({1e-3, 2e-3});
+  made_up::fail(result.cases[1]);
+  std::ostringstream out;
+  print_summary(out, Analysis(result), {}, {.tables = SummaryOptions::Tables::never});
+  EXPECT_TRUE(has(out.str(), "x/n:1: element 7 is wrong"));
 }
 
 TEST(Summary, FoldsHeadingsAndShortensMarksToFit) {
@@ -62,7 +95,7 @@ TEST(Summary, ColoursOnlyWhenAskedAndShowsUsersTextAsText) {
   const std::string text = made_up::summary(result);
   EXPECT_EQ(text.find_first_of("\x1b\a"), std::string::npos);
   EXPECT_TRUE(has(text, "\\x1b[2J?"));
-  EXPECT_TRUE(has(made_up::summary(result, {true, 100}), "\x1b[1;32mholds\x1b[0m"));
+  EXPECT_TRUE(has(made_up::summary(result, {true, 100}), "\x1b[1m\\x1b[2J?\x1b[0m"));
 }
 
 TEST(Summary, AlignsWideCharacters) {

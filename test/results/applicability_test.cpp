@@ -91,11 +91,10 @@ TEST(Applicability, SettingsThatDoNotApplyAreLeftAside) {
 
 TEST(Applicability, TheTerminalAndCsvGiveTheReason) {
   const Result result = contest("bank_conflicts", {"stride", {1, 32}}, cpu);
-  EXPECT_TRUE(has(made_up::summary(result),
-                  "n/a        so they say\n             not applicable: a CPU has no scratch banks"));
+  EXPECT_TRUE(has(made_up::summary(result), "Not applicable: a CPU has no shared memory with banks"));
   std::ostringstream csv;
   write_csv(csv, {{"a.json", result}}, CsvRows::claims);
-  EXPECT_TRUE(has(csv.str(), "not_applicable,a CPU has no scratch banks"));
+  EXPECT_TRUE(has(csv.str(), "not_applicable,a CPU has no shared memory with banks"));
 }
 
 TEST(Applicability, OfTheFiveQuestionsOnStoredResults) {

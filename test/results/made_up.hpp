@@ -63,7 +63,7 @@ inline Result result(const Experiment& asked, const std::function<double(const P
   made.experiments = {asked};
   for (const Params& params : expand_cases(asked, {"p", ""})) {
     CaseResult& measured = made.cases.emplace_back();
-    measured.name = case_name(asked.name, swept_parameters(asked), params);
+    measured.name = case_name(asked, swept_parameters(asked), params);
     measured.experiment = asked.name;
     measured.pattern = asked.pattern;
     measured.backend = "cuda";
@@ -91,7 +91,7 @@ inline void fail(CaseResult& measured, Status status = Status::failed) {
 
 inline std::string summary(const Result& measured, const TerminalStyle& style = {}) {
   std::ostringstream out;
-  print_summary(out, measured, style);
+  print_summary(out, Analysis(measured), style, {.tables = SummaryOptions::Tables::always});
   return out.str();
 }
 

@@ -285,13 +285,13 @@ TEST(Answers, TwoSettingsThatDifferGetANumberEach) {
                         return params.is("layout", "chunked") ? 1 : params.is("teams", "full") ? 1.2 : 3;
                       });
   EXPECT_EQ(sentence_of(result),
-            "chunked is 3.00 times as fast as plain at teams 1, and 20% faster at teams full.");
+            "chunked is 3.00 times as fast as plain with one block, and 20% faster with a full GPU.");
 }
 
 TEST(Answers, NameOnlyTheParametersThatDecide) {
   EXPECT_EQ(words_when_chunks_win([](const Params&) { return true; }), "holds");
   EXPECT_EQ(words_when_chunks_win([](const Params& params) { return !params.is("teams", "full"); }),
-            "holds with teams 1, fails with teams full");
+            "holds with one block, fails with a full GPU");
   EXPECT_EQ(words_when_chunks_win([](const Params& params) { return params.number("stride") < 8; }),
             "holds with stride 1 to 4, fails with stride 8");
   EXPECT_EQ(words_when_chunks_win([](const Params& params) { return params.number("stride") != 2; }),
@@ -299,7 +299,7 @@ TEST(Answers, NameOnlyTheParametersThatDecide) {
   EXPECT_EQ(words_when_chunks_win([](const Params& params) {
               return params.is("teams", "full") && params.number("stride") == 8;
             }),
-            "holds with teams full and stride 8; fails with teams 1, or with stride 1 to 4");
+            "holds with a full GPU and stride 8; fails with one block, or with stride 1 to 4");
 }
 
 TEST(Answers, AClaimDoesNotHoldWhileSomeOfItsSettingsAreMissing) {

@@ -69,7 +69,7 @@ const std::map<std::string, Rule> rules{
     {"occupancy", all_loads},
     {"overlap", all_loads},
     {"pointer_chase", first_buffer},
-    {"records", all_loads},
+    {"records", first_buffer},
     {"scratch_select",
      [](const Trace& trace, const Params& params) {
        const bool loads_both = params.is("form", "blend") || params.number("stride") == 1;

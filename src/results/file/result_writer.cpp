@@ -5,12 +5,13 @@
 
 #include "core/files.hpp"
 #include "results/file/google_benchmark.hpp"
+#include "results/file/overview_json.hpp"
 #include "results/file/result_file.hpp"
 #include "results/file/result_json.hpp"
 #include "results/file/shown.hpp"
 #include "results/judge/analysis.hpp"
 #include "results/judge/hardware_use.hpp"
-#include "results/judge/sentences.hpp"
+#include "results/judge/labels.hpp"
 
 namespace kapbench {
 namespace {
@@ -95,7 +96,14 @@ Json row_to_json(const Sheet& sheet, const Sheet::Row& row) {
     json["baseline"] = row.baseline->name;
     put_estimate(json, "speedup", "speedup_interval", row.speedup);
   }
+  const CaseResult* highest = sheet.highest_ceiling;
+  if (highest != nullptr && json.contains("share_of_ceiling") &&
+      highest->ceiling_bytes_per_second != row.result->ceiling_bytes_per_second) {
+    json["share_of_highest_ceiling"] = row.result->bytes_per_second() / highest->ceiling_bytes_per_second;
+  }
   add_shown(json);
+  if (const std::string level = level_label(row.result->level, sheet.language()); level != row.result->level)
+    json["shown"]["level"] = level;
   for (const auto cells_of : {resource_cells, counter_cells}) {
     for (const auto& [title, cell] : cells_of(*row.result)) {
       if (!cell.empty()) json["shown"]["hardware"][title] = cell;
@@ -104,6 +112,8 @@ Json row_to_json(const Sheet& sheet, const Sheet::Row& row) {
   for (const auto& [name, value] : row.result->params) {
     std::string label = value_label(*sheet.experiment, name, value);
     if (label != to_string(value)) json["shown"]["params"][name] = std::move(label);
+    if (const std::string title = parameter_label(sheet, name); title != name)
+      json["shown"]["names"][name] = title;
   }
   return json;
 }
@@ -114,18 +124,17 @@ Json claim_heading(const Answer& answer) {
   json.get_ref<Json::object_t&>().reserve(20);
   json["experiment"] = answer.sheet->experiment->name;
   json["claim"] = answer.position;
-  json["says"] = answer.claim().says;
+  json["says"] = spoken(answer.claim().says, Language::cuda);  // the same on every device
   json["device"] = answer.sheet->device;
   json["backend"] = answer.sheet->rows.front().result->backend;
   return json;
 }
 
 Json judgement_to_json(const Answer& answer, const Judgement& judgement) {
-  const Experiment& experiment = *answer.sheet->experiment;
   const Claim& claim = answer.claim();
   Json json = claim_heading(answer);
   json["setting"] = params_to_json(judgement.setting);
-  json["setting_label"] = setting_label(experiment, judgement.setting);
+  json["setting_label"] = setting_label(*answer.sheet, judgement.setting);
   json["subject"] = judgement.subject->name;
   json["reference"] = judgement.reference->name;
   if (judgement.minus != nullptr) json["minus"] = judgement.minus->name;
@@ -136,7 +145,7 @@ Json judgement_to_json(const Answer& answer, const Judgement& judgement) {
   if (const auto ratio = judgement.bounded_ratio()) put_estimate(json, "ratio", "ratio_interval", *ratio);
   json["verdict"] = to_string(judgement.verdict);
   if (!judgement.obstacle.empty()) json["reason"] = judgement.obstacle;
-  json["sentence"] = describe_finding(experiment, claim, {&judgement}) + ".";
+  json["sentence"] = describe_finding(*answer.sheet, claim, {&judgement}) + ".";
   return json;
 }
 
@@ -148,6 +157,10 @@ Json answer_to_json(const Answer& answer) {
     json[to_string(verdict)] = 0;
   for (const Finding& finding : answer.findings) json[to_string(finding.verdict)] = finding.judgements;
   json["sentence"] = answer.sentence();
+  const Speed speed = answer.speed();
+  json["shown"] = {{"says", answer.says()},
+                   {"speed", speed.phrase.substr(0, speed.phrase.rfind(' '))},
+                   {"sides", speed.sides}};
   return json;
 }
 
@@ -253,6 +266,13 @@ Json in_step_to_json(const CaseInStep& joint, const Result& result) {
   return json;
 }
 
+/// CUDA's, unless all the devices have another.
+Language common_language(const Result& result) {
+  std::set<Language> all;
+  for (const DeviceRecord& device : result.devices) all.insert(language_of(device.facts));
+  return all.size() == 1 ? *all.begin() : Language::cuda;
+}
+
 void write_json(std::ostream& out, const Analysis& analysis, bool is_whole) {
   const Result& result = analysis.result;
   out << "{\n\"format_version\": " << format_version;
@@ -266,7 +286,12 @@ void write_json(std::ostream& out, const Analysis& analysis, bool is_whole) {
   if (!result.unfinished.cases.empty() || !result.unfinished.times.empty())
     out << ",\n\"unfinished\": " << json_text(unfinished_to_json(result.unfinished));
   if (!result.runs.empty()) write_merge_record(out, analysis);
-  write_list(out, "experiments", result.experiments, experiment_to_json);
+  write_list(out, "experiments", result.experiments, [&](const Experiment& experiment) {
+    Json json = experiment_to_json(experiment);
+    const std::string question = spoken(experiment.question, common_language(result));
+    if (question != experiment.question) json["x-shown"]["question"] = question;
+    return json;
+  });
   ListWriter cases(out, "cases");
   for (const Sheet& sheet : analysis.sheets) {
     for (const Sheet::Row& row : sheet.rows) {
@@ -282,6 +307,8 @@ void write_json(std::ostream& out, const Analysis& analysis, bool is_whole) {
   }
   claims.close();
   write_list(out, "answers", analysis.answers, answer_to_json);
+  write_list(out, "overviews", leading_devices(analysis),
+             [&](std::size_t device) { return overview_to_json(analysis, device); });
   write_list(out, "hierarchy", analysis.hierarchies, hierarchy_to_json);
   write_list(out, "fleets", analysis.fleets,
              [&](const Fleet& fleet) { return fleet_to_json(fleet, analysis.outliers); });

@@ -31,6 +31,7 @@ std::string what_differs(const Experiment& one, const Experiment& other) {
   if (one.grids != other.grids) return "its parameters";
   if (one.code.sources != other.code.sources) return "its source files";
   if (one.code != other.code) return "its arrays or defines";
+  if (one.names != other.names) return "the names of its values";
   if (one.claims != other.claims) return "its claims";
   return one.baseline != other.baseline ? "its baseline" : "";
 }

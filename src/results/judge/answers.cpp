@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "results/judge/sentences.hpp"
+#include "results/judge/labels.hpp"
 #include "results/judge/wording.hpp"
 
 namespace kapbench {
@@ -50,9 +50,7 @@ std::optional<Region> region_around(const Judgements& group, const Answer& answe
 
 /// "stride 1 or 4", and "stride 1 to 16" for numbers with none left out between them.
 std::string describe_side(const std::string& name, const std::set<Value>& values, const Answer& answer) {
-  std::vector<std::string> labels;
-  labels.reserve(values.size());
-  for (const Value& value : values) labels.push_back(value_label(*answer.sheet->experiment, name, value));
+  const Sheet& sheet = *answer.sheet;
   const auto leaves_gap = [&](const Judgement& judgement) {
     const Value* value = judgement.setting.find(name);
     return value != nullptr && *value > *values.begin() && *value < *values.rbegin() &&
@@ -60,7 +58,9 @@ std::string describe_side(const std::string& name, const std::set<Value>& values
   };
   const bool is_range = values.size() > 2 && std::holds_alternative<Index>(*values.rbegin()) &&
                         std::none_of(answer.judgements.begin(), answer.judgements.end(), leaves_gap);
-  return name + " " + (is_range ? labels.front() + " to " + labels.back() : listed(labels, "or"));
+  if (!is_range) return values_phrase(sheet, name, {values.begin(), values.end()});
+  return fmt::format("{} {} to {}", parameter_label(sheet, name), value_label(sheet, name, *values.begin()),
+                     value_label(sheet, name, *values.rbegin()));
 }
 
 /// A claim with one subject and a list of references is judged against each of them.
@@ -123,13 +123,21 @@ std::vector<Finding> sum_up(const Answer& answer) {
     std::string where = groups.size() > 1 && missing == 0 ? name_settings(group, answer) : std::string();
     if (std::ssize(group) < settings && where.empty()) where = share(std::ssize(group));
     findings.push_back(
-        {verdict, group.size(), where, describe_finding(*answer.sheet->experiment, answer.claim(), group)});
+        {verdict, group.size(), where, describe_finding(*answer.sheet, answer.claim(), group)});
   }
   if (missing > 0) findings.push_back({Verdict::undecided, 0, share(missing), absent});
   return findings;
 }
 
 }  // namespace
+
+Speed Answer::speed(std::optional<Verdict> with) const {
+  Judgements chosen;
+  for (const Judgement& judgement : judgements) {
+    if (with.value_or(judgement.verdict) == judgement.verdict) chosen.push_back(&judgement);
+  }
+  return speed_in(*sheet, claim(), chosen);
+}
 
 std::string Answer::words() const {
   if (findings.size() == 1) return in_words(verdict);

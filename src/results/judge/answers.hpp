@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "results/judge/sentences.hpp"
 #include "results/judge/verdicts.hpp"
 
 namespace kapbench {
@@ -11,7 +12,7 @@ namespace kapbench {
 struct Finding {
   Verdict verdict = Verdict::undecided;
   std::size_t judgements = 0;
-  std::string where;  ///< "with teams 1", "at 3 of 8 settings"; empty if it is all of them
+  std::string where;  ///< "with one block", "at 3 of 8 settings"; empty if it is all of them
   std::string text;
 };
 
@@ -24,7 +25,11 @@ struct Answer {
   std::vector<Finding> findings;  ///< at least one
 
   const Claim& claim() const { return sheet->experiment->claims[position]; }
-  /// "holds", or "holds with teams 1, fails with teams full".
+  /// The claim's words, in the device's language.
+  std::string says() const { return spoken(claim().says, sheet->language()); }
+  /// At the settings with this verdict, or else at all.
+  Speed speed(std::optional<Verdict> with = {}) const;
+  /// "holds", or "holds with one block, fails with a full GPU".
   std::string words() const;
   /// The findings with their numbers.
   std::string sentence() const;

@@ -91,17 +91,17 @@ const char* lack_of(Topic topic, const DeviceFacts& device) {
   const auto on_a_cpu = [&](const char* lack) { return runs_on_cpu(device) ? lack : ""; };
   switch (topic) {
     case Topic::banks:
-      return on_a_cpu("a CPU has no scratch banks to conflict in");
+      return on_a_cpu("a CPU has no shared memory with banks to conflict in");
     case Topic::warps:
       return on_a_cpu("a CPU has no warps that diverge, coalesce or share a read");
     case Topic::barriers:
-      return on_a_cpu("a CPU runs a team on one core, and has no team barrier to wait at");
+      return on_a_cpu("a CPU runs all of a block's threads on one core, and has no barrier to wait at");
     case Topic::scratch:
-      return on_a_cpu("a CPU has no scratch memory apart from its caches");
+      return on_a_cpu("a CPU has no shared memory apart from its caches");
     case Topic::sectors:
       return on_a_cpu("a CPU has no sectors, and moves whole cache lines");
     case Topic::async_copies:
-      return copies_asynchronously(device) ? "" : "this device has no asynchronous copies into scratch";
+      return copies_asynchronously(device) ? "" : "this device has no asynchronous copies like cp.async";
     case Topic::loads_in_flight:
       return on_a_cpu("a CPU's core decides by itself how many loads are in flight");
     case Topic::cores:

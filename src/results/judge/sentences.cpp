@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "results/judge/labels.hpp"
 #include "results/judge/ratio.hpp"
 #include "results/judge/wording.hpp"
 
@@ -27,18 +28,20 @@ bool speaks_for_itself(const Value& value) {
 }
 
 /// On all sides of the claim, so that they are named alike.
-bool needs_no_name(const Claim& claim, const std::string& parameter) {
+bool needs_no_name(const Experiment& experiment, const Claim& claim, const std::string& parameter) {
+  const auto is_clear = [&](const Value& value) {
+    const std::string* name = name_of(experiment.names, parameter, value);
+    return name != nullptr || speaks_for_itself(value);
+  };
   for (const Selector* selector : {&claim.subject, &claim.reference, &claim.minus}) {
     const Axis* axis = find_axis(*selector, parameter);
-    if (axis != nullptr && !std::all_of(axis->values.begin(), axis->values.end(), speaks_for_itself))
-      return false;
+    if (axis != nullptr && !std::all_of(axis->values.begin(), axis->values.end(), is_clear)) return false;
   }
   return true;
 }
 
 /// "chunked", "ring with batch 32", "stride 2 or 4".
-std::string side_name(const Experiment& experiment, const Claim& claim, const Judgements& judgements,
-                      Side side) {
+std::string side_name(const Sheet& sheet, const Claim& claim, const Judgements& judgements, Side side) {
   const Selector& selector = side == &Judgement::subject     ? claim.subject
                              : side == &Judgement::reference ? claim.reference
                                                              : claim.minus;
@@ -46,17 +49,19 @@ std::string side_name(const Experiment& experiment, const Claim& claim, const Ju
   std::vector<std::string> details;
   for (const Axis& axis : selector) {
     std::vector<std::string> labels;
+    std::vector<Value> values;
     std::set<Value> seen;
     for (const Judgement* judgement : judgements) {
       const Value* value = (judgement->*side)->params.find(axis.name);
-      if (value != nullptr && seen.insert(*value).second)
-        labels.push_back(value_label(experiment, axis.name, *value));
+      if (value == nullptr || !seen.insert(*value).second) continue;
+      values.push_back(*value);
+      labels.push_back(value_label(sheet, axis.name, *value));
     }
     if (labels.empty()) continue;
-    if (head.empty() && needs_no_name(claim, axis.name)) {
+    if (head.empty() && needs_no_name(*sheet.experiment, claim, axis.name)) {
       head = listed(labels, "or", 4);
     } else {
-      details.push_back(axis.name + " " + listed(labels, "or", 4));
+      details.push_back(values_phrase(sheet, axis.name, values, 4));
     }
   }
   if (head.empty() && details.empty()) return (judgements.front()->*side)->name;
@@ -155,25 +160,24 @@ bool is_telling_pair(const Claim& claim, const Judgements& judgements, const Rat
          std::all_of(judgements.begin(), judgements.end(), is_plain);
 }
 
-std::string describe_ratios(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
+std::string describe_ratios(const Sheet& sheet, const Claim& claim, const Judgements& judgements) {
   const Ratios ratios(judgements);
   const auto [low, high] = ratios.span;
-  const std::string subject = side_name(experiment, claim, judgements, &Judgement::subject);
-  const std::string reference = side_name(experiment, claim, judgements, &Judgement::reference);
+  const std::string subject = side_name(sheet, claim, judgements, &Judgement::subject);
+  const std::string reference = side_name(sheet, claim, judgements, &Judgement::reference);
   if (is_telling_pair(claim, judgements, ratios)) {
     const auto speed = [&](const Judgement* one) {
       return speed_of(claim, one->ratio->value, one->ratio->value);
     };
     const std::string second = speed(judgements[1]);
-    return fmt::format("{} is {} {} at {}, and {} at {}{}", subject, speed(judgements[0]), reference,
-                       setting_label(experiment, judgements[0]->setting), second.substr(0, second.rfind(' ')),
-                       setting_label(experiment, judgements[1]->setting), reason(claim, ratios));
+    return fmt::format("{} is {} {} with {}, and {} with {}{}", subject, speed(judgements[0]), reference,
+                       setting_label(sheet, judgements[0]->setting), second.substr(0, second.rfind(' ')),
+                       setting_label(sheet, judgements[1]->setting), reason(claim, ratios));
   }
   std::string text;
   if (!claim.minus.empty()) {
-    text = fmt::format("against {}, {} {} and {} {}",
-                       side_name(experiment, claim, judgements, &Judgement::minus), subject,
-                       added_time(judgements, &Judgement::subject), reference,
+    text = fmt::format("against {}, {} {} and {} {}", side_name(sheet, claim, judgements, &Judgement::minus),
+                       subject, added_time(judgements, &Judgement::subject), reference,
                        added_time(judgements, &Judgement::reference));
     if (ratios.bounded) text += ", a factor of " + from_to(format_number(low), format_number(high));
   } else if (ratios.bounded) {
@@ -191,14 +195,20 @@ std::string describe_ratios(const Experiment& experiment, const Claim& claim, co
 
 }  // namespace
 
-std::string setting_label(const Experiment& experiment, const Params& setting) {
-  std::vector<std::string> parts;
-  for (const auto& [name, value] : setting)
-    parts.push_back(name + " " + value_label(experiment, name, value));
-  return join(parts);
+Speed speed_in(const Sheet& sheet, const Claim& claim, Judgements judgements) {
+  std::erase_if(judgements,
+                [](const Judgement* one) { return !one->obstacle.empty() || !one->bounded_ratio(); });
+  if (judgements.empty()) return {};
+  Span span;
+  for (const Judgement* judgement : judgements)
+    span.add(judgement->bounded_ratio().value_or(Estimate{}).value);
+  std::string sides = side_name(sheet, claim, judgements, &Judgement::subject) + " against " +
+                      side_name(sheet, claim, judgements, &Judgement::reference);
+  if (!claim.minus.empty()) sides += ", each less " + side_name(sheet, claim, judgements, &Judgement::minus);
+  return {speed_of(claim, span.low, span.high), std::max(span.high, 1 / span.low), sides};
 }
 
-std::string describe_finding(const Experiment& experiment, const Claim& claim, const Judgements& judgements) {
+std::string describe_finding(const Sheet& sheet, const Claim& claim, const Judgements& judgements) {
   Judgements measured;
   std::vector<std::string> obstacles;
   std::set<std::string> seen;
@@ -211,7 +221,7 @@ std::string describe_finding(const Experiment& experiment, const Claim& claim, c
   }
   if (judgements.front()->verdict == Verdict::not_applicable) return join(obstacles, "; ");
   std::vector<std::string> parts;
-  if (!measured.empty()) parts.push_back(describe_ratios(experiment, claim, measured));
+  if (!measured.empty()) parts.push_back(describe_ratios(sheet, claim, measured));
   if (!obstacles.empty()) parts.push_back(obstacles.front());
   if (obstacles.size() > 1)
     parts.back() += ", and " + counted(obstacles.size() - 1, "more case") + " cannot be used";

@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "experiment/cases.hpp"
+#include "results/judge/labels.hpp"
 #include "results/judge/ratio.hpp"
 
 namespace kapbench {
@@ -62,7 +63,7 @@ void label_column(Sheet& sheet, const std::string& parameter) {
   std::unordered_map<std::string, const Value*> meanings;
   bool ambiguous = false;
   for (Sheet::Row& row : sheet.rows) {
-    row.labels.push_back(case_label(*sheet.experiment, parameter, *row.result));
+    row.labels.push_back(case_label(sheet, parameter, *row.result));
     if (const Value* value = row.result->params.find(parameter)) {
       ambiguous |= *meanings.try_emplace(row.labels.back(), value).first->second != *value;
     }
@@ -72,6 +73,18 @@ void label_column(Sheet& sheet, const std::string& parameter) {
     if (const Index* number = std::get_if<Index>(row.result->params.find(parameter))) {
       row.labels.back() = std::to_string(*number);
     }
+  }
+}
+
+void find_highest_ceiling(Sheet& sheet) {
+  double highest = 0;
+  for (const Sheet::Row& row : sheet.rows) {
+    const CaseResult& result = *row.result;
+    if (result.status != Status::ok || result.requested_bytes() == 0 ||
+        result.ceiling_bytes_per_second <= highest)
+      continue;
+    highest = result.ceiling_bytes_per_second;
+    sheet.highest_ceiling = &result;
   }
 }
 
@@ -95,23 +108,6 @@ std::vector<Params> Sheet::params() const {
   all.reserve(rows.size());
   for (const Row& row : rows) all.push_back(row.result->params);
   return all;
-}
-
-std::string value_label(const Experiment& experiment, const std::string& parameter, const Value& value) {
-  const Index* number = std::get_if<Index>(&value);
-  const bool has_unit =
-      number != nullptr && *number >= kib && std::ranges::count(experiment.sizes, parameter) > 0;
-  return has_unit ? format_bytes(*number) : to_string(value);
-}
-
-std::string case_label(const Experiment& experiment, const std::string& parameter, const CaseResult& result) {
-  const Value* asked = result.params.find(parameter);
-  if (asked == nullptr) return {};
-  const Value* resolved = result.resolved.find(parameter);
-  std::string label = value_label(experiment, parameter, *asked);
-  if (resolved != nullptr && *resolved != *asked)
-    label += " (" + value_label(experiment, parameter, *resolved) + ")";
-  return label;
 }
 
 std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups) {
@@ -138,6 +134,7 @@ std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups)
     sort_rows(sheet, orders[experiment]);
     for (const std::string& parameter : sheet.swept) label_column(sheet, parameter);
     set_baselines(sheet);
+    find_highest_ceiling(sheet);
     sheets.push_back(std::move(sheet));
   }
   return sheets;

@@ -6,6 +6,7 @@
 
 #include "results/file/result.hpp"
 #include "results/fleet/devices.hpp"
+#include "results/judge/language.hpp"
 
 namespace kapbench {
 
@@ -25,16 +26,14 @@ struct Sheet {
   std::vector<Row> rows;
   const DeviceFacts* facts = nullptr;
 
+  /// The case with the highest ceiling, if any has one. A table's shares are all of that.
+  const CaseResult* highest_ceiling = nullptr;
+
   std::vector<Params> params() const;
+  Language language() const { return language_of(*facts); }
 };
 
 /// By device, then in the order of the experiments. None is empty.
 std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups);
-
-/// A value as it was asked for, as people read it: "full", "64 KiB".
-std::string value_label(const Experiment& experiment, const std::string& parameter, const Value& value);
-
-/// With what it came to on this device: "full (8448)". Empty if the case has no such parameter.
-std::string case_label(const Experiment& experiment, const std::string& parameter, const CaseResult& result);
 
 }  // namespace kapbench

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -67,6 +68,11 @@ std::string speed_phrase(double low, double high) {
   const std::string least = amount(smallest, as_times);
   const std::string most = amount(largest, as_times);
   return fmt::format("{} {} {}", from_to(least, most), direction(faster, as_times), link);
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
 }
 
 void add_once(std::vector<std::string>& items, const std::string& item) {

@@ -134,7 +134,7 @@ Launches false_sharing(const Case& c) {
 }
 
 Launches records(const Case& c) {
-  if (c["team_size"] != team_size || c["fields"] != 8) return {};
+  if (c["team_size"] != team_size || c["fields"] != 8 || c["fields_written"] != 0) return {};
   const auto* data = c.array<unsigned>(0);
   auto* checksums = c.array<unsigned>(1);
   const Index all_records = c.bytes[0] / 32;

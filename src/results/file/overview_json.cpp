@@ -1,0 +1,80 @@
+#include "results/file/overview_json.hpp"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "results/file/shown.hpp"
+#include "results/judge/questions.hpp"
+
+namespace kapbench {
+namespace {
+
+/// With all of the device at work, where it has several for a level.
+Json ceilings_to_json(const Analysis& analysis, std::size_t device) {
+  const Language language = language_of(analysis.result.devices[device].facts);
+  std::map<std::string, double> highest;
+  const auto add = [&](const std::string& level, double rate) {
+    if (rate <= 0) return;
+    double& known = highest[language == Language::cpu ? level_label(level, language) : level];
+    known = std::max(known, rate);
+  };
+  for (const CeilingRecord& ceiling : analysis.result.devices[device].ceilings)
+    add(ceiling.level, ceiling.bytes_per_second);
+  for (const Sheet& sheet : analysis.sheets_of(device)) {
+    for (const Sheet::Row& row : sheet.rows) add(row.result->level, row.result->ceiling_bytes_per_second);
+  }
+  Json list = Json::array();
+  for (const auto& [level, rate] : highest) {
+    Json& entry = list.emplace_back();
+    entry["level"] = level;
+    entry["label"] = level_label(level, language);
+    entry["bytes_per_second"] = rate;
+    add_shown(entry);
+  }
+  return list;
+}
+
+Json question_to_json(const Question& question) {
+  const Experiment& first = *question.sheets.front()->experiment;
+  Json json;
+  json["question"] = question.asked;
+  json["experiment"] = first.name;
+  json["answers"] = Json::array();
+  for (const Statement& statement : question.statements) {
+    Json& entry = json["answers"].emplace_back();
+    entry["experiment"] = statement.sheet->experiment->name;
+    entry["text"] = statement.text;
+    if (statement.factor > 0) entry["factor"] = statement.factor;
+  }
+  json["why"] = question.reasons;
+  json["do"] = question.actions;
+  return json;
+}
+
+}  // namespace
+
+std::vector<std::size_t> leading_devices(const Analysis& analysis) {
+  const std::vector<std::size_t> distinct = analysis.devices.distinct();
+  std::set<std::size_t> leading(distinct.begin(), distinct.end());
+  for (const Fleet& fleet : analysis.fleets) {
+    for (const std::size_t member : fleet.devices) leading.erase(member);
+    leading.insert(typical_device(fleet, analysis.outliers));
+  }
+  return {leading.begin(), leading.end()};
+}
+
+Json overview_to_json(const Analysis& analysis, std::size_t device) {
+  std::vector<const Sheet*> sheets;
+  for (const Sheet& sheet : analysis.sheets_of(device)) sheets.push_back(&sheet);
+  Json json;
+  json["device"] = device;
+  json["ceilings"] = ceilings_to_json(analysis, device);
+  json["questions"] = Json::array();
+  for (const Question& question : questions_of(analysis, sheets))
+    json["questions"].push_back(question_to_json(question));
+  return json;
+}
+
+}  // namespace kapbench

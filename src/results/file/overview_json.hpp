@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "experiment/serialize.hpp"
+#include "results/judge/analysis.hpp"
+
+namespace kapbench {
+
+/// The devices that speak for a result: those in no fleet, and each fleet's typical one.
+std::vector<std::size_t> leading_devices(const Analysis& analysis);
+
+/// A device's ceilings, and its answers in plain words.
+Json overview_to_json(const Analysis& analysis, std::size_t device);
+
+}  // namespace kapbench

@@ -1,0 +1,31 @@
+#pragma once
+
+// Parameters and values as people read them, in the language of a sheet's device.
+
+#include <string>
+#include <vector>
+
+#include "results/judge/sheets.hpp"
+
+namespace kapbench {
+
+/// "block_size" for team_size.
+std::string parameter_label(const Sheet& sheet, const std::string& parameter);
+
+/// A value as it was asked for, or its name: "64 KiB", "25% of last cache", "full device", "soa".
+std::string value_label(const Experiment& experiment, const std::string& parameter, const Value& value);
+
+/// The same with the device's words: "all cores", "LDS".
+std::string value_label(const Sheet& sheet, const std::string& parameter, const Value& value);
+
+/// With what it came to on this device: "full GPU (8448)". Empty if the case has no such parameter.
+std::string case_label(const Sheet& sheet, const std::string& parameter, const CaseResult& result);
+
+/// For a sentence: "stride 1 or 4", "one block or a full GPU".
+std::string values_phrase(const Sheet& sheet, const std::string& parameter, const std::vector<Value>& values,
+                          std::size_t most = 8);
+
+/// "a full GPU, in_flight 16".
+std::string setting_label(const Sheet& sheet, const Params& setting);
+
+}  // namespace kapbench

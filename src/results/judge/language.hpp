@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "measure/device_facts.hpp"
+
+namespace kapbench {
+
+/// The words of the people who program a kind of device.
+enum class Language { cuda, hip, sycl, cpu };
+
+Language language_of(const DeviceFacts& device);
+
+/// Replaces each known term in braces: "{Shared memory} of a {block}" becomes "LDS of a workgroup". All else
+/// stays as it is.
+std::string spoken(const std::string& text, Language language);
+
+/// "L2", or for scratch "shared memory".
+std::string level_label(const std::string& level, Language language);
+
+}  // namespace kapbench

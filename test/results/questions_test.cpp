@@ -1,0 +1,92 @@
+#include "results/judge/questions.hpp"
+
+#include "results/judge/labels.hpp"
+#include "results/made_up.hpp"
+
+namespace kapbench {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+/// `n: 0` takes this long, against 2 for `n: 1`.
+Result advised(double seconds) {
+  Claim claim = made_up::claim(Relation::faster, {{"n", {0}}}, {{"n", {1}}});
+  claim.if_holds = {"Yes, {speed} before.", "Each {warp} hits.", "Use {shared memory}."};
+  claim.if_fails = {"No.", "It misses.", {}};
+  Result result = made_up::result({seconds, 2});
+  result.experiments[0].claims = {claim};
+  return result;
+}
+
+Lines told(const Result& result, bool in_full = false) {
+  const Analysis analysis(result);
+  std::vector<const Sheet*> sheets;
+  sheets.reserve(analysis.sheets.size());
+  for (const Sheet& sheet : analysis.sheets) sheets.push_back(&sheet);
+  Lines lines;
+  for (const Question& question : questions_of(analysis, sheets, in_full)) {
+    lines.push_back(question.asked);
+    for (const Statement& statement : question.statements) lines.push_back(statement.text);
+    lines.insert(lines.end(), question.reasons.begin(), question.reasons.end());
+    lines.insert(lines.end(), question.actions.begin(), question.actions.end());
+  }
+  return lines;
+}
+
+TEST(Questions, TheVerdictChoosesTheWordsAndTheRatioIsMeasured) {
+  EXPECT_EQ(told(advised(1)),
+            (Lines{"x", "Yes, 2.00 times as fast as before.", "Each warp hits.", "Use shared memory."}));
+  const Lines slower = told(advised(6));
+  EXPECT_TRUE(slower.at(1).starts_with("No. Measured: n 0 is 3.00 times as slow as n 1")) << slower[1];
+  EXPECT_EQ(slower.back(), "It misses.");
+}
+
+TEST(Questions, AnUndecidedClaimGivesNoAdvice) {
+  const Lines lines = told(advised(2 / 1.02));
+  ASSERT_EQ(lines.size(), 2U);
+  EXPECT_TRUE(lines[1].ends_with("So \"so they say\" is undecided.")) << lines[1];
+}
+
+TEST(Questions, APartOfALargerOneShowsOnlyItsClaimsWithWords) {
+  Result result = advised(1);
+  result.experiments[0].claims.push_back(made_up::claim(Relation::slower, {{"n", {0}}}, {{"n", {1}}}));
+  EXPECT_EQ(told(result).size(), 5U);
+  result.experiments[0].part_of = "Is it {Scratch}?";
+  EXPECT_EQ(told(result).size(), 4U);
+  EXPECT_EQ(told(result).at(0), "Is it Shared memory?");
+  EXPECT_EQ(told(result, true).size(), 5U);
+}
+
+TEST(Questions, WithoutClaimsTheAnswerIsTheFastestAndTheSlowest) {
+  EXPECT_EQ(told(made_up::result({2e-6, 1e-6, 4e-6})).at(1),
+            "Fastest: 1000 GB/s with n 1. Slowest: 250 GB/s with n 2.");
+}
+
+TEST(Language, OnlyTermsInBracesAreTranslated) {
+  const std::string text =
+      "{Blocks} share {scratch} in a {wave}; from scratch, a block {of} {{warp}} {core} {";
+  EXPECT_EQ(spoken(text, Language::cuda),
+            "Blocks share shared memory in a warp; from scratch, a block {of} {warp} {core} {");
+  EXPECT_EQ(spoken("{Blocks} share {shared memory} in a {warp}", Language::hip),
+            "Workgroups share LDS in a wave");
+  EXPECT_EQ(spoken("{blocks} fetch {sectors}", Language::cpu), "cores fetch cache lines");
+  EXPECT_EQ(spoken("{LDS} {}", Language::cuda), "shared memory {}");
+}
+
+TEST(Language, SettingsAreSpelledOutForTheDevice) {
+  const auto label = [](const char* backend, bool is_gpu) {
+    Result result = made_up::result(
+        made_up::experiment(
+            {{"teams", {"full"}}, {"team_size", {64}}, {"size", {"0.25 LLC"}}, {"space", {"scratch"}}}),
+        [](const Params&) { return 1; });
+    result.devices[0].facts.backend = backend;
+    result.devices[0].facts.is_gpu = is_gpu;
+    return setting_label(Analysis(result).sheets.at(0), result.cases[0].params);
+  };
+  EXPECT_EQ(label("cuda", true), "a full GPU, block_size 64, size 25% of last cache, space shared memory");
+  EXPECT_EQ(label("hip", true), "a full GPU, workgroup_size 64, size 25% of last cache, space LDS");
+  EXPECT_EQ(label("openmp", false), "all cores, team_size 64, size 25% of last cache, space scratch");
+}
+
+}  // namespace
+}  // namespace kapbench
