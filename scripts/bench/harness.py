@@ -1,10 +1,14 @@
 """What the benchmark scripts that time kernels share."""
 
 import argparse
+import csv
+import itertools
 import json
+import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +62,20 @@ class Bench:
         )
         print(f"{what:<78} {value:>9.4g}  {target:<14} {'' if met else 'MISSED'}".rstrip(), flush=True)
 
+    def beside_twins(self, name: str) -> dict[str, float]:
+        """For each case of a result that has a twin, its time over the twin's."""
+        table = output(self.program.with_name("kapbench-twins"), self.path(name))
+        self.path(name).with_suffix(".twins.tsv").write_text(table, encoding="utf-8")
+        rows = csv.DictReader(table.splitlines(), delimiter="\t")
+        return {row["case"]: float(row["kapbench_seconds"]) / float(row["twin_seconds"]) for row in rows}
+
+    def show_worst(self, ratios: dict[str, float], most: Callable[[str], float]) -> None:
+        """Of each experiment. `most` gives the target for its name."""
+        self.show(f"time over the twin's, median of {len(ratios)} cases", statistics.median(ratios.values()))
+        for experiment, names in itertools.groupby(ratios, lambda name: name.split("/")[0]):
+            slowest = max(names, key=lambda name: ratios[name])
+            self.show(f"  at worst: {slowest}", ratios[slowest], most=most(experiment))
+
     def end(self) -> None:
         raise SystemExit(1 if self.missed else 0)
 
@@ -85,6 +103,10 @@ def cases(result: Json, experiment: str, **params: object) -> list[Json]:
 def best_rate(result: Json, experiment: str, **params: object) -> float:
     """In GB/s."""
     return float(max(case["bytes_per_second"] for case in cases(result, experiment, **params)) / 1e9)
+
+
+def highest_share(result: Json) -> float:
+    return float(max(case.get("share_of_ceiling", 0) for case in result["cases"]))
 
 
 def best_sample_rate(case: Json) -> float:

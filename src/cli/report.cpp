@@ -27,6 +27,10 @@ std::vector<Option> options() {
        "REPORT.html"},
       {"--charts", "Write each chart as a file in this folder", Arity::one, "FOLDER"},
       {"--format", "Of those files; all if not given", Arity::many, "FORMAT", false, {"svg", "png", "pdf"}},
+      {"--chart", "Only this chart, to --out FIGURE.pdf, .svg or .png, or into --charts", Arity::one, "NAME"},
+      {"--width", "Of exported charts: 3.3in, 85mm; 10in if not given", Arity::one, "WIDTH"},
+      {"--name", "What to call the next device, or the one with DEVICE in its label or file", Arity::many,
+       "[DEVICE=]NAME"},
       {"--title", "The page's heading", Arity::one, "TEXT"},
       {"--force", "Replace files that an earlier report did not write", Arity::flag}};
 }
@@ -98,7 +102,8 @@ ExitStatus report(const Arguments& arguments) {
 const CommandRegistration report_registration({"report",
                                                "Draw results as one HTML page, or as charts for a paper",
                                                {"kapbench report h100.json laptop.json --out report.html",
-                                                "kapbench report survey.json --charts figures --format pdf"},
+                                                "kapbench report survey.json --charts figures --format pdf",
+"kapbench report h100.json --chart window-speedup --width 85mm --name H100 --out figure.pdf"},
                                                options(),
                                                report});
 

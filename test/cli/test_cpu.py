@@ -44,12 +44,19 @@ def test_the_pages_that_a_case_got_are_recorded(kapbench, tmp_path):
 
 @pytest.mark.skipif(CPUS[:2] != [0, 1], reason="it needs CPUs 0 and 1")
 def test_each_numa_node_has_its_ceiling(kapbench, tmp_path):
-    two_nodes = {"HWLOC_SYNTHETIC": "pack:2 numa:1 l2:1 l1:1 pu:1", "HWLOC_THISSYSTEM": "1", "OMP_NUM_THREADS": "2"}
+    two_nodes = {
+        "HWLOC_SYNTHETIC": "pack:2 numa:1 l2:1 l1:1 pu:1",
+        "HWLOC_THISSYSTEM": "1",
+        "OMP_NUM_THREADS": "2",
+    }
     asked = {"pattern": "ceiling", "params": {"cores": "node", "node": [1, 2]}}
     device, (_, there, absent), printed = run(kapbench, tmp_path, {"pattern": "stream"}, asked, env=two_nodes)
     assert (there["status"], there["teams"]) == ("ok", 1)
     assert absent["reason"] == "no thread is bound to NUMA node 2"
-    assert [(each["node"], each["cores"]) for each in device["ceilings"] if "node" in each] == [(0, 1), (1, 1)]
+    assert [(each["node"], each["cores"]) for each in device["ceilings"] if "node" in each] == [
+        (0, 1),
+        (1, 1),
+    ]
     assert "NUMA node" in printed
 
 

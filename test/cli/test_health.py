@@ -29,7 +29,9 @@ def at_seconds(case, seconds):
 
 @pytest.fixture(scope="module")
 def measured(program):
-    done = subprocess.run([program, "run", "health", "--backend", "openmp", "--out", "-"], capture_output=True, check=True)
+    done = subprocess.run(
+        [program, "run", "health", "--backend", "openmp", "--out", "-"], capture_output=True, check=True
+    )
     return json.loads(done.stdout)
 
 
@@ -41,7 +43,9 @@ def node(measured, tmp_path):
         result = copy.deepcopy(measured)
         device = result["context"]["devices"][0]
         device.update(is_gpu=True, host=name, identifier=name, warnings=[], ceilings=[])
-        device["readings"] = {key: value for key, value in (SOUND | (readings or {})).items() if value is not None}
+        device["readings"] = {
+            key: value for key, value in (SOUND | (readings or {})).items() if value is not None
+        }
         for case in result["cases"]:
             if case["pattern"] == "transfer":
                 own = {key: case[key] for key in ("name", "experiment", "pattern", "params")}
@@ -85,14 +89,24 @@ def test_a_low_figure_comes_with_what_was_expected_and_why(kapbench, node, slow,
 
 
 def test_an_uncorrected_error_fails_a_fast_node(kapbench, node):
-    assert checks(kapbench, node("good"), node("new", readings={"ecc_uncorrected": 1}), status=1)["ECC"]["outcome"] == "failed"
+    assert (
+        checks(kapbench, node("good"), node("new", readings={"ecc_uncorrected": 1}), status=1)["ECC"][
+            "outcome"
+        ]
+        == "failed"
+    )
 
 
 def test_a_skipped_check_never_passes(kapbench, node):
     silent = {"ecc_uncorrected": None}
-    assert checks(kapbench, node("a", readings=silent), node("b", readings=silent), status=0)["ECC"]["outcome"] == "skipped"
+    assert (
+        checks(kapbench, node("a", readings=silent), node("b", readings=silent), status=0)["ECC"]["outcome"]
+        == "skipped"
+    )
     assert checks(kapbench, node("good"), "b.json", status=3)["ECC"]["outcome"] == "undecided"
-    assert checks(kapbench, "good.json", node("c", status="skipped"), status=3)[READ]["outcome"] == "undecided"
+    assert (
+        checks(kapbench, "good.json", node("c", status="skipped"), status=3)[READ]["outcome"] == "undecided"
+    )
     assert checks(kapbench, "a.json", "b.json", "--filter", "ECC", status=3)["ECC"]["outcome"] == "skipped"
 
 
@@ -116,7 +130,10 @@ def test_the_junit_file_counts_as_the_verdicts_do(kapbench, node, tmp_path):
 def test_a_comparison_of_any_results_has_a_junit_file_too(kapbench, source):
     result = source / "examples/results/h100.json"
     [suite] = ET.fromstring(kapbench("compare", result, result, "--junit", "-").stdout)
-    assert (suite.get("tests"), suite.get("failures")) == (str(len(json.loads(result.read_text())["cases"])), "0")
+    assert (suite.get("tests"), suite.get("failures")) == (
+        str(len(json.loads(result.read_text())["cases"])),
+        "0",
+    )
 
 
 @pytest.mark.skipif(not shutil.which("reframe"), reason="ReFrame is not installed")
@@ -124,7 +141,16 @@ def test_the_reframe_example_fails_a_node_far_below_its_baseline(program, measur
     result = copy.deepcopy(measured)
     at_seconds(result["cases"][0], result["cases"][0]["median_seconds"] / 100)
     (tmp_path / "base.json").write_text(json.dumps(result))
-    command = ["reframe", "-c", source / "examples/reframe", "-S", "baseline=base.json", "-S", f"kapbench={program}", "-r"]
+    command = [
+        "reframe",
+        "-c",
+        source / "examples/reframe",
+        "-S",
+        "baseline=base.json",
+        "-S",
+        f"kapbench={program}",
+        "-r",
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 1
     assert f"sanity error: {READ}:" in done.stdout

@@ -18,10 +18,21 @@ class Job:
         self.program, self.folder = program, folder
 
     def start(self, ranks, *options, launcher=()):
-        command = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks), *launcher, self.program]
+        command = [
+            "mpirun",
+            "--oversubscribe",
+            "--bind-to",
+            "none",
+            "-n",
+            str(ranks),
+            *launcher,
+            self.program,
+        ]
         command += ["run", "e.yaml", "--in-step", "--backend", "openmp", "--out", "r.json", *options]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        self.process = subprocess.Popen(command, cwd=self.folder, env=os.environ | OPEN_MPI, text=True, **pipes)
+        self.process = subprocess.Popen(
+            command, cwd=self.folder, env=os.environ | OPEN_MPI, text=True, **pipes
+        )
         return self
 
     def end(self, status):
@@ -29,7 +40,9 @@ class Job:
             self.printed = " ".join(self.process.communicate(timeout=300)[0].split())
         finally:
             self.process.terminate()
-        assert self.process.returncode == status if status is not None else self.process.returncode, self.printed
+        assert self.process.returncode == status if status is not None else self.process.returncode, (
+            self.printed
+        )
         path = self.folder / "r.json"
         return json.loads(path.read_text()) if path.exists() else None
 
@@ -46,7 +59,9 @@ def test_one_result_has_each_ranks_samples_and_the_sums(job):
     params = {"op": ["read", "copy"], "size": "4 MiB", "team_size": "auto"}
     claim = {"says": "it", "faster": {"op": "read"}, "than": {"op": "copy"}}
     experiments = [{"pattern": "stream", "params": params, "claims": [claim]}, {"pattern": "transfer"}]
-    (job.folder / "e.yaml").write_text(json.dumps({"measure": {"max_time": "0.1 s"}, "experiments": experiments}))
+    (job.folder / "e.yaml").write_text(
+        json.dumps({"measure": {"max_time": "0.1 s"}, "experiments": experiments})
+    )
     result = job.start(2).end(0)
     assert list(ranks_by_case(result).values()) == [[0, 1]] * 3
     if len(os.sched_getaffinity(0)) > 1:
@@ -56,9 +71,13 @@ def test_one_result_has_each_ranks_samples_and_the_sums(job):
         first, second = (case for case in result["cases"] if case["name"] == joint["name"])
         for key in ("resolved", "launches_per_sample", "samples_per_round"):
             assert first[key] == second[key]
-        assert joint["total_bytes_per_second"] == pytest.approx(first["bytes_per_second"] + second["bytes_per_second"])
+        assert joint["total_bytes_per_second"] == pytest.approx(
+            first["bytes_per_second"] + second["bytes_per_second"]
+        )
         assert joint["slowest_rank"] == int(second["median_seconds"] > first["median_seconds"])
-        assert joint["times_alone"] == pytest.approx(first["median_seconds"] / statistics.median(first["alone_seconds"]))
+        assert joint["times_alone"] == pytest.approx(
+            first["median_seconds"] / statistics.median(first["alone_seconds"])
+        )
         assert len(second["late_seconds"]) == len(second["samples_seconds"])
     assert job.printed.count("2 ranks in step") == 1
 

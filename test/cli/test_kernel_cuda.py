@@ -122,12 +122,23 @@ def test_the_shipped_kernels_compile(project, source):
     assert "reduce/kernel:shuffles" in printed.split()
 
 
-@pytest.mark.parametrize("file", [file for file in CUDA_FILES if file.name != "table.cu"], ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file", [file for file in CUDA_FILES if file.name != "table.cu"], ids=lambda file: file.stem
+)
 def test_our_cuda_code_that_needs_no_kokkos_compiles(source, tmp_path, file):
     (tmp_path / "rows.inc").write_text("ROW(global, read, 4, thread, 1)\n")
     folders = [f"{NVCC.rsplit('/', 2)[0]}/extras/CUPTI/include", source / "src", source / "test", tmp_path]
     standard = ["-std=c++20", "--expt-relaxed-constexpr"] if file.parent.name == "cuda" else ["-std=c++17"]
-    command = [NVCC, *standard, "-arch=sm_90", "-Werror", "all-warnings", *(f"-I{each}" for each in folders), "-c", file]
+    command = [
+        NVCC,
+        *standard,
+        "-arch=sm_90",
+        "-Werror",
+        "all-warnings",
+        *(f"-I{each}" for each in folders),
+        "-c",
+        file,
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     if "counters need the CUPTI" in done.stderr:
         pytest.skip("this toolkit has no CUPTI")

@@ -287,12 +287,22 @@ def test_a_job_goes_on_after_its_time_limit_but_not_after_a_cancel(user: User) -
 
 
 def test_ranks_in_step_survive_the_loss_of_one(cluster: Cluster, program: Path, tmp_path: Path) -> None:
-    if "pmix" not in cluster.call("srun", "--mpi=list") or not program.with_name("share").joinpath("kapbench/kapbench-mpi.so").exists():
+    if (
+        "pmix" not in cluster.call("srun", "--mpi=list")
+        or not program.with_name("share").joinpath("kapbench/kapbench-mpi.so").exists()
+    ):
         pytest.skip("it needs MPI, and Slurm's plug-in for PMIx")
     (tmp_path / "e.yaml").write_text(sweep(40))
     command = ["srun", "--mpi=pmix", "-n3", program, "run", "e.yaml", "--in-step", "--out", "r.json"]
     environment = cluster.environment | OPEN_MPI
-    with subprocess.Popen([*command, "--timeout", "3s"], cwd=tmp_path, env=environment, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as job:
+    with subprocess.Popen(
+        [*command, "--timeout", "3s"],
+        cwd=tmp_path,
+        env=environment,
+        stderr=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        text=True,
+    ) as job:
         signal_after_a_case(tmp_path, 2, 0, signal.SIGKILL)
         printed = job.communicate(timeout=120)[1]
     assert job.returncode != 0
@@ -302,13 +312,20 @@ def test_ranks_in_step_survive_the_loss_of_one(cluster: Cluster, program: Path, 
     assert list(ranks_by_case(json.loads((tmp_path / "r.json").read_text())).values()) == [[0, 1, 2]] * 40
 
 
-def test_the_health_check_drains_a_node_far_below_its_baseline(cluster: Cluster, program: Path, source: Path, tmp_path: Path) -> None:
+def test_the_health_check_drains_a_node_far_below_its_baseline(
+    cluster: Cluster, program: Path, source: Path, tmp_path: Path
+) -> None:
     baseline = json.loads(cluster.call(program, "run", "health", "--out", "-"))
     read = baseline["cases"][0]
     read["read_bytes"] *= 100
     (tmp_path / "base.json").write_text(json.dumps(baseline))
     variables = {"KAPBENCH_BASELINE": "base.json", "KAPBENCH_LOGS": "logs", "KAPBENCH_SETTINGS": "none"}
-    done = subprocess.run([source / "scripts/slurm/health-check"], cwd=tmp_path, env=cluster.environment | variables, check=False)
+    done = subprocess.run(
+        [source / "scripts/slurm/health-check"],
+        cwd=tmp_path,
+        env=cluster.environment | variables,
+        check=False,
+    )
     node, state, reason = cluster.call("sinfo", "--noheader", "--format=%N|%T|%E").split("|")
     if state == "drained":
         cluster.call("scontrol", "update", f"NodeName={node}", "State=RESUME")

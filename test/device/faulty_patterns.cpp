@@ -25,7 +25,7 @@ struct FaultySum {
       if (made == skipped_step && t == 5 && step == 40) return 0;
       const int column =
           made == swapped_threads && t < 2 ? 1 - t : t + (made == wrong_index && t == 5 && step == 40);
-      return data[(team.rank() * steps + step) * team.size() + column];
+      return data[(Index{team.rank()} * steps + step) * team.size() + column];
     });
     store_thread_sums(team, own, sums);
     store_checksum(team, own, checksums);

@@ -116,8 +116,15 @@ class Simulation:
         for device in self.devices:
             common = {"experiment": experiment, "claim": position, "says": says, "device": device}
             common["sentence"] = sentence
-            answer = "holds with teams 1, fails with teams full" if verdict == "mixed" else verdict
-            self.json["answers"].append(common | {"verdict": verdict, "answer": answer, "not_applicable": 0})
+            answer = (
+                "holds with teams 1, fails with teams full"
+                if verdict == "mixed"
+                else verdict.replace("_", " ")
+            )
+            shown = {} if verdict == "not_applicable" else {"speed": "1.50 times as fast"}
+            self.json["answers"].append(
+                common | {"verdict": verdict, "answer": answer, "not_applicable": 0, "shown": shown}
+            )
             for teams, own in zip(("1", "full"), verdicts, strict=True):
                 self.json["claims"].append(common | {"verdict": own, "setting_label": f"teams {teams}"})
 

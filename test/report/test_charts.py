@@ -8,8 +8,10 @@ import pytest
 from kapbench_report import measures
 from kapbench_report.charts.gallery import KINDS
 from kapbench_report.charts.plan import plan
+from kapbench_report.charts.scales import log_ticks
 from kapbench_report.charts.style import styled
 from kapbench_report.cli import load_all
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.text import Text
 from simulated import Simulation, leave_unmeasured, product
@@ -24,10 +26,12 @@ def first_experiment(tmp_path):
     return load
 
 
-def figure_of(experiment, measure=None):
+def figure_of(experiment, measure=None, width=720):
     layout = plan(experiment)
     with styled():
-        return KINDS[layout.kind](layout, measure or measures.absolute_measure(experiment)).draw().figure
+        return (
+            KINDS[layout.kind](layout, measure or measures.absolute_measure(experiment), width).draw().figure
+        )
 
 
 def words_in(figure):
@@ -195,3 +199,65 @@ def test_the_same_results_give_the_same_bytes_whatever_the_users_matplotlibrc(re
     with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "black"}):
         report(result, "--out", "second.html")
     assert (tmp_path / "first.html").read_bytes() == (tmp_path / "second.html").read_bytes()
+
+
+@pytest.mark.parametrize("low", [1, 1.1, 2.2, 4, 8])
+@pytest.mark.parametrize("factor", [1.2, 2, 9, 30, 400, 1e7])
+def test_a_log_axis_has_enough_ticks_in_any_room(low, factor):
+    for most in (3, 5, 12):
+        ticks = log_ticks(low, low * factor, most)
+        assert 3 <= len(ticks) <= most + 3
+        assert low <= min(ticks) <= max(ticks) <= low * factor
+
+
+def test_a_wild_whisker_ends_before_its_label(first_experiment):
+    simulation = Simulation()
+    case = simulation.stream()[0]
+    case["bytes_per_second_interval"] = [case["bytes_per_second"] / 4, case["bytes_per_second"] * 4]
+    (axes,) = figure_of(first_experiment(simulation)).axes
+    label_starts = axes.texts[0].get_position()[0] * axes.get_xlim()[1]
+    assert case["bytes_per_second"] < drawn(axes, LineCollection)[0][:, 0].max() < label_starts
+    assert {"<", ">"} <= {line.get_marker() for line in axes.lines}
+
+
+@pytest.mark.parametrize("kind", ["window", "chunks", "stream"])
+def test_nothing_leaves_a_narrow_figure(first_experiment, kind):
+    simulation = Simulation()
+    getattr(simulation, kind)()
+    figure = figure_of(first_experiment(simulation), width=240)
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    boxes = [text.get_window_extent(renderer) for text in figure.findobj(Text) if text.get_text()]
+    assert 0 <= min(box.x0 for box in boxes) < max(box.x1 for box in boxes) <= figure.bbox.width
+
+
+def test_loaded_latency_is_drawn_against_the_traffic(first_experiment):
+    simulation = Simulation()
+    for case in simulation.add("loaded", product(load=[0, 50, 100]), lambda _: 0.5):
+        load = case["params"]["load"]
+        case |= {"seconds_per_load": 3e-7 + load * 1e-9, "background_bytes_per_second": load * 2e10}
+    (axes,) = figure_of(first_experiment(simulation)).axes
+    assert list(axes.lines[0].get_xdata()) == [0, 1e12, 2e12]
+
+
+def test_one_chart_comes_at_its_width_with_the_devices_named(report, tmp_path):
+    files = []
+    for name in ("Big GPU", "Small CPU"):
+        simulation = Simulation(name)
+        simulation.window()
+        files.append(simulation.write(tmp_path / f"{len(files)}.json"))
+    names = ["--name", "cpu=Laptop", "--name", "Card"]
+    report(*files, "--chart", "window-speedup", "--width", "85mm", *names, "--out", "f.svg")
+    figure = (tmp_path / "f.svg").read_text()
+    assert 'width="240.94' in figure
+    assert all(word in figure for word in (">Card<", ">Laptop<", "baseline"))
+    assert "Big GPU" not in figure
+    assert not (tmp_path / "report.html").exists()
+    for options, cause in [
+        (["--chart", "window-speed", "--out", "g.pdf"], "did you mean window-speedup"),
+        (["--chart", "window", "--out", "g.txt"], "needs one format"),
+        (["--chart", "window"], "needs either --out"),
+        (["--chart", "window", "--out", "g.pdf", "--width", "85"], "with a unit"),
+        (["--name", "PU=x"], "fits several devices"),
+        (["--name", "tpu=x"], "fits no device"),
+    ]:
+        assert cause in report(*files, *options, status=2)

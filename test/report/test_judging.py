@@ -30,8 +30,8 @@ def test_the_program_judges_them_again(stored):
         pytest.skip("needs the program")
     command = [os.environ["KAPBENCH"], "report", stored, "--out", "-"]
     page = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
-    assert '<span class="badge not_applicable">' in page
-    assert '<span class="badge holds">' not in page
+    assert "(not applicable)" in page
+    assert "(holds)" not in page
     assert "judges them again" not in page
 
 

@@ -10,6 +10,8 @@ import pytest
 from PIL import Image
 from simulated import Simulation, leave_unmeasured, product
 
+RATIO = "1.50 times as fast\n"
+
 
 @pytest.fixture
 def show(report, browser, tmp_path):
@@ -38,18 +40,54 @@ def overflows(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
 
 
-def test_opens_with_the_grid_of_claims_by_device(show):
+def with_overview(simulation, factor):
+    answer = {"experiment": "window", "text": f"Yes: {factor} times as fast.", "factor": factor}
+    question = {"question": "1. Does it pay?", "experiment": "window", "answers": [answer], "do": ["Fetch."]}
+    ceiling = {"level": "memory", "label": "memory", "bytes_per_second": simulation.ceiling}
+    simulation.json["overviews"] = [{"device": 0, "ceilings": [ceiling], "questions": [question]}]
+    return simulation
+
+
+@pytest.mark.parametrize("width", [390, 1320])
+def test_the_first_screen_has_the_largest_finding_and_the_ceilings(show, width):
+    page = show(with_overview(windows("GPU"), 3), with_overview(windows("CPU", 3e10), 1.2), width=width)
+    assert page.each("section", "e.id")[:3] == ["overview", "answers", "claims"]
+    assert page.each(".findings li") == ["Does it pay?\n\nGPU Yes: 3 times as fast."]
+    assert page.each("#overview", "e.getBoundingClientRect().bottom")[0] < 900
+    assert {"3 TB/s", "30 GB/s"} <= set(chart_texts(page))
+    assert page.each(".advice") == ["Do: Fetch."] * 2
+    assert not overflows(page)
+
+
+def test_a_long_report_prints_its_appendix_on_new_pages(show):
+    simulation = with_overview(windows(), 3)
+    simulation.chunks()
+    simulation.stream()
+    page = show(simulation)
+    page.call("Emulation.setEmulatedMedia", media="print")
+    try:
+        assert page.each(".appendix", "getComputedStyle(e).breakBefore") == ["page"]
+    finally:
+        page.call("Emulation.setEmulatedMedia", media="")
+
+
+def test_the_grid_has_each_claims_ratio_by_device(show):
     gpu = windows("GPU")
     gpu.chunks()
     page = show(gpu, windows("CPU", 3e10))
     assert page.each("section", "e.id")[:3] == ["claims", "on-window", "on-chunks"]
     assert page.each(".grid th[scope=col]") == ["GPU", "CPU"]
     assert page.each(".grid tbody tr:not(.group)", "[...e.cells].map(cell => cell.innerText)") == [
-        ["Two buffers beat direct reads", "fails", "fails"],
-        ["A ring beats direct reads", "mixed\nholds with teams 1, fails with teams full", "undecided"],
-        ["Fetching can overlap computing", "holds", "holds"],
-        ["Chunks are about twice as fast", "fails", "not run"],
+        ["Two buffers beat direct reads", RATIO + "fails", RATIO + "fails"],
+        [
+            "A ring beats direct reads",
+            RATIO + "holds with teams 1, fails with teams full",
+            RATIO + "undecided",
+        ],
+        ["Fetching can overlap computing", RATIO + "holds", RATIO + "holds"],
+        ["Chunks are about twice as fast", RATIO + "fails", "not run"],
     ]
+    assert page.each(".badge") == []
     assert all(page.each("a", "!!document.getElementById(decodeURIComponent(e.hash.slice(1)))"))
 
 
@@ -78,7 +116,7 @@ def test_figures_and_verdicts_are_the_files_own(show):
     case["params"]["in_flight"], case["resolved"]["in_flight"] = "auto", 4
     cells = show(simulation).each("#on-stream tbody tr:first-child td")
     assert cells[:6] == ["read", "1.23 ms", "9.9%", "456 GB/s", "78%", "memory"]
-    assert cells[6:] == ["32 (4) sectors", "in_flight 4", "noisy"]
+    assert cells[6:] == ["32 sectors, ideal 4", "in_flight 4", "noisy"]
 
 
 def test_tabs_show_one_chart_at_a_time(show):
@@ -144,7 +182,7 @@ def test_skipped_and_failed_cases_show_without_a_click(show):
     page = show(simulation)
     assert page.each(".tally .badge") == ["1 failed", "5 skipped"]
     visible = page.each("main")[0]
-    for words in ("needs 2 GiB", "element 5 is wrong", "no such stores", "No case was measured"):
+    for words in ("needs 2 GiB", "element 5 is wrong", "no such stores"):
         assert words in visible
     assert {"skipped", "failed"} <= set(chart_texts(page))
 
@@ -184,7 +222,7 @@ def test_a_fleet_of_512_is_one_column_and_names_its_slow_devices(show, tmp_path)
     fleet.json["cases"].append(faulty)
     page = show(fleet)
     assert page.each(".grid th[scope=col]") == ["512 × Simulated GPU"]
-    assert page.each(".grid td[title]")[0] == "fails\non 512"
+    assert page.each(".grid td[title]")[0] == RATIO + "on 512"
     assert page.each(".fleet h2") == ["2 of 512 devices are slow"]
     assert page.each(".outlier summary") == [outlier["sentence"] for outlier in fleet.json["outliers"]]
     assert "GPU-0017" in page.each(".outlier", "e.textContent")[0]
@@ -198,13 +236,13 @@ def test_a_fleets_verdict_is_the_files_own(show):
     fleet = windows(devices=9)
     fleet.fleet({})
     fleet.json["fleets"][0]["claims"][0] |= {"verdict": "fails", "answer": "fails on 5, undecided on 4"}
-    assert show(fleet).each(".grid td[title]")[0] == "fails\nfails on 5, undecided on 4"
+    assert show(fleet).each(".grid td[title]")[0] == RATIO + "fails on 5, undecided on 4"
 
 
 def test_a_claim_that_does_not_apply_has_its_reason(show):
     cpu = windows("CPU", 3e10)
     cpu.claim("Banks matter", "not_applicable", "a CPU has no banks.")
-    assert "not applicable\na CPU has no banks." in show(windows(), cpu).each(".grid td[title]")
+    assert "not applicable: a CPU has no banks." in show(windows(), cpu).each(".grid td[title]")
 
 
 def test_a_small_fleet_shows_its_members(show):

@@ -1,12 +1,14 @@
 """Puts several files' results side by side. Joining shards and finding outliers is `kapbench merge`'s job."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from .errors import InputError
 from .fleets import collapse_fleets
 from .model import Device, Experiment, Results
+from .text import first_few, printable
 
 MOST_SEPARATE_MEMBERS = 8
 
@@ -20,6 +22,8 @@ def absorb(device: Device, again: Device) -> None:
     device.files = list(dict.fromkeys(device.files + again.files))
     device.warnings = list(dict.fromkeys(device.warnings + again.warnings))
     device.levels = device.levels or again.levels
+    device.ceilings = list({ceiling.level: ceiling for ceiling in again.ceilings + device.ceilings}.values())
+    device.questions = device.questions + [own for own in again.questions if own not in device.questions]
 
 
 def tell_apart(devices: list[Device]) -> None:
@@ -39,6 +43,26 @@ def tell_apart(devices: list[Device]) -> None:
             hint = next(hint for hint in hints if len(set(map(hint, alike))) == len(alike))
             for device in alike:
                 device.label += f" · {hint(device)}"
+
+
+def rename(devices: list[Device], names: Sequence[str]) -> None:
+    """A name is `PART=NAME`, for the device with that part in its label or its file, or else the next device's."""
+    in_turn, chosen = iter(devices), {}
+    for given in map(printable, names):
+        part, is_pair, name = given.partition("=")
+        if is_pair:
+            found = [
+                own for own in devices if part.casefold() in " ".join([own.label, *own.files]).casefold()
+            ]
+        else:
+            name, found = given, [device] if (device := next(in_turn, None)) else []
+        if len(found) != 1 or not name:
+            cause = "has no name in it" if not name else "fits several devices" if found else "fits no device"
+            labels = first_few((own.label for own in devices), 8, "; ")
+            raise InputError(f"--name '{given}' {cause}. The devices are: {labels}")
+        chosen[found[0]] = name
+    for device, name in chosen.items():
+        device.label = name
 
 
 def combine(files: list[Results]) -> Results:
@@ -73,6 +97,7 @@ def combine(files: list[Results]) -> Results:
         devices=list(ran),
         experiments=[experiment for experiment in experiments.values() if experiment.series],
         fleets=[fleet for file in files for fleet in file.fleets],
+        in_step=[case for file in files for case in file.in_step],
         notices=[notice for file in files for notice in file.notices],
         statuses=sum((Counter(file.statuses) for file in files), Counter[str]()),
         kernels=[kernel for file in files for kernel in file.kernels],

@@ -1,16 +1,34 @@
-"""What the page says of an experiment in words."""
+"""What the page says in words, sorted by claim, by question and by cause."""
 
 from collections import defaultdict
 from typing import NamedTuple
 
 from . import text
-from .measures import LATENCY, RATE, absolute_measure
-from .model import Answer, Case, Device, Experiment, Figure, Series
+from .model import Answer, Device, Experiment, Question, Results, Statement
+from .sweep import title_of
+
+MOST_FINDINGS = 5
+WORTH_LEADING_WITH = 1.1  # a factor
 
 
 class Claim(NamedTuple):
-    says: str
     answers: dict[Device, Answer]
+
+    @property
+    def says(self) -> str:
+        """In the devices' language, if they share one."""
+        first, *others = self.answers.values()
+        return first.wording if all(other.wording == first.wording for other in others) else first.says
+
+    @property
+    def sides(self) -> str:
+        return next((answer.sides for answer in self.answers.values() if answer.sides), "")
+
+
+class Finding(NamedTuple):
+    device: Device
+    question: Question
+    statement: Statement
 
 
 class Trouble(NamedTuple):
@@ -30,39 +48,46 @@ def claims_of(experiment: Experiment) -> list[Claim]:
         repeats: defaultdict[str, int] = defaultdict(int)
         for _, answer in sorted(series.answers.items()):
             repeats[answer.says] += 1
-            claim = claims.setdefault((answer.says, repeats[answer.says]), Claim(answer.says, {}))
-            claim.answers[series.device] = answer
+            claims.setdefault((answer.says, repeats[answer.says]), Claim({})).answers[series.device] = answer
     return list(claims.values())
 
 
-def summary_of(experiment: Experiment, series: Series) -> str:
-    """The answer of an experiment that makes no claim."""
-    measure = absolute_measure(experiment)
-    if any(case.curve for case in series.cases):
-        figures = [
-            (level.name, level.latency if measure is LATENCY else level.rate)
-            for level in series.device.levels
+def questions_of(results: Results) -> list[dict[Device, Question]]:
+    """Each question with every device's answer."""
+    questions: defaultdict[str, dict[Device, Question]] = defaultdict(dict)
+    for device in results.devices:
+        for question in device.questions:
+            questions[question.experiment][device] = question
+    return list(questions.values())
+
+
+def largest_findings(results: Results) -> list[Finding]:
+    """At most one for a question. It is its first answer, which the others only qualify."""
+    findings = []
+    for answers in questions_of(results):
+        leading = [
+            Finding(device, question, statement)
+            for device, question in answers.items()
+            if (
+                statement := next(
+                    (own for own in question.statements if own.factor >= WORTH_LEADING_WITH), None
+                )
+            )
         ]
-        if measure in (RATE, LATENCY) and any(value for _, value in figures):
-            return ", ".join(f"{name} {value.text}" for name, value in figures if value) + "."
-    measured = [(estimate.value, case) for case in series.cases if (estimate := measure.of(case))]
-    if not measured:
-        return "No case was measured."
-    measured.sort(key=lambda pair: pair[0], reverse=measure is RATE)
+        findings += sorted(leading, key=lambda finding: finding.statement.factor)[-1:]
+    return sorted(findings, key=lambda finding: -finding.statement.factor)[:MOST_FINDINGS]
 
-    def describe(value: Figure, case: Case) -> str:
-        shown = value.text
-        if case.share and measure is RATE:
-            shown += f", {case.share.value.text} of the {case.level} ceiling"
-        return shown
 
-    (_, fastest), (_, slowest) = measured[0], measured[-1]
-    if fastest is slowest:
-        return f"{describe(*measured[0])}{fastest.setting and ' with '}{fastest.setting}."
-    return (
-        f"Fastest with {fastest.setting}: {describe(*measured[0])}. "
-        f"Slowest with {slowest.setting}: {describe(*measured[-1])}."
-    )
+def summaries_of(experiment: Experiment) -> dict[Device, str]:
+    """The answers of an experiment that makes no claim."""
+    return {
+        series.device: statement.text
+        for series in experiment.series
+        if not series.answers
+        for question in series.device.questions
+        for statement in question.statements
+        if statement.experiment == experiment.name
+    }
 
 
 def troubles_of(experiment: Experiment) -> list[Trouble]:
@@ -93,4 +118,4 @@ def fixed_parameters(experiment: Experiment) -> dict[str, dict[str, list[Device]
         for name, value in dict.fromkeys(pairs):
             if name not in swept and value != "":
                 fixed.setdefault(name, {}).setdefault(str(value), []).append(series.device)
-    return fixed
+    return {title_of(name, experiment.cases): values for name, values in fixed.items()}

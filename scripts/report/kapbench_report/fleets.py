@@ -35,7 +35,7 @@ def fleet_case(cases: dict[Device, Case], medians: FleetCase | None) -> Case:
 def fleet_answer(answers: dict[Device, Answer], claim: FleetClaim) -> Answer:
     example = answers.get(claim.typical) or next(iter(answers.values()))
     sentence = f"On one member: {example.sentence}"
-    return Answer(example.says, claim.verdict, claim.summary, sentence, example.judgements)
+    return replace(example, verdict=claim.verdict, summary=claim.summary, sentence=sentence)
 
 
 def fleet_series(fleet: Fleet, device: Device, experiment: str) -> Series:

@@ -41,7 +41,7 @@ LATENCY = Measure(
 SHARE = Measure(
     "share",
     "Share of ceiling",
-    "share of the device's own ceiling at that level",
+    "share of the device's highest ceiling in this experiment",
     lambda case: case.share,
     lambda value: f"{text.round_number(value * 100)}%",
     relative=True,

@@ -53,6 +53,28 @@ class Level:
     latency_range: tuple[float, float] | None
 
 
+class Ceiling(NamedTuple):
+    level: str
+    label: str
+    rate: Figure
+
+
+class Statement(NamedTuple):
+    experiment: str
+    text: str
+    factor: float  # between the two sides of a decided claim; else 0
+
+
+class Question(NamedTuple):
+    """What one device has answered."""
+
+    asked: str
+    experiment: str  # the first of those that answer it
+    statements: list[Statement]
+    reasons: list[str]
+    actions: list[str]
+
+
 @dataclass(eq=False)
 class Device:
     """One device, or a whole fleet if `members` is above 1."""
@@ -72,6 +94,8 @@ class Device:
     warnings: list[str]
     files: list[str]
     levels: list[Level] = field(default_factory=list)
+    ceilings: list[Ceiling] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
     members: int = 1
     position: int = 0  # in the report, which gives it its colour and marker
 
@@ -84,12 +108,14 @@ class Case:
     labels: dict[str, str]  # of the swept parameters
     shown_params: dict[str, str]  # those that do not read as their values
     status: str
+    titles: dict[str, str] = field(default_factory=dict)  # of parameters that the device has its own word for
     reason: str = ""
     time: Estimate | None = None
     rate: Estimate | None = None
     latency: Estimate | None = None
     speedup: Estimate | None = None
-    share: Estimate | None = None
+    share: Estimate | None = None  # of the highest ceiling among its device's cases of the experiment
+    background: Figure = ABSENT  # the rate of the traffic beside a latency
     baseline: str = ""
     ceiling: float = 0
     level: str = ""
@@ -109,7 +135,7 @@ class Case:
 
     @property
     def setting(self) -> str:
-        return ", ".join(f"{name} {label}" for name, label in self.labels.items())
+        return ", ".join(f"{self.titles.get(name, name)} {label}" for name, label in self.labels.items())
 
 
 class Judgement(NamedTuple):
@@ -128,6 +154,9 @@ class Answer:
     summary: str
     sentence: str
     judgements: list[Judgement]
+    wording: str = ""  # `says` in the device's language
+    speed: str = ""  # "1.76 times as fast"
+    sides: str = ""  # "async against direct"
 
 
 @dataclass(eq=False)
@@ -138,6 +167,14 @@ class Series:
     cases: list[Case] = field(default_factory=list)
     answers: dict[int, Answer] = field(default_factory=dict)  # by the claim's position
     unmeasured: list[tuple[Device, Case]] = field(default_factory=list)  # in a fleet, of every member
+
+    @property
+    def shares_are_of(self) -> str:
+        """The level with the highest ceiling, if there is one."""
+        highest = max(
+            (case for case in self.cases if case.share), key=lambda case: case.ceiling, default=None
+        )
+        return highest.level if highest else ""
 
 
 @dataclass(eq=False)
@@ -193,6 +230,16 @@ class Fleet:
     outliers: list[Outlier]
 
 
+class CaseInStep(NamedTuple):
+    name: str
+    ranks: int
+    total: Figure
+    slowest: str
+    slowest_time: Figure
+    times_alone: Figure
+    skew: Figure
+
+
 @dataclass
 class Results:
     """One file, or several together."""
@@ -201,6 +248,7 @@ class Results:
     devices: list[Device] = field(default_factory=list)
     experiments: list[Experiment] = field(default_factory=list)
     fleets: list[Fleet] = field(default_factory=list)
+    in_step: list[CaseInStep] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     statuses: dict[str, int] = field(default_factory=dict)  # the number of cases with each
     kernels: list["Kernel"] = field(default_factory=list)  # explained, not measured

@@ -1,6 +1,7 @@
 """The HTML page."""
 
 import base64
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,8 +9,18 @@ import jinja2
 
 from . import text
 from .charts.gallery import Chart, Exhibit, Gallery
+from .charts.sheet import WIDTH
 from .charts.style import look_at
-from .findings import Claim, Trouble, claims_of, fixed_parameters, summary_of, troubles_of
+from .findings import (
+    Claim,
+    Trouble,
+    claims_of,
+    fixed_parameters,
+    largest_findings,
+    questions_of,
+    summaries_of,
+    troubles_of,
+)
 from .model import Answer, Device, Experiment, Results
 from .tables import Table, table_of
 
@@ -31,12 +42,11 @@ class Section(NamedTuple):
 
 
 def section_of(experiment: Experiment, exhibit: Exhibit) -> Section:
-    summaries = {own.device: summary_of(experiment, own) for own in experiment.series if not own.answers}
     return Section(
         experiment,
         exhibit,
         claims_of(experiment),
-        summaries,
+        summaries_of(experiment),
         troubles_of(experiment),
         fixed_parameters(experiment),
         table_of(experiment),
@@ -54,8 +64,17 @@ def unmerged_fleets(results: Results) -> list[str]:
     ]
 
 
-def data_address(chart: Chart) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(chart.files["svg"]).decode()
+class Picture(NamedTuple):
+    address: str
+    width: int  # in CSS pixels
+    height: int
+
+
+def picture_of(chart: Chart, width: float = WIDTH) -> Picture:
+    content, aspect = chart.render("svg", width)
+    pixels = width * 96 / 72
+    address = "data:image/svg+xml;base64," + base64.b64encode(content).decode()
+    return Picture(address, round(pixels), round(pixels * aspect))
 
 
 def render_page(results: Results, gallery: Gallery, title: str) -> str:
@@ -66,13 +85,18 @@ def render_page(results: Results, gallery: Gallery, title: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(text=text, data_address=data_address, look_at=look_at)
-    sections = [section_of(experiment, gallery[experiment]) for experiment in results.experiments]
+    environment.globals.update(text=text, picture_of=picture_of, look_at=look_at)
+    environment.filters["without_number"] = lambda question: re.sub(r"^\d+\. ", "", question)
+    sections = [section_of(experiment, gallery.exhibits[experiment]) for experiment in results.experiments]
     judged = {device for section in sections for claim in section.claims for device in claim.answers}
     return environment.get_template("page.html").render(
         title=title,
         results=results,
-        gallery=gallery,
+        gallery=gallery.exhibits,
+        ceilings=gallery.ceilings,
+        findings=largest_findings(results),
+        questions=questions_of(results),
+        anchors={section.experiment.name: f"on-{section.exhibit.name}" for section in sections},
         notices=results.notices + unmerged_fleets(results),
         sections=sections,
         judged=[device for device in results.devices if device in judged],

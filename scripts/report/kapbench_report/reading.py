@@ -11,6 +11,8 @@ from .model import (
     Answer,
     Cache,
     Case,
+    CaseInStep,
+    Ceiling,
     Device,
     Estimate,
     Experiment,
@@ -20,9 +22,11 @@ from .model import (
     Judgement,
     Level,
     Outlier,
+    Question,
     Results,
     Series,
     SlowCase,
+    Statement,
 )
 
 
@@ -73,7 +77,7 @@ def read_estimate(case: Fields, key: str, interval_key: str, unit: str = "") -> 
 
 def read_prediction(prediction: Fields) -> str:
     count, ideal = (prediction.number(key) for key in ("transactions", "ideal_transactions"))
-    return f"{count:g} ({ideal:g}) {prediction.text('unit')}"
+    return f"{count:g} {prediction.text('unit')}, ideal {ideal:g}"
 
 
 def read_case(fields: Fields) -> Case:
@@ -84,6 +88,7 @@ def read_case(fields: Fields) -> Case:
         labels=fields.named_texts("swept") | fields.named_texts("labels"),
         shown_params=fields.child("shown").named_texts("params"),
         status=fields.choice("status", STATUSES),
+        titles=fields.child("shown").named_texts("names"),
     )
     if case.status != "ok":
         case.reason = fields.text("reason", "")
@@ -96,12 +101,16 @@ def read_case(fields: Fields) -> Case:
     case.speedup = read_estimate(fields, "speedup", "speedup_interval")
     case.baseline = fields.text("baseline", "")
     case.ceiling = fields.number("ceiling_bytes_per_second", 0)
-    if case.rate and (share := fields.figure("share_of_ceiling")):
+    if case.rate and (
+        share := fields.figure("share_of_highest_ceiling") or fields.figure("share_of_ceiling")
+    ):
         case.share = Estimate(share, *(share * end / case.rate.value for end in case.rate[1:]))
     if "one_pass_seconds" in fields:
         case.one_pass = fields.figure("one_pass_seconds", "s")
     case.hardware = fields.child("shown").named_texts("hardware")
-    case.level = fields.text("level", "")
+    case.level = fields.child("shown").text("level", fields.text("level", ""))
+    if "background_bytes_per_second" in fields:
+        case.background = fields.figure("background_bytes_per_second", "B/s")
     case.spread = fields.figure("spread")
     case.marks = tuple(fields.texts("marks"))
     case.notes = tuple(f"{name}: {note}" for name, note in fields.named_texts("notes").items())
@@ -127,7 +136,9 @@ def read_judgement(claim: Fields) -> Judgement:
 def read_experiments(document: Fields, devices: list[Device]) -> list[Experiment]:
     experiments = {
         fields.text("name"): Experiment(
-            fields.text("name"), fields.text("pattern"), fields.text("question", "")
+            fields.text("name"),
+            fields.text("pattern"),
+            fields.child("x-shown").text("question", fields.text("question", "")),
         )
         for fields in document.children("experiments")
     }
@@ -158,6 +169,9 @@ def read_experiments(document: Fields, devices: list[Device]) -> list[Experiment
             summary=fields.text("answer", ""),
             sentence=fields.text("sentence", ""),
             judgements=judgements[series, claim],
+            wording=fields.child("shown").text("says", fields.text("says")),
+            speed=fields.child("shown").text("speed", ""),
+            sides=fields.child("shown").text("sides", ""),
         )
     return list(experiments.values())
 
@@ -172,6 +186,36 @@ def read_level(level: Fields) -> Level:
         rate_range=level.interval("bandwidth_range"),
         latency=level.figure("seconds_per_load", "s"),
         latency_range=level.interval("latency_range"),
+    )
+
+
+def read_question(question: Fields) -> Question:
+    statements = [
+        Statement(answer.text("experiment"), answer.text("text"), answer.number("factor", 0))
+        for answer in question.children("answers")
+    ]
+    asked, experiment = question.text("question"), question.text("experiment")
+    return Question(asked, experiment, statements, question.texts("why"), question.texts("do"))
+
+
+def read_overview(overview: Fields, device: Device) -> None:
+    device.questions = list(map(read_question, overview.children("questions")))
+    device.ceilings = [
+        Ceiling(ceiling.text("level"), ceiling.text("label"), rate)
+        for ceiling in overview.children("ceilings")
+        if (rate := ceiling.figure("bytes_per_second", "B/s"))
+    ]
+
+
+def read_case_in_step(case: Fields) -> CaseInStep:
+    return CaseInStep(
+        name=case.text("name"),
+        ranks=case.count("ranks"),
+        total=case.figure("total_bytes_per_second", "B/s"),
+        slowest=f"{case.text('slowest_host')}, rank {case.count('slowest_rank')}",
+        slowest_time=case.figure("slowest_seconds", "s"),
+        times_alone=case.figure("times_alone"),
+        skew=case.figure("skew"),
     )
 
 
@@ -260,12 +304,15 @@ def read_results(document: Fields, file: str) -> Results:
     experiments = read_experiments(document, devices)
     for hierarchy in document.children("hierarchy"):
         hierarchy.member("device", devices).levels = list(map(read_level, hierarchy.children("levels")))
+    for overview in document.children("overviews"):
+        read_overview(overview, overview.member("device", devices))
     outliers = [read_outlier(outlier, devices) for outlier in document.children("outliers")]
     return Results(
         dates=[context.text("date", "")[:10]],
         devices=list(dict.fromkeys(devices)),
         experiments=experiments,
         fleets=[read_fleet(fleet, devices, experiments, outliers) for fleet in document.children("fleets")],
+        in_step=list(map(read_case_in_step, document.children("in_step"))),
         notices=read_notices(document, devices, PurePath(file).name),
         statuses=Counter(case.status for experiment in experiments for case in experiment.cases),
     )

@@ -16,6 +16,7 @@ class Parameter:
     labels: dict[Value, str]  # in the order of display
     numeric: bool  # every value is, or came to, a number
     everywhere: bool  # no case lacks it
+    title: str  # in the devices' language, if they share one
 
     def __post_init__(self) -> None:
         self.ranks: dict[Value | None, int] = {value: rank for rank, value in enumerate([None, *self.labels])}
@@ -29,7 +30,12 @@ class Parameter:
     def describe(self, value: Value | None) -> str:
         """With the name, unless the value is a word that speaks for itself."""
         label = self.label(value)
-        return f"{self.name} {label}" if label and (self.numeric or len(label) < 4) else label
+        return f"{self.title} {label}" if label and (self.numeric or len(label) < 4) else label
+
+
+def title_of(name: str, cases: Iterable[Case]) -> str:
+    titles = {case.titles.get(name, name) for case in cases if name in case.params}
+    return min(titles) if len(titles) == 1 else name
 
 
 def parameter_of(name: str, cases: list[Case]) -> Parameter:
@@ -41,12 +47,14 @@ def parameter_of(name: str, cases: list[Case]) -> Parameter:
     if all(isinstance(value, int) for value in values):
         values.sort()
     measured = [case for case in having if case.status == "ok"]
+    neutral = {case.params[name]: case.shown_params.get(name, str(case.params[name])) for case in having}
     return Parameter(
         name=name,
-        # "full (8448)" on one device is "full (16)" on another: then only "full" is true of both.
-        labels={value: min(seen[value]) if len(seen[value]) == 1 else str(value) for value in values},
+        # "full GPU (8448)" on one device is "all cores" on another: then only "full device" is true of both.
+        labels={value: min(seen[value]) if len(seen[value]) == 1 else neutral[value] for value in values},
         numeric=all(isinstance(case.resolved.get(name, case.params[name]), int) for case in measured),
         everywhere=len(having) == len(cases),
+        title=title_of(name, having),
     )
 
 

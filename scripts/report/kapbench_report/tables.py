@@ -42,12 +42,13 @@ COLUMNS = (
     Column("time", lambda case: shown(case.time)),
     Column("±", lambda case: case.spread.text),
     Column("a load", lambda case: shown(case.latency)),
+    Column("traffic beside it", lambda case: case.background.text),
     Column("rate", lambda case: shown(case.rate)),
     Column("speed-up", lambda case: "baseline" if case.is_baseline else shown(case.speedup)),
     Column("of ceiling", lambda case: shown(case.share)),
     Column("one pass", lambda case: case.one_pass.text),
     Column("level", lambda case: case.level, numeric=False),
-    Column("predicted (ideal)", lambda case: case.predicted, numeric=False),
+    Column("predicted", lambda case: case.predicted, numeric=False),
     Column("auto chose", chosen, numeric=False),
     Column("marks", lambda case: ", ".join(case.marks + case.notes), numeric=False),
 )
@@ -74,4 +75,4 @@ def table_of(experiment: Experiment) -> Table:
         ]
         for series in experiment.series
     }
-    return Table([parameter.name for parameter in parameters], columns, rows)
+    return Table([parameter.title for parameter in parameters], columns, rows)

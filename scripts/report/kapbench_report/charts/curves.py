@@ -31,10 +31,10 @@ def cache_marks(device: Device, cases: list[Case]) -> list[tuple[float, str]]:
 
 
 class Curves(Lines):
-    heights = (290.0, 220.0, 170.0)
+    tallest = 290.0
 
-    def __init__(self, plan: Plan, measure: Measure) -> None:
-        super().__init__(plan, measure)
+    def __init__(self, plan: Plan, measure: Measure, width: float) -> None:
+        super().__init__(plan, measure, width)
         self.log = self.log or not measure.relative
         self.headroom += LANE * len(plan.series)
         self.axis_name = "bytes touched (log scale)"
@@ -45,7 +45,8 @@ class Curves(Lines):
         low, high = min(places) / 1.25, max(places) * 1.25
         powers = range(math.ceil(math.log2(low)), math.floor(math.log2(high)) + 1)
         step = next((step for step in (1, 2, 5) if len(powers) / step * 42 <= self.width), 10)
-        self.scale = Scale(low, high, True, {2.0**p: text.power_of_two(p) for p in powers if p % step == 0})
+        ticks = {2.0**p: text.power_of_two(p) for p in powers if p % step == 0}
+        self.scale = Scale(low, high, True, ticks, [2.0**p for p in powers])
 
     def place_of(self, case: Case) -> float | None:
         """A case that did not run has no footprint, but has the size that was asked for."""
@@ -119,6 +120,8 @@ class Curves(Lines):
             size=SMALL,
             weight="bold",
             color=colour,
+            bbox={"facecolor": "white", "linewidth": 0, "pad": 0.8},
+            zorder=5,
         )
 
     def draw_marks(self, sheet: Sheet, axes: Axes, panel: Panel, x: float, top: float) -> None:
@@ -135,7 +138,7 @@ class Curves(Lines):
             for name, value, (first, last) in self.plateaus(device):
                 ends = [first / 1.6, last * 1.6]
                 axes.plot(ends, [value, value], color=colour, linewidth=1, linestyle=PLATEAU.dashes)
-                if self.annotated and self.columns == 1:
+                if self.annotated and self.width > 350:
                     # The peak's line runs just above the memory's plateau.
                     under_peak = device in peaks and value < device.peak_rate < 1.25 * value
                     height = device.peak_rate if under_peak else value

@@ -2,7 +2,7 @@
 
 from ..model import Device, Fleet, Series
 from .scales import Scale
-from .sheet import LINE, MARGIN, WIDTH, Key, Sheet, fitted, width_of
+from .sheet import LINE, MARGIN, Key, Sheet, fitted, width_of, wrapped
 from .style import INK, LOOKS, MUTED, Look
 
 ROW = 24.0
@@ -25,14 +25,17 @@ def standing(series: Series, fleet: Fleet) -> float | None:
     return min(shares, default=None)
 
 
-def draw_fleet(fleet: Fleet) -> Sheet | None:
-    slow_in = {(outlier.device, case.experiment) for outlier in fleet.outliers for case in outlier.cases}
+def standings(fleet: Fleet) -> dict[str, dict[Device, float]]:
     rows: dict[str, dict[Device, float]] = {}
     for name, members in fleet.series.items():
         if shares := {own.device: share for own in members if (share := standing(own, fleet))}:
             rows[name] = shares
-    if not rows:
-        return None
+    return rows
+
+
+def draw_fleet(fleet: Fleet, width: float) -> Sheet:
+    slow_in = {(outlier.device, case.experiment) for outlier in fleet.outliers for case in outlier.cases}
+    rows = standings(fleet)
     troubled = {experiment for _, experiment in slow_in}
     names = sorted(rows, key=lambda name: name not in troubled)[:MOST_ROWS]
 
@@ -40,13 +43,16 @@ def draw_fleet(fleet: Fleet) -> Sheet | None:
     looks.update(zip(list(looks), NAMED_SLOW, strict=False))
     keys = [Key(device.label, look) for device, look in looks.items() if look is not OTHER_SLOW]
     keys += [Key("other slow devices", OTHER_SLOW)] * (len(looks) > len(NAMED_SLOW))
-    sheet = Sheet(ROW * len(names) + 22 + LINE, [*keys, Key("not an outlier here", MEMBER)])
-    left = MARGIN + min(max(map(width_of, names)), 200) + 14
-    axes = sheet.axes(left, sheet.top, WIDTH - left - 2 * MARGIN, ROW * len(names))
+    caption = wrapped("speed of each device's slowest case, as a share of the fleet's median", width)
+    sheet = Sheet(
+        width, ROW * len(names) + 22 + LINE * len(caption), [*keys, Key("not an outlier here", MEMBER)]
+    )
+    left = MARGIN + min(max(map(width_of, names)), 0.28 * width) + 14
+    axes = sheet.axes(left, sheet.top, width - left - 2 * MARGIN, ROW * len(names))
 
     shares_drawn = [share for name in names for share in rows[name].values()]
     low, high = min(0.9, min(shares_drawn) - 0.02), min(max(1.02, max(shares_drawn) + 0.01), 2)
-    step = 2 if high - low < 0.25 else 5 if high - low < 0.6 else 10
+    step = next((step for step in (2, 5, 10, 20) if (high - low) * 100 / step * 45 <= width - left), 50)
     ticks = {tick / 100: f"{tick}%" for tick in range(0, 201, step) if low <= tick / 100 <= high}
     Scale(low, high, False, ticks).apply(axes, "x")
     axes.set_ylim(len(names), 0)
@@ -55,7 +61,7 @@ def draw_fleet(fleet: Fleet) -> Sheet | None:
 
     points: dict[Look, list[tuple[float, float]]] = {}
     for row, name in enumerate(names):
-        sheet.text(MARGIN, sheet.top + (row + 0.5) * ROW, fitted(name, 200))
+        sheet.text(MARGIN, sheet.top + (row + 0.5) * ROW, fitted(name, 0.28 * width))
         for position, (device, share) in enumerate(rows[name].items()):
             look = looks[device] if (device, name) in slow_in else MEMBER
             points.setdefault(look, []).append((share, row + 0.25 + 0.5 * (position * GOLDEN % 1)))
@@ -71,6 +77,5 @@ def draw_fleet(fleet: Fleet) -> Sheet | None:
             # As vectors, the dots of a large fleet would take megabytes.
             rasterized=crowd and look is MEMBER,
         )
-    caption = "speed of each device's slowest case, as a share of the fleet's median"
-    sheet.caption((left + WIDTH) / 2, sheet.height - MARGIN - LINE / 2, caption)
+    sheet.caption(sheet.height - MARGIN - LINE * len(caption), caption, (left + width) / 2)
     return sheet

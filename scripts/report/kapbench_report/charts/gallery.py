@@ -1,20 +1,28 @@
-"""Every chart of a report, rendered in the formats wanted."""
+"""Every chart of a report. A chart is drawn when its file is wanted."""
 
+import functools
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from ..measures import measures_of
+from ..measures import Measure, measures_of
 from ..model import Experiment, Fleet, Results
+from .ceilings import draw_ceilings
 from .curves import Curves
-from .fleet import draw_fleet
+from .fleet import draw_fleet, standings
 from .lines import Lines
-from .plan import plan
+from .loaded import Loaded
+from .plan import Plan, plan
 from .rows import Rows
 from .sheet import WIDTH, Sheet
 from .style import styled
 
-KINDS: dict[str, type[Rows] | type[Lines]] = {"rows": Rows, "lines": Lines, "curves": Curves}
+KINDS: dict[str, type[Rows] | type[Lines]] = {
+    "rows": Rows,
+    "lines": Lines,
+    "curves": Curves,
+    "loaded": Loaded,
+}
 
 
 @dataclass
@@ -22,8 +30,13 @@ class Chart:
     name: str  # of its files, without a suffix
     title: str
     description: str
-    aspect: float  # height over width
-    files: dict[str, bytes]  # by format
+    draw: Callable[[float], Sheet]  # at a width in points
+
+    def render(self, file_format: str, width: float = WIDTH) -> tuple[bytes, float]:
+        """The file, and its height over its width."""
+        with styled():
+            sheet = self.draw(width)
+            return sheet.render(file_format), sheet.height / sheet.width
 
 
 @dataclass
@@ -35,7 +48,16 @@ class Exhibit:
     left_out: int = 0  # the cases that the charts have no room for
 
 
-Gallery = dict[Experiment | Fleet, Exhibit]
+@dataclass
+class Gallery:
+    ceilings: Chart | None
+    exhibits: dict[Experiment | Fleet, Exhibit]
+
+    def __iter__(self) -> Iterator[Chart]:
+        if self.ceilings:
+            yield self.ceilings
+        for exhibit in self.exhibits.values():
+            yield from exhibit.charts
 
 
 def unique_name(wanted: str, taken: set[str]) -> str:
@@ -49,42 +71,42 @@ def unique_name(wanted: str, taken: set[str]) -> str:
     return name
 
 
-def chart_of(sheet: Sheet, name: str, title: str, description: str, formats: Collection[str]) -> Chart:
-    return Chart(
-        name, title, description, sheet.height / WIDTH, {each: sheet.render(each) for each in formats}
-    )
+def draw_plan(layout: Plan, measure: Measure, width: float) -> Sheet:
+    return KINDS[layout.kind](layout, measure, width).draw()
 
 
-def experiment_exhibit(experiment: Experiment, name: str, formats: Collection[str]) -> Exhibit:
+def experiment_exhibit(experiment: Experiment, name: str) -> Exhibit:
     if not any(case.time for case in experiment.cases):
         return Exhibit(name)
     layout = plan(experiment)
-    exhibit = Exhibit(name, left_out=layout.left_out)
     drawn = [case for panel in layout.panels for cases in panel.cases.values() for case in cases]
-    for measure in measures_of(experiment):
-        if any(map(measure.of, drawn)):
-            sheet = KINDS[layout.kind](layout, measure).draw()
-            description = f"{experiment.name}: {measure.axis}"
-            exhibit.charts.append(
-                chart_of(sheet, f"{name}-{measure.name}", measure.title, description, formats)
-            )
-    return exhibit
+    charts = [
+        Chart(
+            f"{name}-{measure.name}",
+            measure.title,
+            f"{experiment.name}: {measure.axis}",
+            functools.partial(draw_plan, layout, measure),
+        )
+        for measure in measures_of(experiment)
+        if any(map(measure.of, drawn))
+    ]
+    return Exhibit(name, charts, layout.left_out)
 
 
-def fleet_exhibit(fleet: Fleet, name: str, formats: Collection[str]) -> Exhibit:
-    sheet = draw_fleet(fleet)
+def fleet_exhibit(fleet: Fleet, name: str) -> Exhibit:
     description = f"{fleet.label}: each device against the fleet's median"
-    return Exhibit(
-        name, [chart_of(sheet, f"{name}-outliers", "Outliers", description, formats)] if sheet else []
-    )
+    chart = Chart(f"{name}-outliers", "Outliers", description, functools.partial(draw_fleet, fleet))
+    return Exhibit(name, [chart] if standings(fleet) else [])
 
 
-def draw_gallery(results: Results, formats: Collection[str]) -> Gallery:
-    gallery: Gallery = {}
+def gallery_of(results: Results) -> Gallery:
+    exhibits: dict[Experiment | Fleet, Exhibit] = {}
     taken: set[str] = set()
-    with styled():
-        for experiment in results.experiments:
-            gallery[experiment] = experiment_exhibit(experiment, unique_name(experiment.name, taken), formats)
-        for fleet in results.fleets:
-            gallery[fleet] = fleet_exhibit(fleet, unique_name("fleet", taken), formats)
-    return gallery
+    for experiment in results.experiments:
+        exhibits[experiment] = experiment_exhibit(experiment, unique_name(experiment.name, taken))
+    for fleet in results.fleets:
+        exhibits[fleet] = fleet_exhibit(fleet, unique_name("fleet", taken))
+    devices = [device for device in results.devices if device.ceilings]
+    description = "The most that each level of each device gave, in GB/s"
+    ceilings = Chart("ceilings", "Ceilings", description, functools.partial(draw_ceilings, devices))
+    return Gallery(ceilings if devices else None, exhibits)

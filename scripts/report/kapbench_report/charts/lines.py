@@ -24,7 +24,7 @@ from .marks import (
 )
 from .plan import Panel, Plan
 from .scales import WIDEST_LINEAR_SPAN, Scale, extent, span, value_scale
-from .sheet import LINE, MARGIN, WIDTH, Key, Sheet, fitted, width_of
+from .sheet import LINE, MARGIN, Key, Sheet, fitted, width_of, wrapped
 from .style import DASHES, INK, SMALL, Look, look_at
 
 GUTTER = 44.0  # for the ticks of a vertical axis
@@ -51,19 +51,20 @@ def places_of(parameter: Parameter) -> dict[Value, float]:
 
 
 class Lines:
-    heights = (250.0, 200.0, 150.0)  # of a panel, by the number of columns
+    tallest = 250.0  # of a panel
 
-    def __init__(self, plan: Plan, measure: Measure) -> None:
+    def __init__(self, plan: Plan, measure: Measure, width: float) -> None:
         assert plan.along
         self.plan, self.measure, self.along = plan, measure, plan.along
         self.values = [panel_estimates(panel, measure) for panel in plan.panels]
         self.log = max(map(span, self.values)) > WIDEST_LINEAR_SPAN
         self.shared = measure.relative or comparable(self.values)
-        self.columns = 2 if len(plan.panels) == 4 else min(len(plan.panels), 3)
-        self.width = (WIDTH - 2 * MARGIN) / self.columns - GUTTER - 10
-        self.height = self.heights[self.columns - 1]
+        self.sheet_width = width
+        self.columns = min(2 if len(plan.panels) == 4 else min(len(plan.panels), 3), max(1, int(width / 220)))
+        self.width = (width - 2 * MARGIN) / self.columns - GUTTER - 10
+        self.height = min(self.tallest, 80 + 0.4 * self.width)
         self.headroom = HEADING if len(plan.panels) > 1 else 6.0
-        self.axis_name = self.along.name
+        self.axis_name = self.along.title
 
     def horizontal(self) -> tuple[Scale, Callable[[Case], float | None]]:
         """The scale, and a case's place on it."""
@@ -89,7 +90,13 @@ class Lines:
         shared = self.shared or not values
         values = [value for own in self.values for value in own] if shared else values
         rules = [value for own in (self.plan.panels if shared else [panel]) for value in self.rules(own)]
-        return value_scale(*extent(values, rules), self.log, self.measure.tick, int(self.height / 28), 0.07)
+        return value_scale(
+            *extent(values, rules),
+            self.log,
+            self.measure.tick,
+            int(self.height / (20 if self.log else 28)),
+            0.07,
+        )
 
     def look_of(self, series: Series, setting: Setting) -> Look:
         position = self.plan.settings.index(setting)
@@ -150,16 +157,18 @@ class Lines:
     def draw(self) -> Sheet:
         plan = self.plan
         block = self.headroom + self.height + TICKS
-        sheet = Sheet(block * math.ceil(len(plan.panels) / self.columns) + 2 * LINE, self.keys())
         caption = axis_caption(self.measure, self.log, self.shared)
         if len(plan.series) == 1 and len(plan.settings) > 1:
             caption += f", on {plan.series[0].device.label}"
-        sheet.caption(MARGIN, sheet.top + LINE / 2, caption, centred=False)
+        lines = wrapped(caption, self.sheet_width)
+        body = block * math.ceil(len(plan.panels) / self.columns) + LINE * (len(lines) + 1)
+        sheet = Sheet(self.sheet_width, body, self.keys())
+        sheet.caption(sheet.top, lines)
         horizontal, place_of = self.horizontal()
         for position, (panel, values) in enumerate(zip(plan.panels, self.values, strict=True)):
             row, column = divmod(position, self.columns)
             x = MARGIN + GUTTER + column * (self.width + GUTTER + 10)
-            top = sheet.top + LINE + row * block + self.headroom
+            top = sheet.top + LINE * len(lines) + row * block + self.headroom
             sheet.heading(x, top - self.headroom + HEADING / 2, panel.title, self.width)
             axes = sheet.axes(x, top, self.width, self.height)
             horizontal.apply(axes, "x", grid=False)
@@ -169,5 +178,6 @@ class Lines:
                 for setting, same in group(cases, plan.inner).items():
                     self.draw_line(axes, self.look_of(series, setting), same, place_of)
             self.draw_unmeasured(axes, panel, place_of)
-        sheet.caption((GUTTER + WIDTH) / 2, sheet.height - MARGIN - LINE / 2, self.axis_name)
+        name = fitted(self.axis_name, sheet.width - 2 * MARGIN)
+        sheet.caption(sheet.height - MARGIN - LINE, [name], (GUTTER + sheet.width) / 2)
         return sheet

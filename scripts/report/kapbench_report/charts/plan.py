@@ -24,7 +24,7 @@ class Panel:
 
 @dataclass
 class Plan:
-    kind: Literal["rows", "lines", "curves"]
+    kind: Literal["rows", "lines", "curves", "loaded"]
     series: list[Series]
     along: Parameter | None  # the horizontal axis of lines
     inner: list[Parameter]  # what tells the rows or lines of a panel apart
@@ -113,7 +113,9 @@ def plan(experiment: Experiment) -> Plan:
     shown = Experiment(experiment.name, experiment.pattern, experiment.question, series)
     cases, parameters = shown.cases, parameters_of(shown)
     footprint = footprint_parameter(cases, parameters)
-    along = footprint or choose_axis(cases, parameters)
+    has_traffic = any(case.background for case in cases)
+    load = next((own for own in parameters if has_traffic and own.name == "load"), None)
+    along = load or footprint or choose_axis(cases, parameters)
     rest = [parameter for parameter in parameters if parameter is not along]
     if along:
         # Colour tells devices apart if there are several, which leaves only dashes for parameters.
@@ -132,7 +134,7 @@ def plan(experiment: Experiment) -> Plan:
         for case in filter(drawn.__contains__, same):
             panels[-1].cases[owner[case]].append(case)
     return Plan(
-        kind="curves" if footprint else "lines" if along else "rows",
+        kind="loaded" if load else "curves" if footprint else "lines" if along else "rows",
         series=series,
         along=along,
         inner=inner,

@@ -24,12 +24,13 @@ from .marks import (
 )
 from .plan import Panel, Plan
 from .scales import WIDEST_LINEAR_SPAN, Scale, extent, span, value_scale
-from .sheet import LINE, MARGIN, WIDTH, Key, Sheet, fitted, width_of
+from .sheet import LINE, MARGIN, Key, Sheet, fitted, width_of, wrapped
 from .style import GRID, INK, MUTED, SMALL, Look, ink_on, look_at
 
 GAP = 16.0
 HEADING = 20.0
 TICKS = 22.0
+NARROWEST_PANEL = 125.0
 MOST_BARS = 3  # in a row
 BASELINE = Look("#aeb7c4", "s", "")
 
@@ -41,9 +42,20 @@ class Point(NamedTuple):
     is_baseline: bool
 
 
+def shared_out(needed: list[float], room: float) -> list[float]:
+    """Cuts the widest first."""
+    limit = room
+    for position, width in enumerate(sorted(needed)):
+        limit = room / (len(needed) - position)
+        if width > limit:
+            break
+        room -= width
+    return [min(width, limit) for width in needed]
+
+
 class Rows:
-    def __init__(self, plan: Plan, measure: Measure) -> None:
-        self.plan, self.measure = plan, measure
+    def __init__(self, plan: Plan, measure: Measure, width: float) -> None:
+        self.plan, self.measure, self.sheet_width = plan, measure, width
         self.rows = {setting: row for row, setting in enumerate(plan.settings)}
         self.values = [panel_estimates(panel, measure) for panel in plan.panels]
         devices = len(plan.series)
@@ -55,14 +67,13 @@ class Rows:
         self.shared = measure.relative or comparable(self.values)
         self.labelled = devices <= MOST_BARS
         self.row_height = 9 + 11 * devices if self.labelled else 12 + 2.5 * devices
-        self.column_widths = [
-            min(max(width_of(label) for label in [p.name, *p.labels.values()]), 270 / len(plan.inner) + 20)
-            for p in plan.inner
-        ]
+        needed = [max(width_of(label) for label in [p.title, *p.labels.values()]) for p in plan.inner]
+        self.column_widths = shared_out(needed, max(0.5 * width - 14 * len(needed), 10 * len(needed)))
         self.left = MARGIN + sum(width + 14 for width in self.column_widths)
         count = len(plan.panels)
-        self.columns = count if count <= 3 or (count == 4 and self.left < 130) else 2 if count == 4 else 3
-        self.width = (WIDTH - MARGIN - self.left - GAP * (self.columns - 1)) / self.columns - 4
+        most = max(1, min(4, int((width - MARGIN - self.left + GAP) / (NARROWEST_PANEL + GAP))))
+        self.columns = count if count <= most else min(most, 2 if count == 4 else 3)
+        self.width = (width - MARGIN - self.left - GAP * (self.columns - 1)) / self.columns - 4
         self.height = self.row_height * len(self.rows)
 
     def like_scaled(self) -> bool:
@@ -79,10 +90,11 @@ class Rows:
         low, high = extent(values, [value for own in panels for value, _ in rules_of(own, self.measure)])
         label = width_of(max(values).value.text, SMALL) + 12 if self.labelled else 8
         spare = min(label / self.width, 0.4)
-        scale = value_scale(low, high, self.log, self.measure.tick, max(3, int(self.width / 52)), spare)
+        most = max(3, int(self.width / (36 if self.log else 52)))
+        scale = value_scale(low, high, self.log, self.measure.tick, most, spare)
         if self.log:
             # Labels are on the right only.
-            scale.low = low / (scale.high / low) ** 0.05
+            return scale.starting_at(low / (scale.high / low) ** 0.05)
         # A tick at the very end would run into the next panel's first.
         last = 1 - 10 / self.width
         scale.ticks = {
@@ -93,7 +105,7 @@ class Rows:
     def draw_labels(self, sheet: Sheet, top: float) -> None:
         x = MARGIN
         for column, (parameter, width) in enumerate(zip(self.plan.inner, self.column_widths, strict=True)):
-            sheet.text(x, top - HEADING / 2, fitted(parameter.name, width), color=MUTED)
+            sheet.text(x, top - HEADING / 2, fitted(parameter.title, width), color=MUTED)
             for row, setting in enumerate(self.plan.settings):
                 if row == 0 or setting[: column + 1] != self.plan.settings[row - 1][: column + 1]:
                     label = fitted(parameter.label(setting[column]), width)
@@ -104,7 +116,7 @@ class Rows:
             if row == 0 or new_group or len(self.plan.series) > 1:
                 y = top + row * self.row_height
                 inset = 0 if row == 0 or new_group or len(setting) == 1 else self.column_widths[0] + 14
-                sheet.line([MARGIN + inset, WIDTH - MARGIN], [y, y], color=GRID, linewidth=0.8)
+                sheet.line([MARGIN + inset, sheet.width - MARGIN], [y, y], color=GRID, linewidth=0.8)
 
     def note(self, axes: Axes, fraction: float, y: float, note: str, **style: Any) -> None:
         axes.text(fraction, y + 2.8, note, transform=axes.get_yaxis_transform(), size=SMALL, **style)
@@ -133,7 +145,7 @@ class Rows:
                 0, y, look.marker, color=look.colour, transform=axes.get_yaxis_transform(), clip_on=False
             )
 
-    def draw_points(self, axes: Axes, scale: Scale, look: Look, points: list[Point]) -> None:
+    def draw_points(self, axes: Axes, look: Look, points: list[Point]) -> None:
         xs, ys = [point.estimate.value for point in points], [point.y for point in points]
         if self.bars:
             half = 6.5 if len(self.plan.series) == 1 else 4.8
@@ -145,8 +157,13 @@ class Rows:
             axes.add_collection(PolyCollection(bars, facecolors=fills, linewidths=0), autolim=False)
         else:
             axes.plot(xs, ys, linestyle="none", marker=look.marker, color=look.colour, markersize=6, zorder=3)
-        whiskers = [[(max(at.estimate.low, scale.low), at.y), (at.estimate.high, at.y)] for at in points]
+        # A wild interval ends in an arrow, short of its label.
+        whiskers = [[(end, at.y) for end in extent([at.estimate], [])] for at in points]
         colour = INK if self.bars else look.colour
+        for at, drawn in zip(points, whiskers, strict=True):
+            for place, end, arrow in zip(drawn, at.estimate[1:], "<>", strict=True):
+                if place[0] != end:
+                    axes.plot(*place, arrow, color=colour, markersize=4, zorder=3)
         axes.add_collection(LineCollection(whiskers, colors=colour, linewidths=1.2, zorder=3), autolim=False)
 
     def draw_series(self, axes: Axes, scale: Scale, panel: Panel, lane: int, series: Series) -> None:
@@ -160,7 +177,7 @@ class Rows:
                 points.append(Point(estimate, y, fill, case.is_baseline))
             else:
                 self.draw_absence(axes, case, y)
-        self.draw_points(axes, scale, look, points)
+        self.draw_points(axes, look, points)
         rules = [scale.fraction(value) for value, _ in rules_of(panel, self.measure)]
         for point in points if self.labelled else []:
             self.draw_label(axes, scale, rules, point)
@@ -184,7 +201,9 @@ class Rows:
             keys = [key._replace(look=key.look._replace(marker=key.look.marker and "s")) for key in keys]
         if not self.labelled:
             keys += unmeasured_keys(plan)
-        sheet = Sheet(block * math.ceil(len(plan.panels) / self.columns) + LINE, keys)
+        caption = wrapped(axis_caption(self.measure, self.log, self.shared), self.sheet_width)
+        body = block * math.ceil(len(plan.panels) / self.columns) + LINE * len(caption)
+        sheet = Sheet(self.sheet_width, body, keys)
         for position, (panel, values) in enumerate(zip(plan.panels, self.values, strict=True)):
             row, column = divmod(position, self.columns)
             x, top = self.left + column * (self.width + GAP), sheet.top + row * block + HEADING
@@ -192,6 +211,5 @@ class Rows:
                 self.draw_labels(sheet, top)
             sheet.heading(x, top - HEADING / 2, panel.title, self.width)
             self.draw_panel(sheet.axes(x, top, self.width, self.height), panel, values)
-        caption = axis_caption(self.measure, self.log, self.shared)
-        sheet.caption((self.left + WIDTH) / 2, sheet.height - MARGIN - LINE / 2, caption)
+        sheet.caption(sheet.height - MARGIN - LINE * len(caption), caption, (self.left + sheet.width) / 2)
         return sheet

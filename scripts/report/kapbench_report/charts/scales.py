@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, NullFormatter
 
 from ..model import Estimate
 
 # Past this ratio the smallest value on a linear axis cannot be told from zero.
 WIDEST_LINEAR_SPAN = 25
+# With fewer, a reader cannot see that an axis is logarithmic.
+FEWEST_TICKS = 3
 
 
 @dataclass
@@ -20,6 +22,13 @@ class Scale:
     high: float
     log: bool
     ticks: dict[float, str]
+    minor: list[float] = field(default_factory=list)  # marks without a number
+
+    def starting_at(self, low: float) -> "Scale":
+        """With less room below the values, which a log axis has on both sides."""
+        low = max(low, self.low)
+        ticks = {tick: label for tick, label in self.ticks.items() if tick >= low}
+        return Scale(low, self.high, self.log, ticks, self.minor) if len(ticks) >= FEWEST_TICKS else self
 
     def fraction(self, value: float) -> float:
         """How far along the axis a value lies."""
@@ -34,7 +43,8 @@ class Scale:
         (axes.set_xlim if side == "x" else axes.set_ylim)(self.low, self.high)
         axis.set_major_locator(FixedLocator(list(self.ticks)))
         axis.set_major_formatter(FixedFormatter(list(self.ticks.values())))
-        axis.set_minor_locator(NullLocator())
+        axis.set_minor_locator(FixedLocator(self.minor))
+        axis.set_minor_formatter(NullFormatter())
         axis.grid(grid)
 
 
@@ -50,13 +60,24 @@ def extent(estimates: Sequence[Estimate], also: Sequence[float]) -> tuple[float,
     return min([*lows, *also]), max([*highs, *also])
 
 
-def log_ticks(low: float, high: float, most: int) -> list[float]:
+def multiples(low: float, high: float, steps: Iterable[float]) -> list[float]:
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
-        ticks = [tick for decade in decades for step in steps if low <= (tick := step * 10.0**decade) <= high]
-        if len(ticks) <= most:
-            return ticks
-    return ticks[:: math.ceil(len(ticks) / most)]
+    return sorted(
+        tick for step in steps for decade in decades if low <= (tick := step * 10.0**decade) <= high
+    )
+
+
+def linear_ticks(low: float, high: float, most: int) -> list[float]:
+    steps = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], min_n_ticks=FEWEST_TICKS).tick_values(low, high)
+    return [float(tick) for tick in steps if low <= tick <= high]
+
+
+def log_ticks(low: float, high: float, most: int) -> list[float]:
+    """As many as there is room for, and never too few."""
+    choices = [multiples(low, high, steps) for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))]
+    choices += [choices[-1][::step] for step in range(2, len(choices[-1]))]
+    enough = [ticks for ticks in choices if len(ticks) >= FEWEST_TICKS] or [linear_ticks(low, high, most)]
+    return next((ticks for ticks in enough if len(ticks) <= most), enough[-1])
 
 
 def value_scale(
@@ -67,8 +88,8 @@ def value_scale(
         slack = max(high / low, 3) ** (spare / (1 - 2 * spare))
         low, high = low / slack, high * slack
         ticks = log_ticks(low, high, most_ticks)
+        minor = multiples(low, high, range(1, 10) if high < 1e5 * low else [1])
     else:
         low, high = 0, high / (1 - spare)
-        steps = MaxNLocator(most_ticks, steps=[1, 2, 2.5, 5, 10]).tick_values(0, high)
-        ticks = [float(tick) for tick in steps if 0 <= tick <= high]
-    return Scale(low, high, log, {tick: label(tick) for tick in ticks})
+        ticks, minor = linear_ticks(low, high, most_ticks), []
+    return Scale(low, high, log, {tick: label(tick) for tick in ticks}, minor)

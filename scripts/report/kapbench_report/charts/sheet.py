@@ -5,6 +5,7 @@ matplotlib's own layout engines draw a figure several times, which a report of h
 
 import functools
 import io
+import textwrap
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from matplotlib.transforms import Affine2D
 
 from .style import FONT_SIZE, MUTED, Look
 
-WIDTH = 720.0
+WIDTH = 720.0  # of a chart on the page
 MARGIN = 8.0
 LINE = 15.0
 
@@ -54,23 +55,33 @@ def fitted(text: str, room: float, size: float = FONT_SIZE) -> str:
     return shown
 
 
+def wrapped(text: str, width: float) -> list[str]:
+    """A caption's lines, for a sheet of this width."""
+    room = width - 2 * MARGIN
+    if width_of(text) <= room:
+        return [text]
+    letters = int(0.95 * len(text) * room / width_of(text))
+    return [fitted(line, room) for line in textwrap.wrap(text, max(letters, 8), max_lines=3, placeholder="…")]
+
+
 class Sheet:
     """Starts with the legend. `top` is where the `body` points of the chart itself begin."""
 
-    def __init__(self, body: float, keys: Sequence[Key]) -> None:
+    def __init__(self, width: float, body: float, keys: Sequence[Key]) -> None:
+        self.width = width
         places = []
         x, y = MARGIN, MARGIN + LINE / 2
         for key in keys:
-            label = fitted(key.label, WIDTH / 2)
+            label = fitted(key.label, min(WIDTH / 2, width - 2 * MARGIN - 22))
             needed = 22 + width_of(label)
-            if x + needed > WIDTH - MARGIN:
+            if x + needed > width - MARGIN:
                 x, y = MARGIN, y + LINE
             places.append((x, y, label, key.look))
             x += needed + 18
         self.top = y + LINE if keys else MARGIN
         self.height = self.top + body + MARGIN
-        self.figure = Figure(figsize=(WIDTH / 72, self.height / 72))
-        self.points = Affine2D().scale(1 / WIDTH, -1 / self.height).translate(0, 1) + self.figure.transFigure
+        self.figure = Figure(figsize=(width / 72, self.height / 72))
+        self.points = Affine2D().scale(1 / width, -1 / self.height).translate(0, 1) + self.figure.transFigure
         for x, y, label, look in places:
             self.line([x, x + 17], [y, y], color=look.colour, linestyle=look.dashes or "none")
             self.line([x + 8.5], [y], color=look.colour, marker=look.marker, markersize=6.5)
@@ -87,11 +98,15 @@ class Sheet:
     def heading(self, x: float, y: float, text: str, room: float) -> None:
         self.text(x, y, fitted(text, room * 0.9), weight="bold")
 
-    def caption(self, x: float, y: float, text: str, centred: bool = True) -> None:
-        self.text(x, y, fitted(text, WIDTH - 2 * MARGIN), color=MUTED, ha="center" if centred else "left")
+    def caption(self, top: float, lines: Sequence[str], middle: float = 0) -> None:
+        """At the left edge, or as near to `middle` as the sheet allows."""
+        for row, line in enumerate(lines):
+            half = width_of(line) / 2
+            x = max(MARGIN, min(middle - half, self.width - MARGIN - 2 * half))
+            self.text(x, top + (row + 0.5) * LINE, line, color=MUTED)
 
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
-        box = (x / WIDTH, 1 - (y + height) / self.height, width / WIDTH, height / self.height)
+        box = (x / self.width, 1 - (y + height) / self.height, width / self.width, height / self.height)
         axes: Axes = self.figure.add_axes(box)
         # A fixed place spares matplotlib from measuring every tick to place labels that are empty.
         axes.set_title("", y=1)

@@ -58,6 +58,7 @@ SETTINGS: dict[str, Any] = {
     **{f"{axis}tick.labelcolor": MUTED for axis in "xy"},
     **{f"{axis}tick.labelsize": SMALL for axis in "xy"},
     **{f"{axis}tick.major.size": 0 for axis in "xy"},
+    **{f"{axis}tick.minor.size": 2.5 for axis in "xy"},
     **{f"{axis}tick.major.pad": 5 for axis in "xy"},
     "svg.fonttype": "none",
     "svg.hashsalt": "kapbench",
