@@ -97,7 +97,7 @@ def test_a_claim_that_does_not_apply_passes(kapbench: Kapbench, tmp_path: Path) 
         pytest.skip("a GPU has banks")
     (tmp_path / "claims.yaml").write_text(BANKS)
     gate(kapbench, 0)
-    assert "not applicable" in kapbench("show", "r.json").stdout
+    assert "Not applicable" in kapbench("show", "r.json").stdout
 
 
 def test_a_gate_needs_a_claim(kapbench: Kapbench, tmp_path: Path) -> None:

@@ -56,7 +56,7 @@ def test_every_default_passes_both_checkers(kapbench: Kapbench, tmp_path: Path) 
             always = {
                 key: declared["default"]
                 for key, declared in definition["properties"].items()
-                if "only with" not in declared["description"]
+                if "default" in declared and "only with" not in declared["description"]
             }
             experiments.append({"pattern": name.removeprefix("params-"), "params": always})
     text = yaml.safe_dump({"experiments": experiments})

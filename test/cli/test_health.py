@@ -49,7 +49,7 @@ def node(measured, tmp_path):
         for case in result["cases"]:
             if case["pattern"] == "transfer":
                 own = {key: case[key] for key in ("name", "experiment", "pattern", "params")}
-                case.update(copy.deepcopy(result["cases"][0]) | own, crosses_link=True, level="link")
+                case.update(copy.deepcopy(measured["cases"][0]) | own, crosses_link=True, level="link")
             at_seconds(case, 2e-3 if case["name"] in slow else 1e-3)
             if status and case["name"] == READ:
                 case.update(status=status, reason="a <reason> & more")

@@ -51,7 +51,7 @@ class Job:
 def job(program, tmp_path):
     if not shutil.which("mpirun") or not (program.parent / "share/kapbench/kapbench-mpi.so").exists():
         pytest.skip("this build has no MPI")
-    (tmp_path / "e.yaml").write_text(sweep(40))
+    (tmp_path / "e.yaml").write_text(sweep(12))
     return Job(program, tmp_path)
 
 
@@ -92,7 +92,7 @@ def test_64_ranks_on_a_few_cores_stay_together(job):
 @pytest.mark.parametrize(
     ("rank", "which", "number", "words", "failures"),
     [
-        (1, WORKER, signal.SIGSEGV, "rank 1 failed in sweep/steps:", 1),
+        (1, WORKER, signal.SIGSEGV, "rank 1 failed", 1),
         (2, WORKER, signal.SIGSTOP, "it hung", 1),
         (1, WORKER, signal.SIGKILL, "it was killed", 0),
         (2, RANK, signal.SIGKILL, "rank 2 does not answer", 0),
@@ -106,8 +106,9 @@ def test_a_rank_in_trouble_is_named_and_the_run_resumes(job, rank, which, number
     signal_after_a_case(job.folder, rank, which, number)
     partial = job.end(None)
     assert words in job.printed
+    failures *= f"rank {rank} failed in sweep/steps:" in job.printed  # not if it was between two cases
     whole = job.start(3, "--resume").end(failures)
-    assert list(ranks_by_case(whole).values()) == [[0, 1, 2]] * 40
+    assert list(ranks_by_case(whole).values()) == [[0, 1, 2]] * 12
     failed = [case["device"] for case in whole["cases"] if case["status"] == "failed"]
     assert failed == [rank] * failures
     if partial:

@@ -140,6 +140,7 @@ Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter
   if (pattern.name == "ceiling") given.set("level", "L3");
   // A CPU groups the loads only of threads that fill no vector.
   if (parameter.name == "in_flight" && pattern.name != "custom") given.set("team_size", 33);
+  if (parameter.name == "fields_read") given.set("fields_written", 1);
   if (parameter.name == "form") given.set("stride", 2);
   if (pattern.name == "spatter") {
     for (const char* offsets : {"pattern", "pattern_gather", "pattern_scatter"}) given.set(offsets, "1,0");

@@ -62,7 +62,7 @@ class Witness final : public Device {
     facts_.line_bytes = 64;
     facts_.memory_bytes = 4 * gib;
     facts_.scratch_bytes = sizeof scratch_;
-    facts_.caches = {{"L1", 8 * kib}, {"L2", 32 * kib}, {"L3", 128 * kib}};
+    facts_.caches = {{"L1", 2 * kib}, {"L2", 512 * kib}, {"L3", mib}};
   }
   ~Witness() override { release_kept_memory(); }
 

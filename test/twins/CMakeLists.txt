@@ -3,7 +3,8 @@ find_package(OpenMP REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(cpu_twins STATIC ${sources})
 list(FILTER target_flags INCLUDE REGEX "^-m")
-target_compile_options(cpu_twins PRIVATE ${target_flags} $<$<CXX_COMPILER_ID:GNU>:-fno-predictive-commoning -fno-loop-unroll-and-jam>)
+target_compile_options(cpu_twins PRIVATE ${target_flags} -Wno-psabi
+                       $<$<CXX_COMPILER_ID:GNU>:-fno-predictive-commoning -fno-loop-unroll-and-jam>)
 target_include_directories(cpu_twins PUBLIC ..)
 target_link_libraries(cpu_twins PRIVATE kapbench_measure OpenMP::OpenMP_CXX)
 

@@ -29,9 +29,8 @@ NARROWEST, WIDEST = 2 * 72, 20 * 72
 def width_in_points(typed: str) -> float:
     found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(in|cm|mm|pt)\s*", typed.lower())
     if not found or not NARROWEST <= (points := float(found[1]) * POINTS[found[2]]) <= WIDEST:
-        raise InputError(
-            f"--width: expected 2 to 20 inches with a unit, as in 3.3in or 85mm, not '{text.printable(typed)}'"
-        )
+        shown = text.printable(typed)
+        raise InputError(f"--width: expected 2 to 20 inches with a unit, as in 3.3in or 85mm, not '{shown}'")
     return points
 
 
@@ -139,7 +138,7 @@ def report(given: argparse.Namespace) -> None:
             folder / f"{own.name}.{each}": (own, each) for own in charts for each in given.format or FORMATS
         }
     else:
-        files = {given.out: (own, figure_format(given)) for own in charts}
+        files = {given.out: (charts[0], figure_format(given))} if charts else {}
     for path in files:
         output.check_chart(path, given.results, given.force)
     if page:

@@ -46,7 +46,7 @@ def tell_apart(devices: list[Device]) -> None:
 
 
 def rename(devices: list[Device], names: Sequence[str]) -> None:
-    """A name is `PART=NAME`, for the device with that part in its label or its file, or else the next device's."""
+    """`PART=NAME` is for the device with that part in its label or file, and `NAME` for the next one."""
     in_turn, chosen = iter(devices), {}
     for given in map(printable, names):
         part, is_pair, name = given.partition("=")

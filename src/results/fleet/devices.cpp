@@ -12,15 +12,16 @@
 namespace kapbench {
 namespace {
 
-/// A run that was resumed on another node has several records of one kind. The first stands for them all.
+/// A run that was resumed on another node has several records of one kind. The first stands for them all, or
+/// in step for all of its rank.
 std::vector<std::string> identities_of_runs(const Result& result, const std::vector<RunRecord>& runs) {
   std::vector<std::string> identities(result.devices.size());
   for (const RunRecord& run : runs) {
-    std::map<std::string, std::string> by_kind;
+    std::map<std::pair<std::string, int>, std::string> by_kind;
     for (const std::size_t record : run.devices) {
       const DeviceRecord& device = result.devices[record];
-      identities[record] =
-          by_kind.try_emplace(device_kind(device.facts), device_identity(device)).first->second;
+      const std::pair kind(device_kind(device.facts), device.ranks_in_step > 0 ? device.rank : 0);
+      identities[record] = by_kind.try_emplace(kind, device_identity(device)).first->second;
     }
   }
   return identities;
