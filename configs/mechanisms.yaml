@@ -200,3 +200,8 @@ experiments:
         slower: {layout: spread}
         than: {layout: packed}
         by: 1.1
+        if_holds:
+          answer: Too many pages cost time. A line in each is {speed} as many lines together.
+          why: The TLBs hold too few of the pages.
+          do: Keep the data of one phase on fewer pages, or use larger ones.
+        if_fails: The TLBs reach that far. A line in each page is {speed} as many lines together.

@@ -74,8 +74,8 @@ experiments:
     params:
       access: write
       index:
-        - (team % 128 * 32 + step) * 256 + thread
-        - (team % 4 * 32 + step) * 8192 + thread * 32 + team / 4 % 32
+        adjacent: (team % 128 * 32 + step) * 256 + thread
+        scattered: (team % 4 * 32 + step) * 8192 + thread * 32 + team / 4 % 32
       steps: 32
       teams: 4096
 

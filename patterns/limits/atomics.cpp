@@ -11,8 +11,8 @@ struct Targets {
   unsigned last_word;  ///< one less than a power of two
   bool is_random;
 
-  KOKKOS_FORCEINLINE_FUNCTION unsigned word(unsigned add) const {
-    return (is_random ? narrow_hash(add) : add) & last_word;
+  KOKKOS_FORCEINLINE_FUNCTION unsigned word(unsigned add, bool hashes) const {
+    return (hashes ? narrow_hash(add) : add) & last_word;
   }
   /// Not the same for all threads, or a compiler would count them and add once.
   KOKKOS_FORCEINLINE_FUNCTION static unsigned amount(unsigned thread) { return 1 + thread % 2; }
@@ -31,31 +31,38 @@ struct AddUp {
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     const int words = static_cast<int>(targets.last_word) + 1;
     T* const to = InScratch ? team.template scratch<T>() : totals;
+    const auto each_word = [&](const auto& body) {
+      team.each_atomic([&](int t) {
+        KAPBENCH_KEEP_ROLLED
+        for (int at = t; at < words; at += team.size()) body(at);
+      });
+    };
     if constexpr (InScratch) {
-      share_out(team, words, [&](int at) { to[at] = 0; });
+      each_word([&](int at) { to[at] = 0; });
       team.barrier();
     }
+    // Two loops, or adjacent adds would pay for a hash that they do not use.
+    targets.is_random ? add<true>(team, to) : add<false>(team, to);
+    if constexpr (InScratch) {
+      team.barrier();
+      T* const own = totals + (Chosen == team_copies ? 0 : Index{team.rank()} * words);
+      each_word([&](int at) {
+        if (Chosen != team_copies) own[at] = to[at];
+        if (Chosen == team_copies && to[at] != 0) team.template atomic_add<false>(own + at, to[at]);
+      });
+    }
+  }
+
+  template <bool Random, class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, T* to) const {
     unsigned first = static_cast<unsigned>(team.rank()) * steps * team.size();
     for (int step = 0; step < steps; ++step, first += team.size()) {
       team.each_atomic([&](int t) {
-        const unsigned word = targets.word(first + t);
+        const unsigned word = targets.word(first + t, Random);
         const auto amount = static_cast<T>(Targets::amount(t));
         if constexpr (Chosen == aggregated) return atomic_add_once_a_warp<InScratch>(team, to, word, amount);
         team.template atomic_add<InScratch>(to + word, amount);
       });
-    }
-    if constexpr (InScratch) {
-      team.barrier();
-      if constexpr (Chosen == team_copies) {
-        for (int done = 0; done < words; done += team.size()) {
-          team.each_atomic([&](int t) {
-            if (done + t < words && to[done + t] != 0)
-              team.template atomic_add<false>(totals + done + t, to[done + t]);
-          });
-        }
-      } else {
-        share_out(team, words, [&](int at) { totals[Index{team.rank()} * words + at] = to[at]; });
-      }
     }
   }
 };
@@ -101,7 +108,8 @@ class Atomics final : public TeamWorkload {
     for (Index team = 0, add = 0; team < shape_.teams; ++team) {
       Index* const own = &expected_[in_scratch_ ? team * words_ : 0];
       for (int step = 0; step < steps_; ++step) {
-        for (int t = 0; t < shape_.team_size; ++t) own[targets_.word(add++)] += Targets::amount(t);
+        for (int t = 0; t < shape_.team_size; ++t)
+          own[targets_.word(add++, targets_.is_random)] += Targets::amount(t);
       }
     }
   }

@@ -15,9 +15,11 @@ enum Operation { read, write, copy, triad, dot };
 
 constexpr Word factor = 0x9e3779b1;
 constexpr bool reduces(int operation) { return operation == read || operation == dot; }
-/// Short teams stream best, but a reduction's team must last long enough to hide its closing sum.
-constexpr int groups_a_team(int operation, bool on_host) {
-  return reduces(operation) ? (on_host ? 16 : 2) : 1;
+/// Short teams stream best, but a reduction's team must last long enough to hide its closing sum, and all
+/// teams' sums queue at one word.
+constexpr int steps_a_team(int operation, int in_flight, bool on_host) {
+  if (!reduces(operation)) return in_flight;
+  return on_host ? 16 * in_flight : 8;
 }
 
 struct Arrays {
@@ -52,7 +54,7 @@ struct Stream : Arrays {
   template <class Team>
   KOKKOS_INLINE_FUNCTION void operator()(const Team& team) const {
     constexpr int width = Bytes / word_bytes;
-    constexpr int steps = N * groups_a_team(Op, Team::on_host);
+    constexpr int steps = steps_a_team(Op, N, Team::on_host);
     const int row = team.size() * width;
     const Index start = Index{team.rank()} * steps * row;
     auto sums = pooled_sums<Words<Bytes>>(team);
@@ -218,7 +220,7 @@ class TeamStream final : public TeamWorkload {
       is("stores", "streaming") || (is("stores", "fastest") && streaming_pays(facts(), number("size")));
   const Index words_ = number("size") / word_bytes;
   const Index piece_ = is_bulk_ ? tiles_ * tile_bytes_ / word_bytes
-                                : number("team_size") * in_flight_ * groups_a_team(op_, !facts().is_gpu) *
+                                : number("team_size") * steps_a_team(op_, in_flight_, !facts().is_gpu) *
                                       (access_bytes_ / word_bytes);
   const Shape shape_ = shape(divide_up(words_, piece_), small("team_size"), depth_* tile_bytes_);
   const Hashed<Word> left_{.seed = 1};
@@ -290,9 +292,9 @@ const Registration registration(
          one_of("in_flight", "accesses to each array that a thread issues together", 1, InFlight::values())
              .tunable({1, 2, 4})
              .only_with("op", own_operations),
-         byte_size("tile", "of one bulk copy", 8 * kib, 16)
+         byte_size("tile", "of one bulk copy", 16 * kib, 16)
              .at_most(256 * kib)
-             .tunable({8 * kib, 4 * kib, 16 * kib})
+             .tunable({16 * kib, 8 * kib, 4 * kib})
              .only_with("op", bulk_operations),
          integer("depth", "tiles in scratch", 2, 1, max_prefetch_depth)
              .tunable({2, 4, 1})
@@ -300,7 +302,7 @@ const Registration registration(
          integer("tiles", "that each team takes", 2, 1, 1024)
              .tunable({2, 1, 4, 8})
              .only_with("op", bulk_operations),
-         team_size_parameter(512)
+         team_size_parameter()
              .tunable({1024, 512, 256})
              .only_with("op", {"read", "write", "copy", "triad", "dot", "bulk_read", "bulk_copy"}),
          choice("stores",

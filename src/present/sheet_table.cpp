@@ -79,7 +79,8 @@ std::string choices_cell(const CaseResult& result, const Overview& overview) {
 std::string prediction_cell(const CaseResult& result, const Overview& overview) {
   if (!result.prediction) return {};
   const access::Prediction& prediction = *result.prediction;
-  const std::string unit = overview.predicted_units.size() > 1 ? " " + prediction.unit : "";
+  std::string unit = overview.predicted_units.size() > 1 ? " " + prediction.unit : "";
+  if (prediction.transactions == 1 && unit.ends_with('s')) unit.pop_back();
   return fmt::format("{}{}, ideal {}", prediction.transactions, unit, prediction.ideal_transactions);
 }
 

@@ -145,7 +145,8 @@ std::size_t print_device(Terminal& terminal, const Analysis& analysis, std::size
     other_claims += question.other_claims;
   }
   const auto hierarchy = analysis.hierarchies.find(device);
-  if (hierarchy != analysis.hierarchies.end() && is_whole) print_hierarchy(terminal, hierarchy->second);
+  if (hierarchy != analysis.hierarchies.end() && hierarchy->second.size() > 1 && is_whole)
+    print_hierarchy(terminal, hierarchy->second);
   if (!options.has_tables() && !options.every_setting) return other_claims;
   for (const Sheet* sheet : sheets) print_sheet(terminal, analysis, *sheet, options);
   if (options.has_tables() && is_whole) print_ceilings(terminal, analysis.result.devices[device].ceilings);

@@ -29,7 +29,12 @@ std::string advised(const Answer& answer, const Finding& finding, const std::str
 std::string tell(const Answer& answer, const Finding& finding, const Advice& advice) {
   const std::string where = finding.where.empty() ? "" : capitalised(finding.where) + ": ";
   if (finding.verdict == Verdict::not_applicable) return where + "Not applicable: " + finding.text + ".";
-  if (!advice.answer.empty()) return where + advised(answer, finding, advice.answer);
+  if (!advice.answer.empty()) {
+    std::string text = advised(answer, finding, advice.answer);
+    return where.empty()
+               ? text
+               : text.insert(text.size() - (text.ends_with('.') ? 1 : 0), " (" + finding.where + ")");
+  }
   return fmt::format("{}{}. So \"{}\" {}{}{}.", where, finding.text, answer.says(),
                      is_decided(finding.verdict) ? "" : "is ", in_words(finding.verdict),
                      where.empty() ? "" : " there");

@@ -107,9 +107,12 @@ __global__ void chase_pages(const unsigned* next, unsigned* state, int steps) {
   follow_links<16, true>(next, state, steps);
 }
 
-__global__ void chase_among_readers(const unsigned* next, unsigned* state, int steps, const uint4* data,
-                                    volatile unsigned* finished, long* chunks_read, unsigned* sums,
-                                    long chunks_a_reader, unsigned launch) {
+// With fewer registers, the assembler has fewer loads in flight, and the memory is less busy.
+__global__ __launch_bounds__(256, 4) void chase_among_readers(const unsigned* next, unsigned* state,
+                                                              int steps, const uint4* data,
+                                                              volatile unsigned* finished, long* chunks_read,
+                                                              unsigned* sums, long chunks_a_reader,
+                                                              unsigned launch) {
   if (blockIdx.x == 0) {
     if (threadIdx.x != 0) return;
     follow_links<1, false>(next, state, steps);
@@ -125,8 +128,11 @@ __global__ void chase_among_readers(const unsigned* next, unsigned* state, int s
     const uint4* chunk = data + (reader * chunks_a_reader + place) * 2048 + threadIdx.x;
 #pragma unroll 1
     for (int step = 0; step < 8; step += 4) {
+      uint4 loaded[4];
 #pragma unroll
-      for (int k = 0; k < 4; ++k) sum += total(chunk[(step + k) * 256]);
+      for (int k = 0; k < 4; ++k) loaded[k] = chunk[(step + k) * 256];
+#pragma unroll
+      for (int k = 0; k < 4; ++k) sum += total(loaded[k]);
     }
     stop = __syncthreads_or(is_over);
   }
