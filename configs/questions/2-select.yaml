@@ -13,11 +13,11 @@ experiments:
         same: {form: [ternary, index]}
         as: {form: branch}
         if_holds:
-          answer: "Any way: `?:` or a computed index is {speed} if and else."
+          answer: "Any way: a conditional or a computed index is {speed} if and else."
           why: The compiler makes much the same code of all three.
           do: Write what reads best.
         if_fails:
-          answer: "It matters here: `?:` or a computed index is {speed} if and else."
+          answer: "It matters here: a conditional or a computed index is {speed} if and else."
           why: "They compile to different loads: two and a select, or one at a computed address."
           do: Time both forms in your own kernel.
       - says: Blending both neighbours wins, since it has no conflicts

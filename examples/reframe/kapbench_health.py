@@ -3,6 +3,9 @@
 reframe -c kapbench_health.py -S baseline=/etc/kapbench/health.json -S kapbench=$(which kapbench) -r
 """
 
+# ReFrame has no type annotations.
+# mypy: disable-error-code="import-not-found, misc, untyped-decorator"
+
 import json
 import shlex
 from pathlib import Path
@@ -15,8 +18,6 @@ from reframe.core.builtins import performance_function, run_after, sanity_functi
 
 @rfm.simple_test
 class KapbenchHealth(rfm.RunOnlyRegressionTest):
-    valid_systems = ("*",)
-    valid_prog_environs = ("*",)
     exclusive_access = True
     time_limit = "2m"
     kapbench = variable(str, value="kapbench")
@@ -24,6 +25,8 @@ class KapbenchHealth(rfm.RunOnlyRegressionTest):
 
     @run_after("init")
     def measure_and_compare(self) -> None:
+        self.valid_systems = ["*"]
+        self.valid_prog_environs = ["*"]
         self.executable = shlex.quote(self.kapbench)
         self.executable_opts = ["run", "health", "--time-limit", "25s", "--out", "health.json"]
         baseline = shlex.quote(str(Path(self.baseline).resolve()))

@@ -192,7 +192,9 @@ void add_case_notes(const Overview& overview, Strings& notes) {
   std::map<std::string, std::set<std::string>> values;
   for (const CaseResult* result : overview.cases) {
     table_bytes = std::max(table_bytes, result->traffic.table_bytes);
-    for (const auto& [name, note] : result->notes) values[name].insert(note);
+    for (const auto& [name, note] : result->notes) {
+      if (name != "ceiling") values[name].insert(note);  // which is of a case's own, not of the table's
+    }
   }
   for (const CaseResult* result : overview.cases) {
     const std::size_t colon = result->verified.find(": ");
@@ -212,9 +214,10 @@ void add_case_notes(const Overview& overview, Strings& notes) {
 Strings footnotes(const Sheet& sheet, const Overview& overview, Detail layout) {
   Strings notes;
   if (const CaseResult* highest = sheet.highest_ceiling) {
-    notes.push_back(fmt::format("ceiling: {}, the most that {} gave in this run",
+    notes.push_back(fmt::format("ceiling: {}, the most that {} gave in this run{}",
                                 format_rate(highest->ceiling_bytes_per_second),
-                                level_label(highest->level, sheet.language())));
+                                level_label(highest->level, sheet.language()),
+                                has_raised_ceiling(*highest) ? ", raised for reuse" : ""));
   }
   if (!overview.predicted_units.empty()) {
     notes.push_back(fmt::format("{}: for one request, predicted by the architecture's rules and not measured",

@@ -77,7 +77,7 @@ std::string Oversight::answer(const std::string& message) {
   Reply reply{.go_on = false};
   guard([&] {
     Message decoded = decode_message(message);
-    reply = std::visit([this](auto& each) { return take(each); }, decoded);
+    reply = std::visit([&](auto& each) { return this->take(each); }, decoded);
   });
   return encode(reply);
 }

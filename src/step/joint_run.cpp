@@ -4,6 +4,7 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "core/text.hpp"
 #include "results/file/result_json.hpp"
@@ -49,7 +50,7 @@ class Delegate : public Overseer {
     Reply reply{.go_on = false};
     guard([&] {
       Message message = decode_message(text);
-      if (!is_over_) reply = std::visit([this](auto& each) { return take(each); }, message);
+      if (!is_over_) reply = std::visit([&](auto& each) { return this->take(each); }, message);
     });
     return encode(reply);
   }
@@ -300,8 +301,9 @@ class Delegate : public Overseer {
 
   int follow() {
     if (lost_) {
-      if (company_->ranks().rank() == 1)
-        progress_.say("kapbench: error: rank 0 does not answer. Its journal has the finished cases");
+      // Rank 1 speaks for all, so the others give it time to notice before they end the job.
+      if (company_->ranks().rank() > 1) std::this_thread::sleep_for(std::chrono::seconds(3));
+      progress_.say("kapbench: error: rank 0 does not answer. Its journal has the finished cases");
       company_->ranks().abort(failed_status);
       return failed_status;
     }

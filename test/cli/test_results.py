@@ -60,7 +60,7 @@ def save(tmp_path: Path) -> Save:
 def test_a_stored_result_of_format_1_gives_the_same_verdicts(kapbench: Kapbench, tmp_path: Path) -> None:
     stored = json.loads(STORED.read_text(encoding="utf-8"))
     assert stored["format_version"] == 1
-    shown = words(kapbench("show", STORED).stdout)
+    shown = words(kapbench("show", STORED, "--settings").stdout)
     assert stored["experiments"][0]["question"] in shown
     assert stored["answers"]
     for answer in stored["answers"]:
@@ -75,10 +75,20 @@ def test_a_stored_result_of_format_1_gives_the_same_verdicts(kapbench: Kapbench,
         assert (old["verdict"], old.get("ratio")) == (new["verdict"], pytest.approx(new.get("ratio")))
 
 
+@pytest.mark.parametrize("name", ["h100.json", "cpu.json"])
+def test_the_five_answers_fit_in_50_lines(kapbench: Kapbench, name: str) -> None:
+    lines = kapbench("show", H100.with_name(name)).stdout.splitlines()
+    assert len(lines) <= 50
+    assert [line[:2] for line in lines if line.endswith("?")] == ["1.", "2.", "3.", "4.", "5."]
+    assert not any("{" in line or "scratch" in line for line in lines)
+
+
 def test_show_narrows_and_widens(kapbench: Kapbench) -> None:
-    assert "GB/s" in kapbench("show", STORED).stdout
-    assert "GB/s" not in kapbench("show", STORED, "--brief").stdout
-    assert "with teams full:" in kapbench("show", STORED, "--settings").stdout
+    assert "speedup" in kapbench("show", STORED, "--tables").stdout
+    assert "spread" in kapbench("show", STORED, "--experiment", "launch").stdout
+    assert "spread" not in kapbench("show", STORED, "--experiment", "launch", "--brief").stdout
+    assert "give one of the two" in kapbench("show", STORED, "--tables", "--brief", check=2).stderr
+    assert "with all cores:" in kapbench("show", STORED, "--settings").stdout
     assert "per_thread" not in kapbench("show", STORED, "--experiment", "launch").stdout
     assert "did you mean 'chunks'" in kapbench("show", STORED, "--experiment", "chunk", check=2).stderr
     assert "'7' is no host" in kapbench("show", STORED, "--device", "7", check=2).stderr

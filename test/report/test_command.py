@@ -50,7 +50,7 @@ def test_draws_what_run_wrote(kapbench, browser, tmp_path):
     browser.open(tmp_path / "ops.html")
     (answer,) = json.loads((tmp_path / "ops.json").read_bytes())["answers"]
     assert browser.each("#on-ops h2") == ["Is reading <b>faster</b> than $copying$?"]
-    assert browser.each("#on-ops .answer > span") == [answer["verdict"], answer["sentence"]]
+    assert browser.each("#on-ops .answer") == [f"{answer['sentence']} ({answer['verdict']})"]
     assert browser.each("#on-ops .table td:first-child") == ["read", "copy"]
     assert browser.each("#on-ops img", "e.naturalWidth > 0")[0]
 

@@ -1,5 +1,8 @@
 #include "results/judge/questions.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include "results/file/overview_json.hpp"
 #include "results/judge/labels.hpp"
 #include "results/made_up.hpp"
 
@@ -60,6 +63,15 @@ TEST(Questions, APartOfALargerOneShowsOnlyItsClaimsWithWords) {
 TEST(Questions, WithoutClaimsTheAnswerIsTheFastestAndTheSlowest) {
   EXPECT_EQ(told(made_up::result({2e-6, 1e-6, 4e-6})).at(1),
             "Fastest: 1000 GB/s with n 1. Slowest: 250 GB/s with n 2.");
+}
+
+TEST(Overview, ACeilingThatWasRaisedForOneCaseIsNotTheDevices) {
+  Result result = made_up::result({1, 2});
+  for (CaseResult& each : result.cases) each.level = "memory";
+  result.cases[0].ceiling_bytes_per_second = 3e12;
+  result.cases[1].ceiling_bytes_per_second = 12e12;
+  result.cases[1].notes["ceiling"] = "raised";
+  EXPECT_EQ(overview_to_json(Analysis(result), 0).at("ceilings").at(0).at("bytes_per_second"), 3e12);
 }
 
 TEST(Language, OnlyTermsInBracesAreTranslated) {

@@ -68,13 +68,16 @@ void compare(Backend& backend, const CaseResult& measured) {
       }
     }
     std::vector<double> medians;
+    medians.reserve(seconds.size());
     for (const auto& all : seconds) medians.push_back(estimate_median(all).value);
     return medians;
   };
 
   std::vector<Twin> candidates;
+  candidates.reserve(launches.size());
   for (const auto& launch : launches) candidates.emplace_back(launch, *workload);
   std::vector<Workload*> rivals;
+  rivals.reserve(candidates.size());
   for (Twin& candidate : candidates) rivals.push_back(&candidate);
   workload->reset();
   const std::vector<double> trial = median_seconds(rivals, 5);

@@ -30,6 +30,8 @@ class Parameter:
     def describe(self, value: Value | None) -> str:
         """With the name, unless the value is a word that speaks for itself."""
         label = self.label(value)
+        if value == "full" and label.split(" (")[0] != "full":
+            return label
         return f"{self.title} {label}" if label and (self.numeric or len(label) < 4) else label
 
 

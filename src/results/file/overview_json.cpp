@@ -23,7 +23,9 @@ Json ceilings_to_json(const Analysis& analysis, std::size_t device) {
   for (const CeilingRecord& ceiling : analysis.result.devices[device].ceilings)
     add(ceiling.level, ceiling.bytes_per_second);
   for (const Sheet& sheet : analysis.sheets_of(device)) {
-    for (const Sheet::Row& row : sheet.rows) add(row.result->level, row.result->ceiling_bytes_per_second);
+    for (const Sheet::Row& row : sheet.rows) {
+      if (!has_raised_ceiling(*row.result)) add(row.result->level, row.result->ceiling_bytes_per_second);
+    }
   }
   Json list = Json::array();
   for (const auto& [level, rate] : highest) {

@@ -33,6 +33,9 @@ struct Sheet {
   Language language() const { return language_of(*facts); }
 };
 
+/// Whether the case's ceiling is more than its level gives, since it reuses data from a nearer one.
+inline bool has_raised_ceiling(const CaseResult& result) { return result.notes.contains("ceiling"); }
+
 /// By device, then in the order of the experiments. None is empty.
 std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups);
 

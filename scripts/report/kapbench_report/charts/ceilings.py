@@ -36,8 +36,6 @@ def draw_ceilings(devices: list[Device], width: float) -> Sheet:
     room = width - left - MARGIN
     spare = min((width_of(max(rates).text, SMALL) + 10) / room, 0.4)
     scale = value_scale(min(rates), max(rates), log, RATE.tick, max(3, int(room / 40)), spare)
-    if log:
-        scale = scale.starting_at(min(rates) / 2)
     axes = sheet.axes(left, sheet.top, room, height)
     scale.apply(axes, "x")
     axes.set_ylim(height, 0)

@@ -93,8 +93,7 @@ class Rows:
         most = max(3, int(self.width / (36 if self.log else 52)))
         scale = value_scale(low, high, self.log, self.measure.tick, most, spare)
         if self.log:
-            # Labels are on the right only.
-            return scale.starting_at(low / (scale.high / low) ** 0.05)
+            return scale
         # A tick at the very end would run into the next panel's first.
         last = 1 - 10 / self.width
         scale.ticks = {

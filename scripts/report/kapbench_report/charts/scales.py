@@ -24,12 +24,6 @@ class Scale:
     ticks: dict[float, str]
     minor: list[float] = field(default_factory=list)  # marks without a number
 
-    def starting_at(self, low: float) -> "Scale":
-        """With less room below the values, which a log axis has on both sides."""
-        low = max(low, self.low)
-        ticks = {tick: label for tick, label in self.ticks.items() if tick >= low}
-        return Scale(low, self.high, self.log, ticks, self.minor) if len(ticks) >= FEWEST_TICKS else self
-
     def fraction(self, value: float) -> float:
         """How far along the axis a value lies."""
         if self.log:
@@ -83,10 +77,11 @@ def log_ticks(low: float, high: float, most: int) -> list[float]:
 def value_scale(
     low: float, high: float, log: bool, label: Callable[[float], str], most_ticks: int, spare: float
 ) -> Scale:
-    """A linear scale starts at zero. `spare` is the fraction of the axis kept free at each open end."""
+    """A linear scale starts at zero. `spare` is the fraction of the axis kept free above the values."""
     if log:
-        slack = max(high / low, 3) ** (spare / (1 - 2 * spare))
-        low, high = low / slack, high * slack
+        below = 0.07
+        whole = max(high / low, 3) ** (1 / (1 - spare - below))
+        low, high = low / whole**below, high * whole**spare
         ticks = log_ticks(low, high, most_ticks)
         minor = multiples(low, high, range(1, 10) if high < 1e5 * low else [1])
     else:
