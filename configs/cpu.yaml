@@ -68,6 +68,8 @@ experiments:
       size: [0.25 L2, 8 LLC]
       op: [write, copy]
       stores: [cached, streaming]
+      in_flight: 1
+      team_size: 512
     baseline: {stores: cached}
     claims:
       - says: Non-temporal stores pay for arrays far beyond the caches

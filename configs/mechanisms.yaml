@@ -25,7 +25,10 @@ experiments:
   - name: atomics-scratch
     question: 1. Are atomic adds in {shared memory} as fast for every type?
     pattern: atomics
-    params: {space: scratch, type: *types, words: [1, 32, 4096], steps: 64}
+    # Adds that do not meet are so fast that it takes many to hide the start of a block.
+    params:
+      - {space: scratch, type: *types, words: 1, steps: 64}
+      - {space: scratch, type: *types, words: [32, 4096], steps: 1024}
     baseline: {type: u32}
     claims:
       - says: Floats are slower there than 32-bit integers

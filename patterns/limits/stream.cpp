@@ -289,7 +289,8 @@ const Registration registration(
          one_of("access_bytes", "the width of a load or store", 16, AccessBytes::values())
              .tunable({16, 8})
              .only_with("op", own_operations),
-         one_of("in_flight", "accesses to each array that a thread issues together", 1, InFlight::values())
+         one_of("in_flight", "accesses to each array that a thread issues together", "auto",
+                InFlight::values())
              .tunable({1, 2, 4})
              .only_with("op", own_operations),
          byte_size("tile", "of one bulk copy", 16 * kib, 16)
@@ -302,8 +303,8 @@ const Registration registration(
          integer("tiles", "that each team takes", 2, 1, 1024)
              .tunable({2, 1, 4, 8})
              .only_with("op", bulk_operations),
-         team_size_parameter()
-             .tunable({1024, 512, 256})
+         team_size_parameter("auto")
+             .tunable({256, 512, 1024})
              .only_with("op", {"read", "write", "copy", "triad", "dot", "bulk_read", "bulk_copy"}),
          choice("stores",
                 "`streaming` is non-temporal: the data is not kept in the caches. `fastest` is that on a CPU "

@@ -35,7 +35,8 @@ void print_reasons(Document& document, const Result& result, Status status) {
     if (++shown > most_reasons)
       return document.item({}, {"and " + counted(names.size() - most_reasons, "more reason")});
     document.item(status == Status::skipped ? Text{"skipped", Tone::faint} : Text{},
-                  {listed(cases, "and", 1) + ": " + reason});
+                  {cases.front() +
+                   (cases.size() > 1 ? fmt::format(" and {} more: ", cases.size() - 1) : ": ") + reason});
   }
 }
 

@@ -49,7 +49,7 @@ std::optional<Variant> prepare_candidate(DeviceRun& run, const PatternDeclaratio
 }
 
 bool clearly_faster(const std::optional<Estimate>& candidate, const std::optional<Estimate>& best) {
-  constexpr double least_gain = 1.005;
+  constexpr double least_gain = 1.002;
   if (!candidate || !best) return candidate.has_value();
   return candidate->high < best->low && candidate->value * least_gain < best->value;
 }

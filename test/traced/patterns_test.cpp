@@ -135,6 +135,10 @@ Params setting_for(const PatternDeclaration& pattern, const Parameter& parameter
   if (pattern.name == "custom" && parameter.name.starts_with("grid")) given.set("teams", 8);
   if (parameter.name == "team_height") given.set("team_width", 1);
   if (parameter.name == "grid_height") given.set("grid_width", 1);
+  if (pattern.name == "stream") {
+    given.set("in_flight", 1);
+    given.set("team_size", 256);
+  }
   if (pattern.name == "divergence") given.set("paths", 2);
   if (pattern.name == "team_scratch") given.set("size", 16 * kib);
   if (pattern.name == "ceiling") given.set("level", "L3");
