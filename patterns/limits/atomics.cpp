@@ -55,10 +55,12 @@ struct AddUp {
 
   template <bool Random, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, T* to) const {
-    unsigned first = static_cast<unsigned>(team.rank()) * steps * team.size();
-    for (int step = 0; step < steps; ++step, first += team.size()) {
+    auto adds =
+        team.per_thread([&](int t) { return static_cast<unsigned>(team.rank()) * steps * team.size() + t; });
+    for (int step = 0; step < steps; ++step) {
       team.each_atomic([&](int t) {
-        const unsigned word = targets.word(first + t, Random);
+        const unsigned word = targets.word(adds[t], Random);
+        adds[t] += team.size();
         const auto amount = static_cast<T>(Targets::amount(t));
         if constexpr (Chosen == aggregated) return atomic_add_once_a_warp<InScratch>(team, to, word, amount);
         team.template atomic_add<InScratch>(to + word, amount);

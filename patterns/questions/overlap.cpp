@@ -8,7 +8,6 @@ constexpr int in_flight = 4;
 
 struct ReadOverlapping {
   static constexpr bool has_no_scratch = true;
-  static constexpr int usual_team_size = default_team_size;
 
   const Element* data;
   Word* checksums;

@@ -65,8 +65,11 @@ struct Pick {
     const auto start = [&](int t) { return t * stride % table_span; };
     with_offsets(team, start, [&](const auto& starts) {
       add_up_laps<8>(team, sums, steps, period, [&](int t, int step) {
-        return pick(table + step * table_slide, starts[t], values[t + step * values_slide] < 0,
-                    are_adjacent_lanes(starts));
+        const bool negative = values[t + step * values_slide] < 0;
+        // A CPU gathers from one row, and a GPU's thread keeps a pointer of its own.
+        if constexpr (Team::on_host)
+          return pick(table + step * table_slide, starts[t], negative, are_adjacent_lanes(starts));
+        return pick(table + starts[t] + step * table_slide, 0, negative, false);
       });
     });
     store_thread_sums(team, sums, output);

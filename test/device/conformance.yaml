@@ -33,8 +33,8 @@ experiments:
   - pattern: stream
     params:
       - {op: [read, write, copy, triad, dot], access_bytes: [4, 8, 16], in_flight: [1, 2, 4], stores: [cached, streaming],
-         size: 300004}
-      - {op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot], size: [8, 56, 70 KB], team_size: [1, 33]}
+         size: 300004, team_size: 512}
+      - {op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot], size: [8, 56, 70 KB], in_flight: 1, team_size: [1, 33]}
   - pattern: footprint
     params: {size: [16, 300 KB], in_flight: [1, 2, 4, 8], team_size: 255}
   - pattern: pointer_chase

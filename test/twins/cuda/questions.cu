@@ -114,7 +114,7 @@ __global__ void read_overlapping(const uint4* data, unsigned* checksums, size_t 
       if (position >= length) position -= length;
     }
   }
-  sum = block_sum(sum * (2 * threadIdx.x + 1));
+  sum = block_sum(sum);
   if (threadIdx.x == 0) checksums[blockIdx.x] = sum;
 }
 
