@@ -120,7 +120,8 @@ void add_cupti(Toolchain& toolchain) {
                                   {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder});
     }
   }
-  toolchain.link_flags.insert(toolchain.link_flags.end(), {"-cudart", "none", "-lcupti"});
+  // nvcc's start-up code needs the runtime, which a build for CPUs has not loaded.
+  toolchain.link_flags.insert(toolchain.link_flags.end(), {"-cudart", "static", "-lcupti"});
 }
 
 Toolchain find_toolchain(Product product) {
