@@ -12,8 +12,10 @@ __global__ void pick(const float* __restrict__ values, float* sums, int steps) {
   for (int step = 0; step < steps; ++step) {
     const int at = threadIdx.x + step * 5 % 64;
     if constexpr (Way == branch) {
-      if (value < 0) sum += m[at + 1];
-      else sum += m[at];
+      if (value < 0)
+        sum += m[at + 1];
+      else
+        sum += m[at];
     }
     if constexpr (Way == conditional) sum += value < 0 ? m[at + 1] : m[at];
     if constexpr (Way == computed) sum += m[at + (value < 0)];

@@ -99,13 +99,14 @@ ExitStatus report(const Arguments& arguments) {
       printable(words.front()), cause, printable(tool.string())));
 }
 
-const CommandRegistration report_registration({"report",
-                                               "Draw results as one HTML page, or as charts for a paper",
-                                               {"kapbench report h100.json laptop.json --out report.html",
-                                                "kapbench report survey.json --charts figures --format pdf",
-"kapbench report h100.json --chart window-speedup --width 85mm --name H100 --out figure.pdf"},
-                                               options(),
-                                               report});
+const CommandRegistration report_registration(
+    {"report",
+     "Draw results as one HTML page, or as charts for a paper",
+     {"kapbench report h100.json laptop.json --out report.html",
+      "kapbench report survey.json --charts figures --format pdf",
+      "kapbench report h100.json --chart window-speedup --width 85mm --name H100 --out figure.pdf"},
+     options(),
+     report});
 
 }  // namespace
 }  // namespace kapbench::cli
