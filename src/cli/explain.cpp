@@ -48,7 +48,7 @@ std::vector<Option> options_for_an_index() {
           {"--element-bytes", "1, 2, 4, 8 or 16; default 4", Arity::one, "N"},
           {"--other-index", "Another access to the array, such as 'write 16: thread when thread < 64'",
            Arity::many, "[ACCESS BYTES:]EXPR"},
-          {"--team-size", "Threads in a team; default 256", Arity::one, "N"},
+          {"--team-size", "Threads in a team, which is a CUDA block; default 256", Arity::one, "N"},
           {"--teams", "Teams in the launch; default 64 if an index has the team but not their number, else 1",
            Arity::one, "N"},
           {"--steps", "Steps of each thread; default 256", Arity::one, "N"},

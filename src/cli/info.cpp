@@ -9,6 +9,7 @@
 #include "core/installation.hpp"
 #include "core/text.hpp"
 #include "results/file/result_json.hpp"
+#include "results/judge/language.hpp"
 
 namespace kapbench::cli {
 namespace {
@@ -28,7 +29,8 @@ void print_device(const DeviceRecord& device, Index available, bool is_default) 
   if (facts.is_gpu) {
     print_row("compute units",
               fmt::format("{}, of {} threads each", facts.compute_units, facts.threads_per_unit));
-    print_row("warp", fmt::format("{} threads", facts.warp_size), facts.warp_size > 0);
+    print_row(spoken("{warp}", language_of(facts)).c_str(), fmt::format("{} threads", facts.warp_size),
+              facts.warp_size > 0);
   } else {
     print_row("threads", std::to_string(facts.compute_units));
   }
@@ -38,7 +40,9 @@ void print_device(const DeviceRecord& device, Index available, bool is_default) 
     print_row(cache.name.c_str(), count + format_bytes(cache.bytes));
   }
   print_row("cache line", format_bytes(facts.line_bytes), facts.line_bytes > 0);
-  print_row("scratch", format_bytes(facts.scratch_bytes) + " a team", facts.scratch_bytes > 0);
+  print_row(spoken("{scratch}", language_of(facts)).c_str(),
+            format_bytes(facts.scratch_bytes) + spoken(" a {team}", language_of(facts)),
+            facts.scratch_bytes > 0);
   print_row("memory",
             fmt::format("{}, {} available", format_bytes(facts.memory_bytes), format_bytes(available)));
   print_row("theoretical peak", format_rate(facts.peak_bytes_per_second), facts.peak_bytes_per_second > 0);

@@ -26,21 +26,34 @@ std::string label_of(const Question& question, std::size_t access) {
   return question.accesses.size() == 2 ? "other index" : fmt::format("other index {}", access);
 }
 
+/// What the architecture's programmers call a team, and scratch.
+struct Terms {
+  std::string team;
+  std::string scratch;
+};
+
+Terms terms_of(const Architecture& architecture) {
+  if (architecture.is_nvidia()) return {"block", "Shared memory"};
+  if (architecture.name.starts_with("gfx")) return {"workgroup", "LDS"};
+  return architecture.name == "cpu" ? Terms{"team", "Local buffer"} : Terms{"work-group", "Local memory"};
+}
+
 std::string place_of(const Question& question, const Finding& finding) {
   const std::vector<std::optional<Index>>& elements = finding.request.elements;
   const Point& first = finding.first;
   const auto idle = std::count(elements.begin(), elements.end(), std::nullopt);
-  return fmt::format("threads {} to {}{} of team {}, step {}{}", first.thread,
+  return fmt::format("threads {} to {}{} of {} {}, step {}{}", first.thread,
                      first.thread + std::ssize(elements) - 1, idle > 0 ? fmt::format(" ({} idle)", idle) : "",
-                     first.team, first.step,
+                     terms_of(question.architecture).team, first.team, first.step,
                      finding.access > 0 ? " (" + label_of(question, finding.access) + ")" : "");
 }
 
 std::string heading(const Question& question, const Finding& finding) {
   const Request& request = finding.request;
   return fmt::format("{} {} of {}-byte elements on {}: {}\n",
-                     request.space == Space::global ? "Global" : "Scratch", verb_of(request.operation),
-                     request.element_bytes, question.architecture.name, place_of(question, finding));
+                     request.space == Space::global ? "Global" : terms_of(question.architecture).scratch,
+                     verb_of(request.operation), request.element_bytes, question.architecture.name,
+                     place_of(question, finding));
 }
 
 std::string against_ideal(const Prediction& prediction) {
@@ -79,7 +92,8 @@ std::string cause_of_waste(const Request& request, const Geometry& geometry) {
       std::all_of(elements.begin(), elements.end(), [&](Index at) { return (at - first) % gap == 0; });
   return (even ? fmt::format("The elements lie {} bytes apart.", gap * request.element_bytes)
                : std::string("There are gaps between the elements.")) +
-         " Let neighbouring threads take neighbouring\nelements, if need be by way of a tile in scratch.\n";
+         " Let neighbouring threads take neighbouring\nelements, if need be by way of a tile that the "
+         "threads share.\n";
 }
 
 /// One line for each access, if there are several.
@@ -99,10 +113,10 @@ std::string launch_text(const Question& question, const Explanation& explanation
   const Tally& launch = explanation.launch;
   if (launch.requests == 0) return {};
   const std::string& unit = launch.worst.unit;
-  std::string text =
-      fmt::format("{} {} of {} in {}: ", explanation.is_complete ? "The" : "A sample of",
-                  counted(launch.requests, "requests"), counted(question.scope().teams, "teams"),
-                  counted(question.scope().steps, "steps"));
+  std::string text = fmt::format("{} {} of {} in {}: ", explanation.is_complete ? "The" : "A sample of",
+                                 counted(launch.requests, "requests"),
+                                 counted(question.scope().teams, terms_of(question.architecture).team + "s"),
+                                 counted(question.scope().steps, "steps"));
   const Prediction& worst = explanation.worst.cost.prediction;
   const bool shows_worst = severity(shown.cost.prediction) == severity(worst);
   if (launch.least == launch.most) {

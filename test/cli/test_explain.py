@@ -122,7 +122,7 @@ def test_an_aligned_launch_is_ideal(kapbench):
 def test_a_chosen_request_is_shown_and_the_worst_is_named(kapbench):
     text = kapbench("explain", "--index", "thread + step", "--step", 8).stdout
     assert "Predicted: 4 sectors, which is ideal" in text
-    assert "The worst takes 5 sectors, 1.25 times the ideal 4: threads 0 to 31 of team 0, step 1." in text
+    assert "The worst takes 5 sectors, 1.25 times the ideal 4: threads 0 to 31 of block 0, step 1." in text
 
 
 def test_a_fix_keeps_a_wider_fill_aligned(kapbench):
