@@ -102,8 +102,8 @@ def test_a_fault_or_a_hang_costs_one_case(project):
         experiment(kernels, UNCHECKED), options=["--timeout", "3s"], status=1
     )
     assert "it wrote out[1000], and that array has 1000 elements" in beyond["reason"]
-    assert "k.cpp:20" in crash["reason"]
-    assert "k.cpp:21" in hang["reason"]
+    assert "k.cpp:23" in crash["reason"]
+    assert "k.cpp:24" in hang["reason"]
     assert [case["status"] for case in (beyond, crash, hang, sound)] == ["failed"] * 3 + ["ok"]
 
 
