@@ -26,6 +26,7 @@ pytestmark = [
 FOLDER = "my results"
 
 SWEEP = """
+measure: {rounds: 1}
 experiments:
   - name: sweep
     pattern: sector_chunks
