@@ -146,11 +146,9 @@ const Registration registration(
     make<Ceiling>,
     {.name = "ceiling",
      .summary = "the most that a CPU's caches and memory give to one core, to a NUMA node's, or to all",
-     .description =
-         "Each core goes over data of its own from end to end, with the widest vectors. It touched that data "
-         "first, and the size lies well inside the level. `update` adds 1 in place, and counts as a read and "
-         "a "
-         "write. A GPU skips it.",
+     .description = "Each core goes over data of its own from end to end, with the widest vectors. It "
+                    "touched that data first, and the size lies well inside the level. `update` adds 1 in "
+                    "place, and counts as a read and a write. A GPU skips it.",
      .parameters = {
          choice("level", "that holds the data", {"memory", "L1", "L2", "L3"}),
          choice("cores", "that work", {"all", "one", "node"}),

@@ -102,11 +102,9 @@ const Registration registration(
     make<Lookups>,
     {.name = "lookups",
      .summary = "a CPU's reads of one word a cache line, with software prefetch and with small or huge pages",
-     .description =
-         "Each core reads a word from each of 65,536 lines of a table, works on it and adds it up. It knows "
-         "its addresses in advance, as in a batch of hash lookups. In order, each core has a part of the "
-         "table, "
-         "of at least 4 MiB. The words read count. A GPU skips it.",
+     .description = "Each core reads a word from each of 65,536 lines of a table, works on it and adds it "
+                    "up. It knows its addresses in advance, as in a batch of hash lookups. In order, each "
+                    "core has a part of the table, of at least 4 MiB. The words read count. A GPU skips it.",
      .parameters = {
          choice("order", "of the lines", {"random", "sequential"}),
          integer("prefetch", "how many lookups ahead a line is asked for; 0 for not at all", 0, 0, 4096),

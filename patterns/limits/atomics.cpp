@@ -141,10 +141,9 @@ const Registration registration(
      .summary = "atomic adds, from one hot word to hardly any sharing",
      .description =
          "At each step, each thread adds 1 or 2 to one of `words` counters. In scratch each team has "
-         "counters of its own, and stores them at its end. `team_copies` counts there too, and then adds "
-         "to the global ones. In `aggregated`, the threads of a warp that meet at a counter add once; that "
-         "takes "
-         "an NVIDIA GPU. Each thread's add counts as a read and a write.",
+         "counters of its own, and stores them at its end. `team_copies` counts there too, and then adds to "
+         "the global ones. In `aggregated`, the threads of a warp that meet at a counter add once; that "
+         "takes an NVIDIA GPU. Each thread's add counts as a read and a write.",
      .parameters = {choice("space", "where the counters are", {"global", "scratch"}),
                     choice("variant", "how the adds reach the counters", variants),
                     choice("type", "of a counter", {"u32", "u64", "f32", "f64"}),

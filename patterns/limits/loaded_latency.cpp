@@ -149,11 +149,9 @@ const Registration registration(
     {.name = "loaded_latency",
      .summary = "the latency of a dependent load while other teams read the memory",
      .description = "One thread follows a random chain, as in `pointer_chase`. Meanwhile other teams read a "
-                    "second buffer, "
-                    "and their rate is shown beside the latency. A GPU's full load is four teams on each "
-                    "multiprocessor, "
-                    "with 64 bytes in flight for each thread. On a CPU all other cores read, for `load` "
-                    "percent of the time.",
+                    "second buffer, and their rate is shown beside the latency. A GPU's full load is four "
+                    "teams on each multiprocessor, with 64 bytes in flight for each thread. On a CPU all "
+                    "other cores read, for `load` percent of the time.",
      .parameters = {
          integer("load", "percent of the full load", 100, 0, 100),
          byte_size("size", "of the chain, and of the readers' buffer", "8 LLC", 128).at_most(16 * gib)}});

@@ -275,43 +275,37 @@ const Registration registration(
     {.name = "stream",
      .summary = "the memory's bandwidth: read, write, copy, triad and dot",
      .description = "Each team takes one short piece of the arrays, which hold 32-bit words so that every "
-                    "result is exact. "
-                    "`triad` is `z = x + a * y`; `read` and `dot` reduce to one word. `kernels_axpy` and "
-                    "`kernels_dot` are "
-                    "Kokkos Kernels' own, on doubles, or the vendor's library if it has that. `bulk_read` "
-                    "and `bulk_copy` "
-                    "bring tiles into scratch by bulk copies (TMA), on NVIDIA from sm_90. Each array counts "
-                    "once, and axpy's `y` twice; the "
-                    "lines that a CPU "
-                    "reads before it writes them do not.",
-     .parameters = {
-         choice("op", "the operation", operations), byte_size("size", "of each array", "8 LLC", 8),
-         one_of("access_bytes", "the width of a load or store", 16, AccessBytes::values())
-             .tunable({16, 8})
-             .only_with("op", own_operations),
-         one_of("in_flight", "accesses to each array that a thread issues together", "auto",
-                InFlight::values())
-             .tunable({1, 2, 4})
-             .only_with("op", own_operations),
-         byte_size("tile", "of one bulk copy", 16 * kib, 16)
-             .at_most(256 * kib)
-             .tunable({16 * kib, 8 * kib, 4 * kib})
-             .only_with("op", bulk_operations),
-         integer("depth", "tiles in scratch", 2, 1, max_prefetch_depth)
-             .tunable({2, 4, 1})
-             .only_with("op", bulk_operations),
-         integer("tiles", "that each team takes", 2, 1, 1024)
-             .tunable({2, 1, 4, 8})
-             .only_with("op", bulk_operations),
-         team_size_parameter("auto")
-             .tunable({256, 512, 1024})
-             .only_with("op", {"read", "write", "copy", "triad", "dot", "bulk_read", "bulk_copy"}),
-         choice("stores",
-                "`streaming` is non-temporal: the data is not kept in the caches. `fastest` is that on a CPU "
-                "for "
-                "arrays beyond its caches, and else `cached`",
-                {"fastest", "cached", "streaming"})
-             .only_with("op", {"write", "copy", "triad"})}});
+                    "result is exact. `triad` is `z = x + a * y`; `read` and `dot` reduce to one word. "
+                    "`kernels_axpy` and `kernels_dot` are Kokkos Kernels' own, on doubles, or the vendor's "
+                    "library if it has that. `bulk_read` and `bulk_copy` bring tiles into scratch by bulk "
+                    "copies (TMA), on NVIDIA from sm_90. Each array counts once, and axpy's `y` twice; the "
+                    "lines that a CPU reads before it writes them do not.",
+     .parameters = {choice("op", "the operation", operations), byte_size("size", "of each array", "8 LLC", 8),
+                    one_of("access_bytes", "the width of a load or store", 16, AccessBytes::values())
+                        .tunable({16, 8})
+                        .only_with("op", own_operations),
+                    one_of("in_flight", "accesses to each array that a thread issues together", "auto",
+                           InFlight::values())
+                        .tunable({1, 2, 4})
+                        .only_with("op", own_operations),
+                    byte_size("tile", "of one bulk copy", 16 * kib, 16)
+                        .at_most(256 * kib)
+                        .tunable({16 * kib, 8 * kib, 4 * kib})
+                        .only_with("op", bulk_operations),
+                    integer("depth", "tiles in scratch", 2, 1, max_prefetch_depth)
+                        .tunable({2, 4, 1})
+                        .only_with("op", bulk_operations),
+                    integer("tiles", "that each team takes", 2, 1, 1024)
+                        .tunable({2, 1, 4, 8})
+                        .only_with("op", bulk_operations),
+                    team_size_parameter("auto")
+                        .tunable({256, 512, 1024})
+                        .only_with("op", {"read", "write", "copy", "triad", "dot", "bulk_read", "bulk_copy"}),
+                    choice("stores",
+                           "`streaming` is non-temporal: the data is not kept in the caches. `fastest` is "
+                           "that on a CPU for arrays beyond its caches, and else `cached`",
+                           {"fastest", "cached", "streaming"})
+                        .only_with("op", {"write", "copy", "triad"})}});
 
 }  // namespace
 }  // namespace kapbench::patterns::stream

@@ -18,7 +18,8 @@ class Tlb final : public TeamWorkload {
             .footprint_bytes = tour_.nodes * line_units_ * unit_bytes,
             .teams = 1,
             .teams_share_footprint = true,
-            .dependent_loads = steps_};
+            .dependent_loads = steps_,
+            .skips_first_cache = facts().backend == "cuda"};
   }
 
   std::map<std::string, std::string> notes() const override {
@@ -54,13 +55,10 @@ const Registration registration(
     make<Tlb>,
     {.name = "tlb",
      .summary = "the reach of the TLBs: a dependent load's latency against the number of pages",
-     .description =
-         "One thread follows a random chain through one cache line of each page. `packed` has the same "
-         "number of lines side by side, so the difference is the cost of translating addresses. A page is "
-         "the "
-         "system's small one on a CPU, and 2 MiB on a GPU. On NVIDIA the loads go past the L1, which needs "
-         "no "
-         "translation.",
+     .description = "One thread follows a random chain through one cache line of each page. `packed` has the "
+                    "same number of lines side by side, so the difference is the cost of translating "
+                    "addresses. A page is the system's small one on a CPU, and 2 MiB on a GPU. On NVIDIA the "
+                    "loads go past the L1, which needs no translation.",
      .parameters = {
          integer("pages", "that the chain goes through", 1024, 1, 1 << 17),
          choice("layout", "a line in each page, or as many lines together", {"spread", "packed"})}});

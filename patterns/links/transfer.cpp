@@ -109,12 +109,9 @@ const Registration registration(
     {.name = "transfer",
      .summary = "copies between the host and a GPU: pageable, pinned, mapped and managed memory",
      .description = "`pinned` and `pageable` memory go by cudaMemcpyAsync, both ways at once in two streams. "
-                    "A kernel reads "
-                    "or writes `mapped` memory in place. `managed` memory starts on the other side, and "
-                    "comes by page faults "
-                    "as a kernel or the host reads it. Each byte counts once. The time is that of one "
-                    "transfer in a queue "
-                    "of them, without a wait for its end.",
+                    "A kernel reads or writes `mapped` memory in place. `managed` memory starts on the other "
+                    "side, and comes by page faults as a kernel or the host reads it. Each byte counts once. "
+                    "The time is that of one transfer in a queue of them, without a wait for its end.",
      .parameters = {
          choice("memory", "the kind on the host's side", {"pinned", "pageable", "mapped", "managed"}),
          choice("direction", "of the data", {"to_device", "to_host", "both"}),

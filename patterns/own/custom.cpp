@@ -17,9 +17,8 @@ PatternDeclaration declaration() {
       .summary = "your own index expression",
       .description =
           "At each step, each thread accesses element `index` of one array, which is sized to fit. `index` "
-          "and "
-          "`when` are C expressions of `thread`, `team`, `step`, CUDA's names for them, and your `vars`. The "
-          "bytes of threads that are not idle count; an update counts as a read and a write.",
+          "and `when` are C expressions of `thread`, `team`, `step`, CUDA's names for them, and your `vars`. "
+          "The bytes of threads that are not idle count; an update counts as a read and a write.",
       .parameters =
           {free_text("index", "the element that a thread accesses",
                      "(team * steps + step) * team_size + thread"),

@@ -75,11 +75,10 @@ const Registration registration(
     make<Overlap>,
     {.name = "overlap",
      .summary = "reads that overlap inside a team or between teams, at equal requested bytes",
-     .description =
-         "At each step a team reads `team_size` adjacent 16-byte elements, four steps in flight. The next "
-         "step "
-         "repeats `inside` percent of them, and the next team `between` percent of all that this one read. "
-         "Positions wrap around at `size`. With the defaults, teams start 256 KiB apart, plus `padding`.",
+     .description = "At each step a team reads `team_size` adjacent 16-byte elements, four steps in flight. "
+                    "The next step repeats `inside` percent of them, and the next team `between` percent of "
+                    "all that this one read. Positions wrap around at `size`. With the defaults, teams start "
+                    "256 KiB apart, plus `padding`.",
      .parameters = {
          integer("inside", "percent of a step's elements that the next step reads again", 0, 0, 100),
          integer("between", "percent of a team's elements that the next team reads again", 0, 0, 100),

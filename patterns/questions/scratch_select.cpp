@@ -119,13 +119,11 @@ const Registration registration(
     make<ScratchSelect>,
     {.name = "scratch_select",
      .summary = "four ways to pick one of two neighbours in scratch",
-     .description =
-         "At each step a thread reads a value from scratch, and picks `m[p + 1]` if it is negative, else "
-         "`m[p]`, "
-         "where p starts at `t * stride`. `branch` uses if and else, `ternary` the conditional operator, and "
-         "`index` adds the comparison to p. `blend` reads both and weights them by 1 and 0, which is wrong "
-         "if the "
-         "unused neighbour is NaN or infinite. The value and one neighbour count, in every form.",
+     .description = "At each step a thread reads a value from scratch, and picks `m[p + 1]` if it is "
+                    "negative, else `m[p]`, where p starts at `t * stride`. `branch` uses if and else, "
+                    "`ternary` the conditional operator, and `index` adds the comparison to p. `blend` reads "
+                    "both and weights them by 1 and 0, which is wrong if the unused neighbour is NaN or "
+                    "infinite. The value and one neighbour count, in every form.",
      .parameters = {
          choice("form", "how the pick is written", forms),
          integer("sign_run", "neighbouring threads that share a sign; 1 is random", 1, 1, max_team_size),

@@ -217,14 +217,10 @@ const Registration registration(
      .summary = "a window that slides by one element a step, read directly or through scratch",
      .description =
          "Thread t adds up `f(x[t + i])` for each step i. `direct` reads global memory every time. "
-         "`ping_pong` "
-         "copies one scratch buffer to another at every step, while the last thread fetches one element. "
-         "`ring` "
-         "keeps `team_size + batch` elements and refills `batch` of them between two barriers. `async` is "
-         "the "
-         "team prefetch, and `bulk` is that by bulk copies (TMA), on NVIDIA from sm_90. All five give the "
-         "same sums. `no_fetch` is the ring without its refills, so its "
-         "sums "
+         "`ping_pong` copies one scratch buffer to another at every step, while the last thread fetches one "
+         "element. `ring` keeps `team_size + batch` elements and refills `batch` of them between two "
+         "barriers. `async` is the team prefetch, and `bulk` is that by bulk copies (TMA), on NVIDIA from "
+         "sm_90. All five give the same sums. `no_fetch` is the ring without its refills, so its sums "
          "differ: it is the floor that shows what fetching adds. One read a thread and step counts.",
      .parameters = {
          choice("strategy", "how the window reaches the threads", strategies),

@@ -91,8 +91,7 @@ std::string unused_gpu_warning() {
   if (const auto vendors = gpu_vendors_present(); !vendors.empty()) {
     return "this machine has a GPU (" + join(vendors) +
            "), but this build of kapbench runs its patterns only on the CPU. To measure the GPU with them, "
-           "build "
-           "with a Kokkos for it: scripts/quickstart --kokkos PREFIX";
+           "build with a Kokkos for it: scripts/quickstart --kokkos PREFIX";
   }
 #endif
   return {};

@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "core/diagnostic.hpp"
 #include "core/installation.hpp"
+#include "core/text.hpp"
 #include "predict/profile.hpp"
 
 namespace kapbench::cli {
@@ -19,7 +20,7 @@ using Words = std::vector<std::string>;
 bool is_option(const std::string& word) { return word.starts_with('-'); }
 
 void offer(const std::string& word, const std::string& help = {}) {
-  std::cout << word << (help.empty() ? "" : "\t") << help.substr(0, help.find('\n')) << '\n';
+  std::cout << word << (help.empty() ? "" : "\t") << first_line(help) << '\n';
 }
 
 void offer_values(const Command& command, const Option& option) {

@@ -179,8 +179,7 @@ bool has_failed(const ExplainedCase& explained, std::optional<double> most_waste
   const std::string name = printable(explained.name);
   if (!explained.diagnosis) {
     if (!explained.is_skipped)
-      std::cerr << fmt::format("kapbench: error: {}: {}\n", name,
-                               printable(explained.reason.substr(0, explained.reason.find('\n'))));
+      std::cerr << fmt::format("kapbench: error: {}: {}\n", name, printable(first_line(explained.reason)));
     return !explained.is_skipped;
   }
   bool fails = !explained.diagnosis->findings.empty();

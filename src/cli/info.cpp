@@ -9,7 +9,7 @@
 #include "core/installation.hpp"
 #include "core/text.hpp"
 #include "results/file/result_json.hpp"
-#include "results/judge/language.hpp"
+#include "results/judge/applicability.hpp"
 
 namespace kapbench::cli {
 namespace {

@@ -92,11 +92,11 @@ ExitStatus report(const Arguments& arguments) {
   pointers.push_back(nullptr);
   ::execvp(pointers.front(), pointers.data());
   const std::string cause = std::strerror(errno);
-  throw InputError(fmt::format(
-      "cannot start '{}': {}\nA report needs Python with matplotlib and Jinja2. Set KAPBENCH_PYTHON to such "
-      "an "
-      "interpreter,\nor draw it on another machine: `pip install` the folder '{}' and run kapbench-report.",
-      printable(words.front()), cause, printable(tool.string())));
+  throw InputError(
+      fmt::format("cannot start '{}': {}\nA report needs Python with matplotlib and Jinja2. Set "
+                  "KAPBENCH_PYTHON to such an interpreter,\nor draw it on another machine: `pip install` the "
+                  "folder '{}' and run kapbench-report.",
+                  printable(words.front()), cause, printable(tool.string())));
 }
 
 const CommandRegistration report_registration(

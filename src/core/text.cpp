@@ -74,6 +74,13 @@ std::string suggest_name(std::string_view typed, const std::vector<std::string>&
   return nearest != nullptr ? fmt::format("did you mean '{}'?", *nearest) : "expected one of " + join(valid);
 }
 
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
+std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
+
 std::string printable(std::string_view text) {
   std::string safe;
   for (const char letter : text) {

@@ -9,6 +9,8 @@
 namespace kapbench {
 
 std::string lower_case(std::string_view text);
+std::string capitalised(std::string text);
+std::string first_line(std::string_view text);
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 

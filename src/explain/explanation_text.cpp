@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/language.hpp"
 #include "core/text.hpp"
 #include "explain/picture.hpp"
 
@@ -26,16 +27,16 @@ std::string label_of(const Question& question, std::size_t access) {
   return question.accesses.size() == 2 ? "other index" : fmt::format("other index {}", access);
 }
 
-/// What the architecture's programmers call a team, and scratch.
-struct Terms {
-  std::string team;
-  std::string scratch;
-};
+Language language_of(const Architecture& architecture) {
+  if (architecture.is_nvidia()) return Language::cuda;
+  if (architecture.name.starts_with("gfx")) return Language::hip;
+  return architecture.name == "cpu" ? Language::cpu : Language::sycl;
+}
 
-Terms terms_of(const Architecture& architecture) {
-  if (architecture.is_nvidia()) return {"block", "Shared memory"};
-  if (architecture.name.starts_with("gfx")) return {"workgroup", "LDS"};
-  return architecture.name == "cpu" ? Terms{"team", "Local buffer"} : Terms{"work-group", "Local memory"};
+/// A CPU's core runs many teams, so its word does not serve to number them.
+std::string team_word(const Question& question) {
+  const Language language = language_of(question.architecture);
+  return language == Language::cpu ? "team" : spoken("{team}", language);
 }
 
 std::string place_of(const Question& question, const Finding& finding) {
@@ -44,16 +45,17 @@ std::string place_of(const Question& question, const Finding& finding) {
   const auto idle = std::count(elements.begin(), elements.end(), std::nullopt);
   return fmt::format("threads {} to {}{} of {} {}, step {}{}", first.thread,
                      first.thread + std::ssize(elements) - 1, idle > 0 ? fmt::format(" ({} idle)", idle) : "",
-                     terms_of(question.architecture).team, first.team, first.step,
+                     team_word(question), first.team, first.step,
                      finding.access > 0 ? " (" + label_of(question, finding.access) + ")" : "");
 }
 
 std::string heading(const Question& question, const Finding& finding) {
   const Request& request = finding.request;
-  return fmt::format("{} {} of {}-byte elements on {}: {}\n",
-                     request.space == Space::global ? "Global" : terms_of(question.architecture).scratch,
-                     verb_of(request.operation), request.element_bytes, question.architecture.name,
-                     place_of(question, finding));
+  return fmt::format(
+      "{} {} of {}-byte elements on {}: {}\n",
+      request.space == Space::global ? "Global" : spoken("{Scratch}", language_of(question.architecture)),
+      verb_of(request.operation), request.element_bytes, question.architecture.name,
+      place_of(question, finding));
 }
 
 std::string against_ideal(const Prediction& prediction) {
@@ -115,7 +117,7 @@ std::string launch_text(const Question& question, const Explanation& explanation
   const std::string& unit = launch.worst.unit;
   std::string text = fmt::format("{} {} of {} in {}: ", explanation.is_complete ? "The" : "A sample of",
                                  counted(launch.requests, "requests"),
-                                 counted(question.scope().teams, terms_of(question.architecture).team + "s"),
+                                 counted(question.scope().teams, team_word(question) + "s"),
                                  counted(question.scope().steps, "steps"));
   const Prediction& worst = explanation.worst.cost.prediction;
   const bool shows_worst = severity(shown.cost.prediction) == severity(worst);

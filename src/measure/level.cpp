@@ -8,7 +8,7 @@ namespace {
 /// A GPU's first cache passes writes on and is emptied between launches, so it serves only repeated reads.
 bool can_serve(const CacheLevel& cache, const Traffic& traffic, const DeviceFacts& facts) {
   if (!facts.is_gpu || cache.name != "L1") return true;
-  return reuse(traffic) >= 2 && traffic.written_bytes <= traffic.read_bytes / 2;
+  return !traffic.skips_first_cache && reuse(traffic) >= 2 && traffic.written_bytes <= traffic.read_bytes / 2;
 }
 
 }  // namespace

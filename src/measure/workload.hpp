@@ -26,8 +26,9 @@ struct Traffic {
   Index dependent_loads = 0;                    ///< the length of the chain, if the case measures latency
   Index operations = 0;                         ///< the work of a case that requests no bytes
   Curve curve = Curve::none;
-  bool crosses_link = false;   ///< to the host or another GPU; each byte then counts once
-  Index background_bytes = 0;  ///< that other teams read meanwhile; measured, and not part of the rate
+  bool crosses_link = false;       ///< to the host or another GPU; each byte then counts once
+  Index background_bytes = 0;      ///< that other teams read meanwhile; measured, and not part of the rate
+  bool skips_first_cache = false;  ///< its loads go past a GPU's L1; not kept in results
   bool is_opaque = false;  ///< a user's kernel, which may take any time for its bytes; not kept in results
 };
 

@@ -5,6 +5,7 @@
 
 #include "compile/compilations.hpp"
 #include "core/installation.hpp"
+#include "core/text.hpp"
 #include "harness/plugin_kernel.hpp"
 #include "nvidia/driver.hpp"
 
@@ -40,8 +41,7 @@ Count load_counting() {
     return reinterpret_cast<Count>(symbol_in(compile::get(request).code, "kapbench_count"));
   } catch (const std::runtime_error& error) {
     const std::string cause = error.what();
-    throw Unsupported("they need nvcc and CUPTI, of CUDA 12.6 or later (" +
-                      cause.substr(0, cause.find('\n')) + ")");
+    throw Unsupported("they need nvcc and CUPTI, of CUDA 12.6 or later (" + first_line(cause) + ")");
   }
 }
 
@@ -84,8 +84,7 @@ Counters count_launch(int gpu, Workload& workload, const std::function<void()>& 
     throw Unsupported(
         "this user may not read them. An administrator allows it with the line `options nvidia "
         "NVreg_RestrictProfilingToAdminUsers=0` in a file of /etc/modprobe.d and a reboot, or gives a "
-        "container "
-        "--cap-add=SYS_ADMIN");
+        "container --cap-add=SYS_ADMIN");
   }
   Counters counters;
   for (std::size_t at = 0; at < metrics.size(); ++at) {

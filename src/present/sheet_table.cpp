@@ -123,7 +123,7 @@ Table make_table(const Sheet& sheet, const Overview& overview, Detail layout) {
     const CaseResult& result = *row.result;
     Table::Row& line = add_setting_row(table, row);
     if (result.status != Status::ok) {
-      line.remark = {to_string(result.status) + ": " + result.reason.substr(0, result.reason.find('\n')),
+      line.remark = {to_string(result.status) + ": " + first_line(result.reason),
                      result.status == Status::failed ? Tone::bad : Tone::faint};
       continue;
     }

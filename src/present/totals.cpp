@@ -28,7 +28,7 @@ void print_reasons(Document& document, const Result& result, Status status) {
   constexpr std::size_t most_reasons = 4;
   std::map<std::string, std::vector<std::string>> names;
   for (const CaseResult& each : result.cases) {
-    if (each.status == status) names[each.reason.substr(0, each.reason.find('\n'))].push_back(each.name);
+    if (each.status == status) names[first_line(each.reason)].push_back(each.name);
   }
   std::size_t shown = 0;
   for (const auto& [reason, cases] : names) {

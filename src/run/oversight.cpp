@@ -184,13 +184,12 @@ Reply Oversight::take(message::Case& done) {
   CaseResult& result = done.result;
   const auto origin = origins_.extract(result.name);
   if (result.status == Status::failed) {
-    const std::size_t first_line = std::min(result.reason.find('\n'), result.reason.size());
-    if (origin) result.reason.insert(first_line, " (" + origin.mapped() + ")");
+    if (origin) result.reason.insert(first_line(result.reason).size(), " (" + origin.mapped() + ")");
     // A compiler says the same of every case of a sweep.
-    const bool is_new = first_line == result.reason.size() || long_reasons_.insert(result.reason).second;
-    progress_.say(
-        "kapbench: error: " + printable(result.name) + " failed: " +
-        printable_lines(is_new ? result.reason : result.reason.substr(0, result.reason.find('\n'))));
+    const bool is_new =
+        first_line(result.reason) == result.reason || long_reasons_.insert(result.reason).second;
+    progress_.say("kapbench: error: " + printable(result.name) +
+                  " failed: " + printable_lines(is_new ? result.reason : first_line(result.reason)));
   }
   advance(done.device, result.name, true);
   recorder_->add_case(done.device, std::move(done.result));

@@ -266,15 +266,18 @@ class Delegate : public Overseer {
 
   int lead() {
     std::map<std::string, std::vector<std::string>> places_by_fault;
+    // A worker is still at a finished case while it gives its memory back.
+    const auto finished = has_begun_ ? record_->done() : std::map<std::string, Status>{};
     for (const auto& [rank, trouble] : troubled_) {
       const Farewell& farewell = trouble.farewell;
       if (outcome_.refusal.empty()) outcome_.refusal = farewell.errors;
       if (farewell.fault.empty()) continue;
-      const std::string where = farewell.case_name.empty() ? "" : " in " + farewell.case_name;
+      const std::string& name = farewell.case_name;
+      const std::string where = name.empty() ? "" : (finished.contains(name) ? " after " : " in ") + name;
       places_by_fault[fmt::format("{}{}: {}", farewell.status == Status::failed ? "failed" : "cannot go on",
                                   where, farewell.fault)]
           .push_back(trouble.place);
-      if (farewell.is_final) guard([&] { record_failure(farewell.case_name); });
+      if (farewell.is_final) guard([&] { record_failure(name); });
     }
     if (!outcome_.refusal.empty() && std::ssize(troubled_) < company_->ranks().size() &&
         !troubled_.contains(0))

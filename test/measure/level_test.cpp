@@ -23,6 +23,9 @@ TEST(Level, AWriteThatFitsAGpusCachesRunsInTheLastOne) {
 
 TEST(Level, AGpusFirstCacheServesOnlyRepeatedReads) {
   EXPECT_EQ(holding_level({.read_bytes = gib, .footprint_bytes = 128}, gpu(), false), "L1");
+  EXPECT_EQ(
+      holding_level({.read_bytes = gib, .footprint_bytes = 128, .skips_first_cache = true}, gpu(), false),
+      "L2");
   EXPECT_EQ(holding_level({.read_bytes = 64 * kib, .footprint_bytes = 64 * kib}, gpu(), false), "L2");
 }
 

@@ -250,6 +250,8 @@ TEST(Sentences, SayWhoWinsAndByHowMuch) {
   EXPECT_EQ(sentence_of(noisy), "chunked is 1.15 to 2.14 times as fast as plain; too noisy to tell.");
   EXPECT_EQ(speed_phrase(1 / 1.02, 1.3), "from 2.0% slower to 30% faster than");
   EXPECT_EQ(speed_phrase(0.25, 0.5), "2.00 to 4.00 times as slow as");
+  EXPECT_EQ(speed_phrase(0.997, 3), "up to 3.00 times as fast as");
+  EXPECT_EQ(speed_phrase(0.9, 3), "from 1.11 times as slow to 3.00 times as fast as");
   EXPECT_EQ(listed_ranges({0, 2, 3, 4, 7, 8}), "0, 2 to 4, 7 and 8");
 }
 

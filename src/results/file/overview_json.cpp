@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/text.hpp"
 #include "results/file/shown.hpp"
 #include "results/judge/questions.hpp"
 

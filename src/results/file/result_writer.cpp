@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "results/file/google_benchmark.hpp"
 #include "results/file/overview_json.hpp"
 #include "results/file/result_file.hpp"
@@ -86,11 +87,7 @@ Json labels_to_json(const Sheet& sheet, const Sheet::Row& row) {
 Json row_to_json(const Sheet& sheet, const Sheet::Row& row) {
   Json json = case_to_json(*row.result);
   json["device"] = sheet.device;
-  Params swept;
-  for (const std::string& name : sheet.swept) {
-    if (const Value* value = row.result->params.find(name)) swept.set(name, *value);
-  }
-  json["swept"] = params_to_json(swept);
+  json["swept"] = params_to_json(sheet.setting_of(*row.result));
   json["labels"] = labels_to_json(sheet, row);
   if (row.baseline != nullptr && std::isfinite(row.speedup.high)) {
     json["baseline"] = row.baseline->name;

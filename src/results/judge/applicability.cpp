@@ -116,6 +116,12 @@ const char* lack_of(Topic topic, const DeviceFacts& device) {
 
 bool runs_on_cpu(const DeviceFacts& device) { return !device.is_gpu || device.architecture == "cpu"; }
 
+Language language_of(const DeviceFacts& device) {
+  if (runs_on_cpu(device)) return Language::cpu;
+  if (device.backend == "hip") return Language::hip;
+  return device.backend == "sycl" ? Language::sycl : Language::cuda;
+}
+
 std::string find_lack(const Experiment& experiment, const Claim& claim, const CaseResult& subject,
                       const CaseResult& reference, const DeviceFacts& device) {
   for (const Topic topic :

@@ -79,7 +79,7 @@ std::string describe_extremes(const Analysis& analysis, const Sheet& sheet) {
   }
   if (cases.empty()) {
     const std::string& reason = sheet.rows.front().result->reason;
-    return "Not measured: " + reason.substr(0, reason.find('\n')) + ".";
+    return "Not measured: " + first_line(reason) + ".";
   }
   const std::string levels = describe_levels(analysis, sheet, cases.front()->traffic.curve);
   if (!levels.empty() && cases.size() > 4) return levels;
@@ -92,10 +92,7 @@ std::string describe_extremes(const Analysis& analysis, const Sheet& sheet) {
                      : one->median_seconds.value;
   };
   const auto describe = [&](const CaseResult* one) {
-    Params setting;
-    for (const std::string& name : sheet.swept) {
-      if (const Value* value = one->params.find(name)) setting.set(name, *value);
-    }
+    const Params setting = sheet.setting_of(*one);
     return (by_rate ? format_rate(1 / cost(one)) : format_seconds(cost(one)) + (by_load ? " a load" : "")) +
            (setting.empty() ? "" : " with " + setting_label(sheet, setting));
   };

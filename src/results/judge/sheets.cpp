@@ -110,6 +110,14 @@ std::vector<Params> Sheet::params() const {
   return all;
 }
 
+Params Sheet::setting_of(const CaseResult& result) const {
+  Params setting;
+  for (const std::string& name : swept) {
+    if (const Value* value = result.params.find(name)) setting.set(name, *value);
+  }
+  return setting;
+}
+
 std::vector<Sheet> make_sheets(const Result& result, const DeviceGroups& groups) {
   std::map<std::string, std::size_t> positions;
   std::vector<std::vector<std::string>> swept;

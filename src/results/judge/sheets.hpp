@@ -6,7 +6,7 @@
 
 #include "results/file/result.hpp"
 #include "results/fleet/devices.hpp"
-#include "results/judge/language.hpp"
+#include "results/judge/applicability.hpp"
 
 namespace kapbench {
 
@@ -30,6 +30,8 @@ struct Sheet {
   const CaseResult* highest_ceiling = nullptr;
 
   std::vector<Params> params() const;
+  /// Those of a case's parameters that are swept.
+  Params setting_of(const CaseResult& result) const;
   Language language() const { return language_of(*facts); }
 };
 

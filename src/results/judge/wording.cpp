@@ -58,7 +58,8 @@ std::string speed_phrase(double low, double high) {
   const char* link = as_times ? "as" : "than";
   const bool faster = largest == high;
   const double smallest = faster ? low : 1 / high;
-  if (std::abs(smallest - 1) < imperceptible && low != high) {
+  if (low != high &&
+      (as_times ? format_number(smallest) == "1.00" : std::abs(smallest - 1) < imperceptible)) {
     return fmt::format("up to {} {} {}", amount(largest, as_times), direction(faster, as_times), link);
   }
   if (smallest < 1) {
@@ -68,11 +69,6 @@ std::string speed_phrase(double low, double high) {
   const std::string least = amount(smallest, as_times);
   const std::string most = amount(largest, as_times);
   return fmt::format("{} {} {}", from_to(least, most), direction(faster, as_times), link);
-}
-
-std::string capitalised(std::string text) {
-  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
-  return text;
 }
 
 void add_once(std::vector<std::string>& items, const std::string& item) {

@@ -26,9 +26,6 @@ std::string listed_ranges(const std::vector<Index>& numbers);
 /// "3.7 times as fast as", "2% to 9% slower than". The bounds are how many times as fast, and are positive.
 std::string speed_phrase(double low, double high);
 
-/// With its first letter in upper case.
-std::string capitalised(std::string text);
-
 /// Appends it unless it is there.
 void add_once(std::vector<std::string>& items, const std::string& item);
 

@@ -2,14 +2,10 @@
 
 #include <string>
 
-#include "measure/device_facts.hpp"
-
 namespace kapbench {
 
 /// The words of the people who program a kind of device.
 enum class Language { cuda, hip, sycl, cpu };
-
-Language language_of(const DeviceFacts& device);
 
 /// Replaces each known term in braces: "{Shared memory} of a {block}" becomes "LDS of a workgroup". All else
 /// stays as it is.

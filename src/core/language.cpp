@@ -1,4 +1,4 @@
-#include "results/judge/language.hpp"
+#include "core/language.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,6 @@
 #include <optional>
 
 #include "core/text.hpp"
-#include "results/judge/applicability.hpp"
-#include "results/judge/wording.hpp"
 
 namespace kapbench {
 namespace {
@@ -38,12 +36,6 @@ std::optional<std::string> translate(const std::string& typed, Language language
 }
 
 }  // namespace
-
-Language language_of(const DeviceFacts& device) {
-  if (runs_on_cpu(device)) return Language::cpu;
-  if (device.backend == "hip") return Language::hip;
-  return device.backend == "sycl" ? Language::sycl : Language::cuda;
-}
 
 std::string spoken(const std::string& text, Language language) {
   std::string result = text;
