@@ -42,8 +42,10 @@ struct Transpose {
         });
     if constexpr (Chosen != naive) {
       team.barrier();
+      const auto below = [&](int row) { return source(top + Tile < side ? Tile + row : row); };
       turn_square<Tile, team_size>(
-          team, [&](int row, int column) { return tile[slot(Chosen, Tile, row, column)]; }, target, streams);
+          team, [&](int row, int column) { return tile[slot(Chosen, Tile, row, column)]; }, target, below,
+          streams);
     }
   }
 };

@@ -186,16 +186,23 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_around(const Team& team, Sums& sums, int
 }
 
 /// Adds `term(at)` from `first` up to `end` to one thread's sum. A CPU has no other threads to fill the time
-/// that an addition takes, so it keeps four sums.
+/// that an addition takes, so it keeps two sums. It mispredicts the end of every loop over a range of uneven
+/// length, so there is no second loop for an odd term.
 template <class Team, class T, class Term>
 KOKKOS_FORCEINLINE_FUNCTION T add_range(const Team& /*team*/, T sum, int first, int end, const Term& term) {
   if constexpr (Team::on_host) {
-    Lanes<T, 4> sums{};
-    for (; first + 4 <= end; first += 4) unrolled<4>([&](int k) { sums[k] += term(first + k); });
-    sum += sums.total();
+    if (first >= end) return sum;
+    const int odd = (end - first) & 1;
+    T other = term(first) * static_cast<T>(odd);
+    for (first += odd; first < end; first += 2) {
+      sum += term(first);
+      other += term(first + 1);
+    }
+    return sum + other;
+  } else {
+    for (; first < end; ++first) sum += term(first);
+    return sum;
   }
-  for (; first < end; ++first) sum += term(first);
-  return sum;
 }
 
 /// Words past the end of a row that `add_up_shared` may load, and drop.

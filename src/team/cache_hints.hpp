@@ -29,12 +29,15 @@ KOKKOS_FORCEINLINE_FUNCTION Word load_past_first_cache(const Word* from) {
 #endif
 }
 
-/// Asks a CPU to bring these bytes into its caches. A GPU has other teams to run while it waits.
+/// Asks a CPU to bring these bytes as near as that cache. A GPU has other teams to run while it waits.
+template <int Cache = 1>
 KOKKOS_FORCEINLINE_FUNCTION void hint_reading([[maybe_unused]] const void* start,
                                               [[maybe_unused]] int bytes) {
 #ifndef KAPBENCH_DEVICE_PASS
   constexpr int shortest_line = 64;
-  for (int at = 0; at < bytes; at += shortest_line) __builtin_prefetch(static_cast<const char*>(start) + at);
+  constexpr int locality = 4 - Cache;
+  for (int at = 0; at < bytes; at += shortest_line)
+    __builtin_prefetch(static_cast<const char*>(start) + at, 0, locality);
 #endif
 }
 

@@ -27,9 +27,10 @@ KOKKOS_FORCEINLINE_FUNCTION void move_square(const Team& team, const Load& load,
 }
 
 /// Sets `target(row)[column]` to `load(column, row)`. A GPU's threads read down a column. A CPU reads along
-/// rows and turns them in its registers.
-template <int Side, int Threads, class Team, class Load, class Target>
+/// rows and turns them in its registers. While it writes, it asks for `upcoming(row)`, which it reads next.
+template <int Side, int Threads, class Team, class Load, class Target, class Upcoming>
 KOKKOS_FORCEINLINE_FUNCTION void turn_square(const Team& team, const Load& load, const Target& target,
+                                             [[maybe_unused]] const Upcoming& upcoming,
                                              [[maybe_unused]] bool streams) {
   if constexpr (Team::on_host) {
     constexpr int width = ThreadsIn<decltype(load(0, 0)), 1>::value;
@@ -41,9 +42,12 @@ KOKKOS_FORCEINLINE_FUNCTION void turn_square(const Team& team, const Load& load,
         turned.each([&](int k, const auto& values) { values.store(&band[k][top]); });
       }
       for (int k = 0; k < width; ++k) {
+        // Rows that lie a power of two apart would push each other out of the first cache.
+        hint_reading<2>(upcoming(left + k), Side * sizeof(Word));
+        Word* const row = target(left + k);
         in_vectors<Word, Side / width>(Side, [&](const auto& threads) {
           const auto values = threads.get(band[k]);
-          streams ? threads.stream(target(left + k), values) : threads.set(target(left + k), values);
+          streams ? threads.stream(row, values) : threads.set(row, values);
         });
       }
     }
