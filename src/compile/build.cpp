@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "compile/invocation.hpp"
 #include "compile/ptx_kernels.hpp"
@@ -73,10 +74,26 @@ class Attempt {
     if (request.target.product == Product::library) {
       compiler_.to_library(request.source.file);
     } else {
-      write_text(folder_ / ptx_file, without_byte_order_mark(read_file(request.source.file)));
-      assembler_report_ = compiler_.assemble(folder_ / ptx_file);
+      assemble_foreign(std::string(without_byte_order_mark(read_file(request.source.file))));
     }
     cache_.keep_inputs(folder_, {});
+  }
+
+  /// A compiler such as Triton's declares the newest version that it knows, whatever it uses of it. Under the
+  /// assembler's own version, an instruction that really is too new is still refused, by its name.
+  void assemble_foreign(const std::string& text) {
+    const auto assemble = [&](const std::string& each) {
+      write_text(folder_ / ptx_file, each);
+      assembler_report_ = compiler_.assemble(folder_ / ptx_file);
+    };
+    try {
+      assemble(text);
+    } catch (const CompileError& error) {
+      std::cmatch known;
+      if (!std::regex_search(error.what(), known, std::regex(R"(Unsupported \.version .* is '([\d.]+)')")))
+        throw;
+      assemble(std::regex_replace(text, std::regex(R"(\.version[ \t]+[\d.]+)"), ".version " + known.str(1)));
+    }
   }
 
   void keep(Wanted& wanted, Json record) {

@@ -204,7 +204,7 @@ class Reader {
     } else if (tokens_.take("}")) {
       scope_ = scopes_[scope_].outer;
       depth_ = std::max(0, depth_ - 1);
-    } else if (tokens_.take(".loc")) {
+    } else if (tokens_.peek() == ".loc") {
       read_location();
     } else if (tokens_.peek() == ".reg") {
       read_registers();
@@ -225,6 +225,9 @@ class Reader {
   }
 
   void read_location() {
+    // LLVM counts on through the lines of an `asm` text, though in Triton's source it has none.
+    const bool counts = !tokens_.is_in_inline_asm();
+    tokens_.next();
     const auto place = [&] {
       std::array<int, 3> numbers{};
       for (int& number : numbers) number = static_cast<int>(tokens_.count());
@@ -235,15 +238,15 @@ class Reader {
     while (tokens_.take(",")) {
       if (tokens_.take("inlined_at")) {
         const std::array<int, 3> caller = place();
-        if (!last_locations_.contains(caller)) add_location(caller, {caller[0], caller[1]});
-        location.caller = last_locations_[caller];
+        if (counts && !last_locations_.contains(caller)) add_location(caller, {caller[0], caller[1]});
+        if (counts) location.caller = last_locations_[caller];
       } else {
         tokens_.require("function_name");
         tokens_.next();
         if (tokens_.take("+")) tokens_.number();
       }
     }
-    add_location(own, location);
+    if (counts) add_location(own, location);
   }
 
   void add_location(const std::array<int, 3>& place, Location location) {

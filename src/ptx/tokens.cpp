@@ -33,6 +33,8 @@ void Tokens::skip_blanks() {
     if (rest_.starts_with("//")) length = std::min(rest_.find('\n'), rest_.size());
     if (rest_.starts_with("/*")) length = std::min(rest_.find("*/", 2), rest_.size() - 2) + 2;
     if (length == 0) return;
+    if (rest_.starts_with("// begin inline asm")) is_in_inline_asm_ = true;
+    if (rest_.starts_with("// end inline asm")) is_in_inline_asm_ = false;
     line_ += static_cast<int>(std::ranges::count(rest_.substr(0, length), '\n'));
     rest_.remove_prefix(length);
   }

@@ -16,6 +16,8 @@ class Tokens {
   /// Empty at the end.
   std::string_view peek() const { return token_; }
   int line() const { return line_; }
+  /// Between the comments with which a compiler marks an `asm` statement.
+  bool is_in_inline_asm() const { return is_in_inline_asm_; }
 
   std::string_view next();
   bool take(std::string_view token);
@@ -38,6 +40,7 @@ class Tokens {
   std::string_view rest_;
   std::string_view token_;
   int line_ = 1;
+  bool is_in_inline_asm_ = false;
 };
 
 }  // namespace kapbench::ptx

@@ -163,6 +163,16 @@ def test_a_launch_that_cannot_work_is_refused(project, asked, message):
     assert not (project.folder / "ran").exists()
 
 
+@pytest.mark.parametrize(("instruction", "status"), [("ret", 0), ("not_yet_invented", 1)])
+def test_ptx_of_a_newer_version_is_refused_only_for_what_it_uses(project, instruction, status):
+    project.write(
+        "new.ptx", f".version 99.0\n.target sm_75\n.address_size 64\n.entry f() {{\n  {instruction};\n}}\n"
+    )
+    printed = project.dry_run({"params": {"file": "new.ptx", "grid": 1, "block": 1}}, status=status)
+    assert ("new.ptx, line 5" in printed) == bool(status)
+    assert "Unsupported .version" not in printed
+
+
 def test_an_error_comes_in_the_compilers_words_with_the_line(project):
     project.write(
         "bad.cu", 'template <int N>\n__global__ void f() {\n  static_assert(N > 1, "too few");\n}\n'

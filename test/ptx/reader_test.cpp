@@ -68,6 +68,21 @@ TEST(PtxReader, ReadsDeclarationsInstructionsAndTheirLines) {
   EXPECT_EQ(kernel.instructions.at(2).operands.at(0).value, 1);
 }
 
+TEST(PtxReader, AllOfAnAsmStatementIsOfItsFirstLine) {
+  const Module module = read_module(R"(.entry k() {
+  .loc 1 7 18
+  // begin inline asm
+  .loc 1 8 18
+  fence.sc.cta;
+  // end inline asm
+  .loc 1 9 4
+  ret;
+})");
+  const std::vector<Instruction>& instructions = module.functions.at(0).instructions;
+  EXPECT_EQ(module.locations.at(instructions.at(0).location).line, 7);
+  EXPECT_EQ(module.locations.at(instructions.at(1).location).line, 9);
+}
+
 TEST(PtxReader, AnErrorHasItsLine) {
   EXPECT_EQ(line_of_error(".entry k() {\n ret;\n}"), 0);
   EXPECT_EQ(line_of_error(".entry k() {\n\n mov.u32 %r1, , 1;\n}"), 3);
