@@ -21,7 +21,11 @@ elseif(Kokkos_ENABLE_HIP)
   list(PREPEND link -xnone)
   list(APPEND link -Xlinker --wrap=hipLaunchKernel)
 elseif(Kokkos_ENABLE_SYCL)
-  list(APPEND link "$<FILTER:$<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_LINK_OPTIONS>,EXCLUDE,KOKKOS_DEPENDENCE>")
+  # They are under a condition on the linker's language, which only a target can evaluate.
+  get_target_property(conditional Kokkos::kokkoscore INTERFACE_LINK_OPTIONS)
+  string(REGEX REPLACE "\\$<\\$<LINK_LANGUAGE:CXX>:|>" "" link_options "${conditional}")
+  list(FILTER link_options EXCLUDE REGEX KOKKOS_DEPENDENCE)
+  list(APPEND link ${link_options})
 endif()
 
 # A target of its own gathers what Kokkos and Kokkos Kernels pass on.

@@ -71,7 +71,7 @@ bool Cache::has_same_inputs(const fs::path& folder) {
   for (const Json& input : inputs) {
     const std::string file = input.at(0);
     if (!file_digests_.contains(file)) file_digests_[file] = file_digest(file);
-    if (file_digests_[file] != input.at(1)) return checked_folders_[folder] = false;
+    if (file_digests_[file] != input.at(1).get<std::string>()) return checked_folders_[folder] = false;
   }
   touch(folder);
   return checked_folders_[folder] = fs::exists(folder / code_file);

@@ -113,10 +113,7 @@ struct OwnCode {
 using ValueNames = std::map<std::string, std::map<Value, std::string>>;
 
 /// Null if the value has none.
-inline const std::string* name_of(const ValueNames& names, const std::string& parameter, const Value& value) {
-  const auto named = names.find(parameter);
-  return named != names.end() && named->second.contains(value) ? &named->second.at(value) : nullptr;
-}
+const std::string* name_of(const ValueNames& names, const std::string& parameter, const Value& value);
 
 struct Experiment {
   std::string name;

@@ -4,7 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
-#include <map>
+#include <set>
 
 #include "backends/host/host_machine.hpp"
 #include "backends/system_files.hpp"
@@ -31,14 +31,13 @@ std::vector<fs::path> control_groups(const std::string& controller) {
 
 /// One for each package. Only Intel's processors have them.
 std::vector<fs::path> heat_counters() {
-  std::map<Index, fs::path> by_package;
-  for (const fs::path& cpu : folder_entries("/sys/devices/system/cpu")) {
-    if (const auto package = read_number(cpu / "topology/physical_package_id"))
-      by_package.emplace(*package, cpu / "thermal_throttle/package_throttle_count");
-  }
+  std::set<Index> packages;
   std::vector<fs::path> counters;
-  counters.reserve(by_package.size());
-  for (const auto& [package, counter] : by_package) counters.push_back(counter);
+  for (const fs::path& cpu : folder_entries("/sys/devices/system/cpu")) {
+    const auto package = read_number(cpu / "topology/physical_package_id");
+    if (package && packages.insert(*package).second)
+      counters.push_back(cpu / "thermal_throttle/package_throttle_count");
+  }
   return counters;
 }
 
