@@ -62,6 +62,10 @@ foreach(part kokkoscore kokkoscontainers)
     endforeach()
   endif()
 endforeach()
+if(Kokkos_ENABLE_SYCL)
+  # Or a case's first launch would compile the kernels of several patterns, and look like a hang.
+  target_link_options(kapbench_exports INTERFACE -fsycl-device-code-split=per_kernel)
+endif()
 if(Kokkos_ENABLE_CUDA)
   # See src/backends/cuda/cuda_driver.cpp.
   target_link_options(kapbench_exports INTERFACE -Wl,--as-needed)
