@@ -190,7 +190,8 @@ def test_a_journal_reads_as_a_partial_result(kapbench: Kapbench, program: Path, 
 
 def test_a_stopped_run_shows_its_unfinished_cases(kapbench: Kapbench, tmp_path: Path) -> None:
     (tmp_path / "long.yaml").write_text(
-        "measure: {max_time: 1 h, min_samples: 100000}\nexperiments: [{name: long, pattern: empty}]"
+        "measure: {max_time: 1 h, min_samples: 100000}\n"
+        "experiments: [{name: long, pattern: empty, params: {teams: 2^20}}]"
     )
     done = kapbench("run", "long.yaml", "--out", "out.json", "--time-limit", "4s", check=3)
     assert "unfinished" in done.stdout
