@@ -37,6 +37,14 @@ inline constexpr int vector_registers = 32;
 #define HWY_DISABLE_PCLMUL_AES
 #define HWY_BROKEN_EMU128 0
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#if defined(__aarch64__) && !defined(__ARM_FEATURE_CRYPTO)
+// Highway 1.0.3 marks all of NEON as needing the crypto extension, and no other function could inline it.
+#include <hwy/base.h>
+#undef HWY_PUSH_ATTRIBUTES
+#undef HWY_POP_ATTRIBUTES
+#define HWY_PUSH_ATTRIBUTES(target)
+#define HWY_POP_ATTRIBUTES
+#endif
 #include <hwy/highway.h>
 
 namespace kapbench {
