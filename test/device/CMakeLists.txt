@@ -9,7 +9,10 @@ add_test(NAME device.workloads COMMAND device_tests)
 
 add_test(NAME device.conformance COMMAND kapbench run "${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml" --backend all
          --out /dev/null)
-set_tests_properties(device.conformance PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
+# For other processors g++ has no non-temporal stores, and those cases are rightly skipped.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_tests_properties(device.conformance PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
+endif()
 set_tests_properties(device.workloads device.conformance PROPERTIES LABELS device RUN_SERIAL ON)
 
 # Not built: it tells the linter how the example is compiled.
