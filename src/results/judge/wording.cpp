@@ -58,8 +58,8 @@ std::string speed_phrase(double low, double high) {
   const char* link = as_times ? "as" : "than";
   const bool faster = largest == high;
   const double smallest = faster ? low : 1 / high;
-  if (low != high &&
-      (as_times ? format_number(smallest) == "1.00" : std::abs(smallest - 1) < imperceptible)) {
+  const double least_factor = std::max(smallest, 1 / smallest);
+  if (low != high && (as_times ? format_number(least_factor) == "1.00" : least_factor < 1 + imperceptible)) {
     return fmt::format("up to {} {} {}", amount(largest, as_times), direction(faster, as_times), link);
   }
   if (smallest < 1) {
