@@ -121,6 +121,9 @@ std::vector<std::string> PatternDeclaration::parameter_names() const {
 }
 
 const PatternDeclaration& find_pattern(const Catalog& catalog, std::string_view name) {
+  // Planning asks several times for each case, with the name as it is declared.
+  const auto exact = std::ranges::find(catalog, name, &PatternDeclaration::name);
+  if (exact != catalog.end()) return *exact;
   const std::string wanted = lower_case(typed::trim(name));
   std::vector<std::string> names;
   for (const PatternDeclaration& pattern : catalog) {
