@@ -37,7 +37,12 @@ struct ReadFields {
       const Word* record = block + (Index{step} * team.size() + t) * record_distance;
       return Lanes<Word, Read>::from([&](int field) { return record[field * field_distance]; });
     };
-    add_up<in_flight / Read>(team, sums, steps, load);
+    if constexpr (Team::on_host && !Columns && Read == 1) {
+      // Unrolled, a row's loads would go out of order, which a CPU's prefetchers do not follow.
+      for (int step = 0; step < steps; ++step) team.each([&](int t) { sums[t] += load(t, step)[0]; });
+    } else {
+      add_up<in_flight / Read>(team, sums, steps, load);
+    }
     store_checksum(team, sums, checksums);
   }
 };

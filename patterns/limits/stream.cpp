@@ -65,6 +65,17 @@ struct Stream : Arrays {
       if constexpr (reduces(Op)) {
         add_up<N>(team, sums, steps, load);
       } else {
+        if constexpr (Team::on_host && Op == write) {
+          // The same vectors, made word by word. Made thread by thread, their lanes would need sorting.
+          if (team.size() % ThreadsIn<Word, 1>::value == 0) {
+            return store_rows<N, Streaming>(
+                team, steps * width,
+                [&](int t, int step) { return compute<word_bytes>(start + step * team.size() + t); },
+                [&](int step) {
+                  return reinterpret_cast<Words<word_bytes>*>(result + start + step * team.size());
+                });
+          }
+        }
         store_rows<N, Streaming>(team, steps, load, [&](int step) {
           return reinterpret_cast<Words<Bytes>*>(result + start + step * row);
         });

@@ -65,7 +65,14 @@ KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[mayb
         const int origin = start(first);
         const auto update = [&](int step) {
           T* const row = &element(origin, step);
-          team.first(length, [&](int t) { row[t] = change(row[t]); });
+          if constexpr (std::is_same_v<decltype(length), int>) {
+            // With one vector a turn, the loop's speed would depend on where its code lies.
+            in_vectors<T, 4>(length, [&](const auto& threads) {
+              threads.set(row, threads.of([&](int t) { return change(row[t]); }));
+            });
+          } else {
+            team.first(length, [&](int t) { row[t] = change(row[t]); });
+          }
         };
         int step = 0;
         for (; step + 4 <= steps; step += 4) unrolled<4>([&](int k) { update(step + k); });
