@@ -65,14 +65,7 @@ KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[mayb
         const int origin = start(first);
         const auto update = [&](int step) {
           T* const row = &element(origin, step);
-          if constexpr (std::is_same_v<decltype(length), int>) {
-            // With one vector a turn, the loop's speed would depend on where its code lies.
-            in_vectors<T, 4>(length, [&](const auto& threads) {
-              threads.set(row, threads.of([&](int t) { return change(row[t]); }));
-            });
-          } else {
-            team.first(length, [&](int t) { row[t] = change(row[t]); });
-          }
+          team.first(length, [&](int t) { row[t] = change(row[t]); });
         };
         int step = 0;
         for (; step + 4 <= steps; step += 4) unrolled<4>([&](int k) { update(step + k); });
@@ -85,6 +78,7 @@ KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[mayb
     if (run == 8) return take_runs(Constant<8>{});
     if (run == 16) return take_runs(Constant<16>{});
     if (run == 32) return take_runs(Constant<32>{});
+    if (run == 256) return take_runs(Constant<256>{});  // the usual team, whole
     if (run % ThreadsIn<T, 1>::value == 0) return take_runs(run);
     walk_from(team, [&](int t) { return start(t); });
   } else {
