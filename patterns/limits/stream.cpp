@@ -67,7 +67,7 @@ struct Stream : Arrays {
       } else {
         if constexpr (Team::on_host && Op == write) {
           // The same vectors, made word by word. Made thread by thread, their lanes would need sorting.
-          if (team.size() % ThreadsIn<Word, 1>::value == 0) {
+          if (team.size() % ThreadsIn<Words<Bytes>, width>::value == 0) {
             return store_rows<N, Streaming>(
                 team, steps * width,
                 [&](int t, int step) { return compute<word_bytes>(start + step * team.size() + t); },

@@ -213,6 +213,7 @@ inline constexpr int shared_row_slack = 16;
 template <int N, class Team, class Sums, class Row>
 KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int steps, int sharers,
                                                const Row& row) {
+  using Sum = std::remove_reference_t<decltype(sums[0])>;
   if constexpr (Team::on_host) {
     if (sharers == 1) return add_up<N>(team, sums, steps, [&](int t, int step) { return row(step)[t]; });
     if constexpr (Team::known_size > 0) {
@@ -221,11 +222,11 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int
         const auto spread = [&](const auto& threads, int step) {
           return threads.template spread<decltype(count)::value>(row(step));
         };
-        if constexpr (decltype(count)::value > ThreadsIn<Word, 1>::value &&
-                      fits_in_registers<Word, Team::known_size>) {
+        if constexpr (decltype(count)::value > ThreadsIn<Sum, 1>::value &&
+                      fits_in_registers<Sum, Team::known_size>) {
           // From a known zero, the compiler keeps one sum for all the vectors that share an address.
           const SimdThreads<Team::known_size> threads{0};
-          auto sum = Simd<Word, Team::known_size>::all(0);
+          auto sum = Simd<Sum, Team::known_size>::all(0);
           for (int step = 0; step < steps; ++step) sum += spread(threads, step);
           sum += threads.get(sums);
           threads.set(sums, sum);
@@ -243,7 +244,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int
   const auto columns = team.per_thread([&](int t) { return thread_quotient(team, t, sharers); });
   const auto load = [&](int t, int step) { return row(step)[columns[t]]; };
   if constexpr (Team::on_host) {
-    using Lanes = ThreadsIn<std::remove_reference_t<decltype(sums[0])>, 1>;
+    using Lanes = ThreadsIn<Sum, 1>;
     const auto lanes = team.per_thread(
         [&](int t) { return columns[t] - thread_quotient(team, t & -Lanes::value, sharers); });
     const LeftOverThreads rest = add_up_vectors(team, sums, steps, [&](const auto& threads, int step) {
