@@ -101,8 +101,7 @@ Variant make_variant(Backend& backend, const PatternDeclaration& pattern, const 
     } else if (parameter.kind == ParameterKind::size) {
       variant.resolved.set(parameter.name, resolve_size(parameter, *text, backend.facts()));
     } else if (parameter.kind == ParameterKind::teams) {
-      constexpr Index usual_team_size = 256;
-      const Index team_size = params.number_or("team_size", usual_team_size);
+      const Index team_size = params.number_or("team_size", default_team_size);
       variant.resolved.set(parameter.name, backend.facts().full_teams(team_size));
     }
   }

@@ -225,6 +225,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int
         if constexpr (decltype(count)::value > ThreadsIn<Sum, 1>::value &&
                       fits_in_registers<Sum, Team::known_size>) {
           // From a known zero, the compiler keeps one sum for all the vectors that share an address.
+          // Not in add_up_vectors, where it would slow the short laps of other patterns.
           const SimdThreads<Team::known_size> threads{0};
           auto sum = Simd<Sum, Team::known_size>::all(0);
           for (int step = 0; step < steps; ++step) sum += spread(threads, step);

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "experiment/declaration.hpp"
 #include "measure/device_facts.hpp"
 #include "team/side_by_side.hpp"
 #include "team/steps.hpp"
@@ -78,7 +79,7 @@ KOKKOS_FORCEINLINE_FUNCTION void update_runs(const Team& team, int steps, [[mayb
     if (run == 8) return take_runs(Constant<8>{});
     if (run == 16) return take_runs(Constant<16>{});
     if (run == 32) return take_runs(Constant<32>{});
-    if (run == 256) return take_runs(Constant<256>{});  // the usual team, whole
+    if (run == default_team_size) return take_runs(Constant<default_team_size>{});
     if (run % ThreadsIn<T, 1>::value == 0) return take_runs(run);
     walk_from(team, [&](int t) { return start(t); });
   } else {
