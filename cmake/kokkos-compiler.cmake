@@ -5,6 +5,7 @@ set(compiler "${CMAKE_CXX_COMPILER}")
 separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
 list(APPEND flags -std=c++20 -O3 -DNDEBUG -fPIC ${target_flags})
 set(link "$<TARGET_LINKER_FILE:Kokkos::kokkoskernels>")
+set(needed ${link})
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # Or two libraries from one source with other macros would share the static variables of their templates.
   list(APPEND flags -fno-gnu-unique)
@@ -14,6 +15,7 @@ if(Kokkos_CXX_COMPILER_ID STREQUAL NVIDIA)
   set(compiler "${CUDAToolkit_NVCC_EXECUTABLE}")
   if(NOT CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
     list(APPEND flags "-ccbin=${CMAKE_CXX_COMPILER}")
+    list(APPEND needed "${CMAKE_CXX_COMPILER}")
   endif()
   list(APPEND link -cudart=shared -Xlinker -rpath -Xlinker "${CUDAToolkit_LIBRARY_DIR}"
        -Xlinker --wrap=cudaLaunchKernel -Xlinker --wrap=__cudaLaunchKernel)
@@ -37,10 +39,13 @@ set(folders "$<FILTER:$<REMOVE_DUPLICATES:$<${passed_on}_INCLUDE_DIRECTORIES>>,E
 set(options "$<FILTER:$<${passed_on}_COMPILE_OPTIONS>,INCLUDE,.>")
 get_target_property(headers Kokkos::kokkoscore INTERFACE_INCLUDE_DIRECTORIES)
 list(GET headers 0 headers)
+list(PREPEND needed "${headers}/Kokkos_Core.hpp")
+list(TRANSFORM needed PREPEND "needs ")
 list(TRANSFORM flags PREPEND "flag ")
 list(TRANSFORM link PREPEND "link ")
 list(TRANSFORM pattern_flags PREPEND "pattern " OUTPUT_VARIABLE pattern_lines)
-string(JOIN "\n" lines "compiler ${compiler}" "headers ${headers}/Kokkos_Core.hpp" ${flags} ${link} ${pattern_lines}
+string(JOIN "\n" lines "compiler ${compiler}" ${needed} ${flags} ${link} ${pattern_lines}
+       "pattern-needs ${Highway_INCLUDE_DIR}/hwy/highway.h"
        "flag $<JOIN:${options},\nflag >" "flag -isystem\nflag $<JOIN:${folders},\nflag -isystem\nflag >" "")
 file(GENERATE OUTPUT share/kapbench/kokkos-compiler.txt CONTENT "${lines}" CONDITION "$<COMPILE_LANGUAGE:CXX>")
 

@@ -15,7 +15,8 @@ namespace kapbench::custom {
 class CompiledIndex {
  public:
   static bool is_possible(Device& device) {
-    return device.kernel_device() != nullptr && compile::is_possible(compile::Product::kokkos);
+    return device.kernel_device() != nullptr && compile::is_possible(compile::Product::kokkos) &&
+           compile::toolchain_for(compile::Product::kokkos).compiles_patterns;
   }
 
   /// Asks for it, so that a sweep's indices are compiled together.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -89,18 +90,21 @@ Toolchain kokkos_toolchain() {
   if (recipe["compiler"].empty())
     throw NoCompiler("this kapbench lacks share/kapbench/kokkos-compiler.txt; install it again");
   const fs::path wanted = recipe["compiler"][0];
-  Toolchain toolchain{.is_nvcc = wanted.filename() == "nvcc",
-                      .flags = recipe["flag"],
-                      .link_flags = recipe["link"],
-                      .pattern_flags = recipe["pattern"]};
+  Toolchain toolchain{
+      .is_nvcc = wanted.filename() == "nvcc",
+      .flags = recipe["flag"],
+      .link_flags = recipe["link"],
+      .pattern_flags = recipe["pattern"],
+      .compiles_patterns = std::ranges::all_of(recipe["pattern-needs"],
+                                               [](const fs::path& needed) { return fs::exists(needed); })};
   toolchain.program = toolchain.is_nvcc ? find_nvcc(wanted) : find_program(wanted, {});
-  for (const fs::path& needed :
-       {toolchain.program.empty() ? wanted : toolchain.program, fs::path(recipe["headers"].at(0))}) {
+  recipe["needs"].insert(recipe["needs"].begin(), toolchain.program.empty() ? wanted : toolchain.program);
+  for (const std::string& needed : recipe["needs"]) {
     if (!fs::exists(needed))
       throw NoCompiler(
           fmt::format("a Kokkos file needs the compiler and the Kokkos that kapbench was built with, and "
                       "'{}' is not here",
-                      printable(needed.string())));
+                      printable(needed)));
   }
   identify(toolchain);
   toolchain.identity += processor_features();

@@ -22,6 +22,7 @@ struct Toolchain {
   std::vector<std::string> flags = {};
   std::vector<std::string> link_flags = {};
   std::vector<std::string> pattern_flags = {};  ///< of Kokkos: what the built-in patterns get as well
+  bool compiles_patterns = false;               ///< they need more headers, which a cluster's nodes may lack
 };
 
 /// Looks for it once. Throws NoCompiler.

@@ -1,6 +1,10 @@
 """The pattern `custom`, from a file to verified cases."""
 
 import json
+import os
+import re
+import shutil
+import subprocess
 
 import pytest
 
@@ -151,3 +155,19 @@ def test_teams_that_overlap_do_not_add_their_private_caches_up(run):
     ]
     cases = run({"index": indices, "teams": 64})
     assert [case["teams_share_footprint"] for case in cases] == [False, True, True]
+
+
+@pytest.mark.parametrize("key", ["compiler", "needs", "pattern-needs"])
+def test_a_node_without_a_part_of_the_toolchain_uses_a_table(program, tmp_path, key):
+    shutil.copy(program, tmp_path)
+    shutil.copytree(program.parent / "share", tmp_path / "share", symlinks=True)
+    recipe = tmp_path / "share/kapbench/kokkos-compiler.txt"
+    text, changes = re.subn(f"(?m)^{key} .*", f"{key} {tmp_path}/absent", recipe.read_text(), count=1)
+    assert changes == 1
+    recipe.write_text(text)
+    experiment = {"pattern": "custom", "params": SMALL | {"index": "thread ^ step"}}
+    (tmp_path / "e.yaml").write_text(json.dumps({"experiments": [experiment]}))
+    command = [tmp_path / program.name, "run", "e.yaml", "--out", "r.json", "--profile"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)}, check=True)
+    (case,) = json.loads((tmp_path / "r.json").read_text())["cases"]
+    assert (case["status"], case["table_bytes"]) == ("ok", 70 * 3 * 37 * 4)
