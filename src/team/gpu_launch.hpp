@@ -69,7 +69,7 @@ inline void require_team_fits(const Shape& shape, int largest) {
 template <class Kernel>
 __global__ void team_past_kokkos(const Kernel kernel) {
   extern __shared__ __align__(128) char all_scratch[];
-  kernel(GpuTeam(static_cast<int>(blockIdx.x), all_scratch));
+  kernel(TeamPastKokkos(static_cast<int>(blockIdx.x), all_scratch));
 }
 
 /// Kokkos has no clusters, and no scratch beyond 48 KiB less its own. Its tools still see the launch.

@@ -32,8 +32,6 @@ class GpuTeam {
 
   KOKKOS_FORCEINLINE_FUNCTION GpuTeam(const GpuPolicy::member_type& member, int first_team)
       : member_(&member), rank_(first_team + member.league_rank()) {}
-  /// On NVIDIA, in a launch that is not Kokkos's.
-  KOKKOS_FORCEINLINE_FUNCTION GpuTeam(int rank, char* scratch) : rank_(rank), scratch_(scratch) {}
 
   KOKKOS_FORCEINLINE_FUNCTION int rank() const { return rank_; }
   KOKKOS_FORCEINLINE_FUNCTION int size() const {
@@ -48,7 +46,6 @@ class GpuTeam {
   /// scratch instructions.
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
-    if (member_ == nullptr) return reinterpret_cast<T*>(scratch_);
     char* start = static_cast<char*>(member_->team_scratch(0).get_shmem(0, 0));
     return reinterpret_cast<T*>(start + (-reinterpret_cast<std::uintptr_t>(start) & (scratch_alignment - 1)));
   }
@@ -117,6 +114,9 @@ class GpuTeam {
 #endif
   }
 
+ protected:
+  KOKKOS_FORCEINLINE_FUNCTION explicit GpuTeam(int rank) : rank_(rank) {}
+
  private:
   KOKKOS_FORCEINLINE_FUNCTION int own_thread() const {
 #ifdef __CUDA_ARCH__
@@ -146,8 +146,24 @@ class GpuTeam {
 
   const GpuPolicy::member_type* member_ = nullptr;
   int rank_;
-  char* scratch_ = nullptr;
 };
+
+#ifdef KOKKOS_ENABLE_CUDA
+/// In a launch that is not Kokkos's. A type of its own: with a choice in `scratch()`, even one that it folds,
+/// the compiler makes worse addresses of the pointer.
+class TeamPastKokkos : public GpuTeam {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION TeamPastKokkos(int rank, char* scratch) : GpuTeam(rank), scratch_(scratch) {}
+
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
+    return reinterpret_cast<T*>(scratch_);
+  }
+
+ private:
+  char* scratch_;
+};
+#endif
 
 }  // namespace kapbench
 
