@@ -6,14 +6,15 @@ experiments:
   - name: atomics-sharing
     question: 1. What does it cost when atomic adds meet at one word?
     pattern: atomics
+    # A float cannot count many adds to one word exactly. Two to separate words would last no longer than a launch.
     params:
       - {type: &types [u32, u64, f32, f64], words: 1, steps: 2}
-      - {type: *types, words: [32, 4096, 1048576], order: [adjacent, random], steps: 2}
-    baseline: {words: 1048576, order: adjacent}
+      - {type: *types, words: [32, 4096, 1048576], order: [adjacent, random], steps: 16}
+    baseline: {words: 1048576, order: adjacent, steps: 16}
     claims:
       - says: Adds to one word are at least ten times as slow as adds to separate ones
-        slower: {words: 1}
-        than: {words: 1048576}
+        slower: {words: 1, steps: 2}
+        than: {words: 1048576, steps: 16}
         where: {order: adjacent}
         by: 10
         if_holds:

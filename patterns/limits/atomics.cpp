@@ -55,15 +55,19 @@ struct AddUp {
 
   template <bool Random, class Team>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Team& team, T* to) const {
-    auto adds =
-        team.per_thread([&](int t) { return static_cast<unsigned>(team.rank()) * steps * team.size() + t; });
+    // A GPU makes these adds in less time than it takes to scale their index, so they count bytes.
+    constexpr unsigned unit = InScratch && !Random && std::is_same_v<T, unsigned> ? sizeof(T) : 1;
+    auto adds = team.per_thread(
+        [&](int t) { return (static_cast<unsigned>(team.rank()) * steps * team.size() + t) * unit; });
     for (int step = 0; step < steps; ++step) {
       team.each_atomic([&](int t) {
-        const unsigned word = targets.word(adds[t], Random);
-        adds[t] += team.size();
+        const unsigned at = unit > 1 ? adds[t] & (targets.last_word * unit) : targets.word(adds[t], Random);
+        adds[t] += team.size() * unit;
         const auto amount = static_cast<T>(Targets::amount(t));
-        if constexpr (Chosen == aggregated) return atomic_add_once_a_warp<InScratch>(team, to, word, amount);
-        team.template atomic_add<InScratch>(to + word, amount);
+        if constexpr (Chosen == aggregated)
+          return atomic_add_once_a_warp<InScratch>(team, to, at / unit, amount);
+        T* const counter = unit > 1 ? reinterpret_cast<T*>(reinterpret_cast<char*>(to) + at) : to + at;
+        team.template atomic_add<InScratch>(counter, amount);
       });
     }
   }
