@@ -6,7 +6,7 @@ experiments:
   - name: health-memory
     question: Does the memory give its bandwidth?
     pattern: stream
-    params: {op: [read, write, copy], size: 8 LLC, in_flight: 2, team_size: 256}
+    params: {op: [read, write, copy], size: 8 LLC, access_bytes: 16, in_flight: 2, team_size: 256}
 
   - name: health-latency
     question: Does the memory answer in time?

@@ -15,9 +15,6 @@ experiments:
       op: [read, write, copy, triad, dot, kernels_axpy, kernels_dot, bulk_read, bulk_copy]
       stores: [cached, streaming]
       size: 16 LLC
-      access_bytes: auto
-      in_flight: auto
-      team_size: auto
     baseline: {op: copy, stores: cached}
 
   - name: bandwidth

@@ -15,11 +15,9 @@ enum Operation { read, write, copy, triad, dot };
 
 constexpr Word factor = 0x9e3779b1;
 constexpr bool reduces(int operation) { return operation == read || operation == dot; }
-/// Short teams stream best, but a reduction's team must last long enough to hide its closing sum, and all
-/// teams' sums queue at one word.
+/// Short teams stream best, but on a CPU a reduction's team must last long enough to hide its closing sum.
 constexpr int steps_a_team(int operation, int in_flight, bool on_host) {
-  if (!reduces(operation)) return in_flight;
-  return on_host ? 16 * in_flight : 8;
+  return reduces(operation) && on_host ? 16 * in_flight : in_flight;
 }
 
 struct Arrays {
@@ -292,7 +290,7 @@ const Registration registration(
                     "copies (TMA), on NVIDIA from sm_90. Each array counts once, and axpy's `y` twice; the "
                     "lines that a CPU reads before it writes them do not.",
      .parameters = {choice("op", "the operation", operations), byte_size("size", "of each array", "8 LLC", 8),
-                    one_of("access_bytes", "the width of a load or store", 16, AccessBytes::values())
+                    one_of("access_bytes", "the width of a load or store", "auto", AccessBytes::values())
                         .tunable({16, 8})
                         .only_with("op", own_operations),
                     one_of("in_flight", "accesses to each array that a thread issues together", "auto",
@@ -310,7 +308,7 @@ const Registration registration(
                         .tunable({2, 1, 4, 8})
                         .only_with("op", bulk_operations),
                     team_size_parameter("auto")
-                        .tunable({256, 512, 1024})
+                        .tunable({512, 1024, 256})
                         .only_with("op", {"read", "write", "copy", "triad", "dot", "bulk_read", "bulk_copy"}),
                     choice("stores",
                            "`streaming` is non-temporal: the data is not kept in the caches. `fastest` is "
