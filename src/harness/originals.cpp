@@ -1,25 +1,37 @@
 #include "harness/originals.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/parallel.hpp"
 
 namespace kapbench {
 namespace {
 
-void generate_on(KernelDevice& device, const kernel::Array& array, void* to) {
+void send_first(Index elements, KernelDevice& device, const kernel::Array& array, char* to) {
   const Index width = array.element().bytes;
-  const Index block_length = std::min(array.count(), divide_up(64 * mib, width));
-  const Index piece_length = divide_up(256 * kib, width);
+  const Index block_length = std::min(elements, divide_up(16 * mib, width));
+  const Index piece_length = divide_up(64 * kib, width);
   const auto block = std::make_unique_for_overwrite<std::byte[]>(block_length * width);
-  for (Index first = 0; first < array.count(); first += block_length) {
-    const Index count = std::min(block_length, array.count() - first);
+  for (Index first = 0; first < elements; first += block_length) {
+    const Index count = std::min(block_length, elements - first);
     in_parallel(divide_up(count, piece_length), [&](Index piece) {
       const Index start = piece * piece_length;
       array.fill(first + start, std::min(piece_length, count - start), &block[start * width]);
     });
-    device.copy_from_host(static_cast<char*>(to) + first * width, block.get(), count * width);
+    device.copy_from_host(to + first * width, block.get(), count * width);
   }
+}
+
+/// What repeats is copied on the device, which is far quicker than working it out.
+void generate_on(KernelDevice& device, const kernel::Array& array, void* memory) {
+  constexpr Index widest_access = 16;
+  char* const to = static_cast<char*>(memory);
+  const Index width = array.element().bytes;
+  const Index sent = std::min(array.bytes(), std::lcm(array.period() * width, widest_access));
+  send_first(sent / width, device, array, to);
+  for (Index done = sent; done < array.bytes(); done *= 2)
+    device.copy(to + done, to, std::min(done, array.bytes() - done));
 }
 
 }  // namespace

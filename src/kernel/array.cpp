@@ -14,9 +14,10 @@
 namespace kapbench::kernel {
 namespace {
 
+constexpr std::uint64_t prime = 1000003;
+
 /// (i * i * 31 + i * 40503) % 1000003 % 251, without its overflow.
 Index default_value(Index i) {
-  constexpr std::uint64_t prime = 1000003;
   const std::uint64_t rest = static_cast<std::uint64_t>(i) % prime;
   return static_cast<Index>((rest * rest * 31 + rest * 40503) % prime % 251);
 }
@@ -92,6 +93,12 @@ Index Array::position_at(Index place) const {
 
 Index Array::place_of(Index position) const {
   return is_column_major_ ? column_major_place(position, shape()) : position;
+}
+
+Index Array::period() const {
+  if (file_) return count_;
+  if (values_) return values_->uses_i() ? count_ : std::min<Index>(count_, 1);
+  return is_column_major_ ? count_ : std::min<Index>(count_, prime);
 }
 
 Column Array::unconverted(std::span<const Index> numbers) const {

@@ -41,6 +41,9 @@ class Array {
   Index position_at(Index place) const;
   Index place_of(Index position) const;
 
+  /// Elements after which the same come again, or all of them.
+  Index period() const;
+
   /// Writes `count` elements, from a place on. Throws BadParameter if a value cannot be had.
   void fill(Index first, Index count, std::byte* to) const;
   /// For formulas. It refers to this array.

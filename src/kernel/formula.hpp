@@ -51,6 +51,7 @@ class Formula {
   /// The text with the values of the vars that it uses. Equal keys give equal values from equal tables.
   const std::string& key() const;
 
+  bool uses_i() const;
   bool uses_vars() const;
 
   /// Throws if it uses `i`.
