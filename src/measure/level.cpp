@@ -61,8 +61,8 @@ std::vector<std::string> serving_levels(const Traffic& traffic, const DeviceFact
 }
 
 std::vector<std::string> levels_with_ceilings(const Traffic& traffic, const DeviceFacts& facts, bool cold) {
-  if (traffic.dependent_loads > 0 || traffic.crosses_link || holding_level(traffic, facts, cold).empty())
-    return {};
+  const bool has_rate = traffic.read_bytes + traffic.written_bytes > 0;
+  if (!has_rate || traffic.dependent_loads > 0 || traffic.crosses_link) return {};
   return serving_levels(traffic, facts, cold);
 }
 

@@ -81,13 +81,16 @@ class Sampler {
   void attempt(std::size_t at, double expected_seconds, const std::function<void()>& step) {
     supervisor_.working_on(subjects_[at].name, expected_seconds);
     try {
-      step();
-      last_launched_ = at;
-      return;
+      return step();
     } catch (const std::exception& error) {
       tracks_[at].samples.error = *error.what() != '\0' ? error.what() : "a launch failed";
     }
     finish(at, "");
+  }
+
+  double launch(std::size_t at) {
+    last_launched_ = at;
+    return time_launches(backend_, *subjects_[at].workload, tracks_[at].samples.launches_per_sample);
   }
 
   void warm_up(std::size_t at) {
@@ -98,26 +101,27 @@ class Sampler {
     const double most_seconds = subject.settings.max_seconds / 10;
     if (subject.workload->changes_its_input()) {
       subject.workload->restore();
-      time_launches(backend_, *subject.workload, 1);
+      launch(at);
       return;
     }
-    if (!subject.pace) return find_batch(subject, track, std::min(warm_up_seconds, most_seconds));
+    if (!subject.pace) return find_batch(at, std::min(warm_up_seconds, most_seconds));
     track.samples.launches_per_sample = subject.pace->launches_per_sample;
-    // Waking the device up is lost in a long launch.
-    if (arbiter_.agree(Choice::warm_up, subject.pace->launch_seconds < longest_disturbance_seconds)) {
+    // Waking the device up is lost in a long launch, and the one that rewarms the caches may do it as well.
+    const double long_enough = track.needs_rewarming ? warm_up_again_seconds : longest_disturbance_seconds;
+    if (arbiter_.agree(Choice::warm_up, subject.pace->launch_seconds < long_enough)) {
       const double end = supervisor_.now() + std::min(warm_up_again_seconds, most_seconds);
       do {
-        time_launches(backend_, *subject.workload, subject.pace->launches_per_sample);
+        launch(at);
       } while (arbiter_.agree(Choice::warm_up, supervisor_.now() < end));
     }
   }
 
-  void find_batch(const Subject& subject, Track& track, double seconds) {
+  void find_batch(std::size_t at, double seconds) {
     const double end = supervisor_.now() + seconds;
-    int& launches = track.samples.launches_per_sample;
+    int& launches = tracks_[at].samples.launches_per_sample;
     double fastest = std::numeric_limits<double>::max();
     for (bool first = true;; first = false) {
-      fastest = std::min(fastest, time_launches(backend_, *subject.workload, launches));
+      fastest = std::min(fastest, launch(at));
       const int tried = launches;
       const double filling = std::min<double>(
           Backend::max_batch,
@@ -162,8 +166,7 @@ class Sampler {
       set_stage(backend_, *subject.workload, subject.cold, track.needs_rewarming && last_launched_ != at);
       const std::shared_ptr<void> no_starter(nullptr, [&](void*) { backend_.starter = nullptr; });
       if (arbiter_.is_in_step()) line_up(track.samples);
-      track.samples.seconds.push_back(
-          time_launches(backend_, *subject.workload, track.samples.launches_per_sample));
+      track.samples.seconds.push_back(launch(at));
     });
     track.last_sample_seconds = supervisor_.now() - start;
     track.spent += track.last_sample_seconds;

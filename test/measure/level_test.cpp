@@ -79,5 +79,11 @@ TEST(Level, OnlyReusedDataCanComeFromANearerLevel) {
             Names{"memory"});
 }
 
+TEST(Level, ACaseWithoutARateNeedsNoCeiling) {
+  EXPECT_TRUE(levels_with_ceilings({.footprint_bytes = gib}, gpu(), false).empty());
+  EXPECT_EQ(levels_with_ceilings({.read_bytes = gib, .footprint_bytes = gib}, gpu(), false),
+            std::vector<std::string>{"memory"});
+}
+
 }  // namespace
 }  // namespace kapbench

@@ -132,6 +132,15 @@ TEST_F(Sampling, ACaseThatFitsACacheIsRewarmedAfterAnother) {
   EXPECT_EQ(device.logged("launch large"), 0);
 }
 
+TEST_F(Sampling, ALongCaseThatFitsACacheGetsOneUntimedLaunchInALaterRound) {
+  Subject& subject =
+      add("long", {.traffic = {.read_bytes = mib, .footprint_bytes = mib}, .seconds = fake::always(30e-3)});
+  subject.pace = {1, 30e-3};
+  sample();
+  EXPECT_EQ(device.logged("launch long"), 1);
+  EXPECT_EQ(device.logged("time long"), std::ssize(samples["long"].seconds));
+}
+
 TEST_F(Sampling, AColdCaseIsFlushedOutsideTheTimingAndBoundByTheWallClock) {
   add("tiny", {.seconds = noisy(1e-6)}).cold = true;
   sample();
