@@ -93,7 +93,10 @@ void Part::get_ready() {
     if (!is_ready) continue;
     const auto earlier = run.standing().unfinished.find(member.result.name);
     if (earlier != run.standing().unfinished.end() && earlier->second.resolved == member.result.resolved) {
+      Traffic whole = member.result.traffic;  // a journal keeps only some of it
+      whole.background_bytes = earlier->second.traffic.background_bytes;
       member.result = earlier->second;
+      member.result.traffic = whole;
     }
     member.yardsticks = find_yardsticks(member.result.traffic, run.backend().facts(),
                                         is_cold(member.result.params), &bench_.ceilings);

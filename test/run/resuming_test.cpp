@@ -77,6 +77,23 @@ TEST_F(Resuming, RoundsAreKeptButNotMixedWithAnotherDevices) {
   }
 }
 
+TEST_F(Resuming, ACaseKeepsTheLevelThatOnlyItsPatternCanTell) {
+  bool stops = true;
+  toy = [&](const Params& params) {
+    return fake::Behaviour{
+        .traffic = {.read_bytes = gib, .footprint_bytes = 16 * kib, .skips_first_cache = true},
+        .seconds = [&, x = params.number("x")](Index nth) {
+          if (stops && x == 2 && nth == 8) signal = "SIGTERM";
+          return 2e-3;
+        }};
+  };
+  run(in_rounds);
+  ASSERT_EQ(read_result(out).unfinished.cases.size(), 2U);
+  stops = false;
+  signal.clear();
+  for (const CaseResult& result : cases(in_rounds)) EXPECT_EQ(result.level, "L2");
+}
+
 TEST_F(Resuming, ACaseWhosePartnerRanEarlierIsMarked) {
   const char* const pair =
       "params: {x: [1, 2]}, measure: {rounds: 1}, claims: [{says: s, faster: {x: 1}, than: {x: 2}}]";
