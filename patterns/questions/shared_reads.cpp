@@ -35,7 +35,8 @@ class SharedReads final : public TeamWorkload {
     return {.read_bytes = checked_product({shape_.threads(), steps_, word_bytes}),
             .footprint_bytes = words_ * word_bytes,
             .teams = shape_.teams,
-            .teams_share_footprint = same_data_};
+            .teams_share_footprint = same_data_,
+            .vectors_a_load = facts().is_gpu ? 1 : vectors_a_shared_load(sharers_)};
   }
 
   std::optional<access::Request> first_request() const override {

@@ -29,6 +29,7 @@ struct Traffic {
   bool crosses_link = false;       ///< to the host or another GPU; each byte then counts once
   Index background_bytes = 0;      ///< that other teams read meanwhile; measured, and not part of the rate
   bool skips_first_cache = false;  ///< its loads go past a GPU's L1; not kept in results
+  Index vectors_a_load = 1;        ///< that a CPU fills from one address, at most; not kept in results
   bool is_opaque = false;  ///< a user's kernel, which may take any time for its bytes; not kept in results
 };
 

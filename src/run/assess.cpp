@@ -16,6 +16,14 @@ constexpr double beyond_a_gpus_ceiling = 1.1;
 constexpr double beyond_a_cpus_ceiling = 1.03;
 constexpr double least_share_nearer = 1.0 / 16;
 
+/// A CPU's first cache is limited by its loads, and one of those may serve several vectors of threads.
+double ceiling_of(const std::string& level, const Traffic& traffic, const DeviceFacts& facts,
+                  Ceilings& ceilings) {
+  const bool is_first = !facts.caches.empty() && level == facts.caches.front().name;
+  return ceilings.bytes_per_second(level, traffic.teams) *
+         static_cast<double>(is_first ? traffic.vectors_a_load : 1);
+}
+
 void place(CaseResult& result, const Yardsticks& yardsticks) {
   const std::vector<Yardsticks::Level>& levels = yardsticks.levels;
   // A case that beats a level's ceiling gets the data that it reuses from a nearer one.
@@ -26,6 +34,8 @@ void place(CaseResult& result, const Yardsticks& yardsticks) {
   result.notes.erase("ceiling");
   result.level = serving->name;
   result.ceiling_bytes_per_second = serving->bytes_per_second;
+  if (result.traffic.vectors_a_load > 1 && serving == levels.end() - 1)
+    result.notes["ceiling"] = "the level's, times the vectors that one load fills";
   // Each distinct byte still comes from the level that holds it, and that may be the tighter bound.
   const double times = reuse(result.traffic);
   const double holders_bound = times * levels.front().bytes_per_second;
@@ -58,7 +68,7 @@ void find_nearer_cache(Yardsticks& yardsticks, const Traffic& traffic, const Dev
   }
   yardsticks.share_nearer = bytes / static_cast<double>(std::max<Index>(1, traffic.footprint_bytes));
   if (yardsticks.share_nearer >= least_share_nearer)
-    yardsticks.nearer = {name, ceilings.bytes_per_second(name, traffic.teams)};
+    yardsticks.nearer = {name, ceiling_of(name, traffic, facts, ceilings)};
 }
 
 }  // namespace
@@ -69,7 +79,7 @@ Yardsticks find_yardsticks(const Traffic& traffic, const DeviceFacts& facts, boo
   if (ceilings != nullptr) {
     yardsticks.launch_seconds = ceilings->launch_seconds(cold);
     for (const std::string& level : levels_with_ceilings(traffic, facts, cold)) {
-      yardsticks.levels.push_back({level, ceilings->bytes_per_second(level, traffic.teams)});
+      yardsticks.levels.push_back({level, ceiling_of(level, traffic, facts, *ceilings)});
     }
   }
   if (yardsticks.levels.empty()) yardsticks.levels.push_back({holding_level(traffic, facts, cold)});
@@ -92,7 +102,7 @@ void settle_ceiling(CaseResult& result, const DeviceFacts& facts, Ceilings& ceil
   const Traffic& traffic = result.traffic;
   const bool cold = is_cold(result.params);
   const auto beats = [&](const std::string& level) {
-    const double ceiling = ceilings.bytes_per_second(level, traffic.teams);
+    const double ceiling = ceiling_of(level, traffic, facts, ceilings);
     return ceiling > 0 && result.bytes_per_second() > beyond_a_cpus_ceiling * ceiling;
   };
   for (const std::string& level : levels_with_ceilings(traffic, facts, cold)) {

@@ -208,6 +208,15 @@ KOKKOS_FORCEINLINE_FUNCTION T add_range(const Team& /*team*/, T sum, int first, 
 /// Words past the end of a row that `add_up_shared` may load, and drop.
 inline constexpr int shared_row_slack = 16;
 
+/// On a CPU, for `add_up_shared`.
+inline Index vectors_a_shared_load([[maybe_unused]] int sharers) {
+#ifdef KAPBENCH_DEVICE_PASS
+  return 1;
+#else
+  return std::max(1, sharers / ThreadsIn<Word, 1>::value);
+#endif
+}
+
 /// Thread t adds up `row(step)[t / sharers]`. A CPU loads a vector and spreads its first words over the
 /// lanes.
 template <int N, class Team, class Sums, class Row>
@@ -237,7 +246,8 @@ KOKKOS_FORCEINLINE_FUNCTION void add_up_shared(const Team& team, Sums& sums, int
         return true;
       };
       if (add_if(Constant<2>{}) || add_if(Constant<4>{}) || add_if(Constant<8>{}) || add_if(Constant<16>{}) ||
-          add_if(Constant<32>{})) {
+          add_if(Constant<32>{}) || add_if(Constant<64>{}) || add_if(Constant<128>{}) ||
+          add_if(Constant<256>{})) {
         return;
       }
     }

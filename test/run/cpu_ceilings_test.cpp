@@ -68,6 +68,17 @@ TEST_F(OnACpu, ACeilingRisesOnlyForDataThatANearerCacheCanHold) {
   EXPECT_EQ(ceiling(), 60);
 }
 
+TEST_F(OnACpu, OnlyTheFirstCachesCeilingRisesWithTheVectorsThatALoadFills) {
+  traffic = {.read_bytes = gib, .footprint_bytes = 16 * kib, .teams = 8};
+  rate = 4000e9;
+  EXPECT_EQ(ceiling(), 2400);
+  traffic.vectors_a_load = 2;
+  EXPECT_EQ(ceiling(), 4800);
+  traffic.footprint_bytes = 2 * mib;
+  rate = 500e9;
+  EXPECT_EQ(ceiling(), 600);
+}
+
 TEST_F(OnACpu, EachNumaNodeIsMeasuredApart) {
   const auto recorded = [&] {
     Names found;
