@@ -1,6 +1,7 @@
 // Times each ok case of a result again, in turns with its twin, and prints tab-separated rows.
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <map>
 
@@ -59,9 +60,17 @@ void compare(Backend& backend, const CaseResult& measured) {
   if (launches.empty()) return;
 
   const int batch = static_cast<int>(measured.launches_per_sample);
-  const auto median_seconds = [&](const std::vector<Workload*>& rivals, int samples) {
+  // Page faults and busy hosts scatter the samples, so those that disagree get `more_seconds` for more.
+  const auto median_seconds = [&](const std::vector<Workload*>& rivals, int samples, double more_seconds) {
     std::vector<std::vector<double>> seconds(rivals.size());
-    for (int sample = 0; sample < samples; ++sample) {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(more_seconds);
+    const auto is_loose = [](const std::vector<double>& all) {
+      return estimate_median(all).spread() > 0.005;
+    };
+    for (int sample = 0;
+         sample < samples || (sample < 10 * samples && std::chrono::steady_clock::now() < end &&
+                              std::ranges::any_of(seconds, is_loose));
+         ++sample) {
       for (std::size_t rival = 0; rival < rivals.size(); ++rival) {
         workload->restore();
         seconds[rival].push_back(backend.time(*rivals[rival], batch) / batch);
@@ -80,7 +89,7 @@ void compare(Backend& backend, const CaseResult& measured) {
   rivals.reserve(candidates.size());
   for (Twin& candidate : candidates) rivals.push_back(&candidate);
   workload->reset();
-  const std::vector<double> trial = median_seconds(rivals, 5);
+  const std::vector<double> trial = median_seconds(rivals, 5, 0);
   Workload* twin = rivals[std::min_element(trial.begin(), trial.end()) - trial.begin()];
 
   workload->reset();
@@ -90,7 +99,7 @@ void compare(Backend& backend, const CaseResult& measured) {
     throw std::runtime_error("the twin of " + measured.name + " is wrong: " + error);
   }
   launched = 1 << 4;  // or it would find in the caches what the pattern has just read
-  const std::vector<double> seconds = median_seconds({workload.get(), twin}, 15);
+  const std::vector<double> seconds = median_seconds({workload.get(), twin}, 15, 2);
   std::printf("%s\t%.6g\t%.6g\n", measured.name.c_str(), seconds[0], seconds[1]);
 }
 
