@@ -35,7 +35,7 @@ struct AddFingerprints {
       team.each([&](int t) { sums[t] += hash(word(start + done + t), start + done + t); });
     }
     const Bits sum = team.sum([&](int t) { return sums[t]; });
-    team.only(0, [&] { Kokkos::atomic_add(total, sum); });
+    team.only(0, [&] { team.template atomic_add<false>(total, sum); });
   }
 };
 
