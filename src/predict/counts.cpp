@@ -188,6 +188,8 @@ void Counter::on_request(const Request& request) {
   if (site.memory == Site::global && op.kind == Op::Kind::atomic) {
     hot_spots.add(request, cost, op.type.kind == ptx::Type::Kind::real, block_);
     work += 100 + 20 * static_cast<Index>(cost.lines);
+  } else if (site.memory == Site::global && request.writes) {
+    hot_lines.add(request, block_);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "interpret/machine.hpp"
 #include "model/cost.hpp"
+#include "predict/hot_lines.hpp"
 
 /// What a launch of a kernel does to a GPU, and how long that takes.
 namespace kapbench::predict {
@@ -96,6 +97,7 @@ class Counter final : public interpret::Observer {
 
   std::vector<Examples> examples;  ///< of each site
   HotSpots hot_spots;
+  HotLines hot_lines;
   Index work = 0;         ///< as Machine::work
   double block_size = 0;  ///< of the last block, in instructions and transactions
 

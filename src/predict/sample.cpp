@@ -73,6 +73,7 @@ class Sampler {
     result_.counts = std::move(all.counts);
     result_.largest_block = largest_ * all.blocks / all.size;
     result_.hottest_turns = counter_.hot_spots.turns(1);
+    result_.hottest_stores = counter_.hot_lines.turns(1);
     return true;
   }
 
@@ -82,6 +83,7 @@ class Sampler {
     sums[sample.next().first] = first;
     const Index end = std::min(spent() + work_, 3 * work_ / 2 + spent() / 2);
     counter_.hot_spots = {};
+    counter_.hot_lines = {};
     for (result_.blocks_run = 1; result_.ends && result_.blocks_run < blocks_;) {
       // One block is too few to tell an edge from the rest.
       if (result_.blocks_run >= 2 && spent() + spent() / result_.blocks_run / 2 >= end) break;
@@ -102,8 +104,9 @@ class Sampler {
     }
     result_.uncertainty = 2 * std::sqrt(std::max(0.0, variance)) / size;
     result_.largest_block = largest_ * real(blocks_) / size;
-    result_.hottest_turns =
-        counter_.hot_spots.turns(real(blocks_) / real(std::max<Index>(1, result_.blocks_run - 1)));
+    const double weight = real(blocks_) / real(std::max<Index>(1, result_.blocks_run - 1));
+    result_.hottest_turns = counter_.hot_spots.turns(weight);
+    result_.hottest_stores = counter_.hot_lines.turns(weight);
   }
 
   const Program& program_;

@@ -35,6 +35,7 @@ struct LaunchCounts {
   double uncertainty = 0;    ///< twice the standard error of the blocks' mean size, as a share of it
   double largest_block = 1;  ///< over the mean
   std::pair<double, double> hottest_turns = {};  ///< see HotSpots
+  double hottest_stores = 0;                     ///< see HotLines
 };
 
 /// Runs blocks until `work` is spent, as Machine::work counts it, or a bit more if that completes the grid.

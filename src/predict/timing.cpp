@@ -83,7 +83,9 @@ class Timer {
       }
     }
     // Data travels to the L2 and from it on separate paths. A few multiprocessors cannot fill either.
-    return std::hypot(reading, writing) * std::max(1.0, busiest_share_ * device_.multiprocessors / 2);
+    const double in_transit =
+        std::hypot(reading, writing) * std::max(1.0, busiest_share_ * device_.multiprocessors / 2);
+    return std::max(in_transit, launch_.hottest_stores * HotLines::cycles_a_store / device_.clock_rate());
   }
 
   double l1() const {

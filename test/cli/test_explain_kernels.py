@@ -23,6 +23,7 @@ __global__ void gather(float* out, const float* in, const int* ids) {
 __global__ void any(float* out, const int* ids, int i) {
   if (THREAD >= i) out[ids[THREAD % 128]] = 1;
 }
+__global__ void scatter(float* out, const int* ids) { out[ids[THREAD]] = 1; }
 __global__ void through_shared(float* out, const float* in, const int* ids) {
   __shared__ int staged[256];
   staged[threadIdx.x] = ids[THREAD];
@@ -133,6 +134,23 @@ def test_a_stride_costs_sectors(project, stride, sectors):
         256,
     )
     assert not case["sampled"]
+
+
+def test_stores_that_compete_for_lines_take_turns_unless_they_merge(project):
+    """An H100 takes 37, 276 and 69 us."""
+    n = 1 << 22
+    flag, few_lines, spread = (
+        explain(
+            project,
+            experiment(
+                "scatter", {"grid": n // 256}, {"out": span, "ids": {"count": n, "values": f"hash(i) % {span}"}}
+            ),
+        )["predicted_seconds"]
+        for span in (1, 4096, 1 << 20)
+    )
+    assert flag < spread
+    assert few_lines == pytest.approx(276e-6, rel=0.35)
+    assert spread == pytest.approx(69e-6, rel=0.35)
 
 
 def test_an_asynchronous_copy_counts_as_a_read_of_global_memory(project):
