@@ -50,6 +50,8 @@ class Backend {
   /// If set, `time` calls it at the last moment before the device starts, and it may hold that back.
   std::function<void()> starter;
   virtual void wait() = 0;
+  /// Waits for work that the driver does by itself, which would disturb a sample.
+  virtual void settle() {}
   /// Of all kernels of one launch. It may take several, with `before_each` called, uncounted, before each.
   /// Throws Unsupported, with what would allow it, if there are no counters to be had.
   virtual Counters count(Workload& /*workload*/, const std::function<void()>& /*before_each*/) {

@@ -45,7 +45,9 @@ class Sampler {
 
   void run() {
     for (std::size_t at = 0; at < subjects_.size(); ++at) attempt(at, 0, [&] { warm_up(at); });
-    backend_.throttled();  // what came before is not held against these samples
+    // What came before is not held against these samples, or their time.
+    backend_.settle();
+    backend_.throttled();
     try {
       for (std::vector<std::size_t> active = unfinished(); !active.empty(); active = unfinished()) {
         sample_lap(active);
@@ -219,6 +221,7 @@ class Sampler {
 }  // namespace
 
 void set_stage(Backend& backend, Workload& workload, bool cold, bool needs_rewarming) {
+  backend.settle();
   workload.restore();
   if (cold) {
     backend.flush_caches();

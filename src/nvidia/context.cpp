@@ -39,7 +39,10 @@ void* Context::allocate(Index bytes) {
   return memory;
 }
 
-void Context::release(void* memory) noexcept { Function<void*>("cuMemFree_v2").status(memory); }
+void Context::release(void* memory, Index bytes) noexcept {
+  Function<void*>("cuMemFree_v2").status(memory);
+  if (memory != nullptr) clearing_.add(bytes);
+}
 
 void Context::copy(void* to, const void* from, Index bytes) const {
   static const Function<void*, const void*, std::size_t, Handle> queue_copy("cuMemcpyAsync");

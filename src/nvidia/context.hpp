@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compile/request.hpp"
+#include "gpus/clearing.hpp"
 #include "nvidia/driver.hpp"
 
 namespace kapbench::nvidia {
@@ -21,7 +22,8 @@ class Context {
 
   /// Throws Unsupported if there is too little.
   static void* allocate(Index bytes);
-  static void release(void* memory) noexcept;
+  void release(void* memory, Index bytes) noexcept;
+  void settle() const { clearing_.wait(); }
   /// Between any two memories, after all that is queued. It waits.
   void copy(void* to, const void* from, Index bytes) const;
 
@@ -39,6 +41,7 @@ class Context {
 
   compile::Request own_kernels_;
   int clock_khz_;
+  Clearing clearing_;
   Handle stream_ = nullptr;
   Handle start_ = nullptr;
   Handle stop_ = nullptr;

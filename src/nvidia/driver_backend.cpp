@@ -45,6 +45,7 @@ class DriverBackend final : public Backend, public KernelDevice {
                        [&](int queued, const auto& queue) { return context_.time(queued, queue); });
   }
   void wait() override { context_.wait(); }
+  void settle() override { context_.settle(); }
   Counters count(Workload& workload, const std::function<void()>& before_each) override {
     return count_launch(gpu_, workload, before_each);
   }
@@ -84,7 +85,7 @@ class DriverBackend final : public Backend, public KernelDevice {
   }
 
   void* allocate(Index bytes) override { return Context::allocate(bytes); }
-  void release(void* memory, Index /*bytes*/) noexcept override { Context::release(memory); }
+  void release(void* memory, Index bytes) noexcept override { context_.release(memory, bytes); }
   void copy_to_host(void* to, const void* from, Index bytes) override { context_.copy(to, from, bytes); }
   void copy_from_host(void* to, const void* from, Index bytes) override { context_.copy(to, from, bytes); }
   void copy(void* to, const void* from, Index bytes) override { context_.copy(to, from, bytes); }

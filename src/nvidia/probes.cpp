@@ -46,7 +46,7 @@ class Probe final : public Workload {
   }
   Index memory_bytes() const override { return bytes() + sizeof(unsigned); }
   void allocate() override { data_ = static_cast<char*>(Context::allocate(memory_bytes())); }
-  void release() noexcept override { Context::release(std::exchange(data_, nullptr)); }
+  void release() noexcept override { context_.release(std::exchange(data_, nullptr), bytes()); }
 
   void reset() override {
     if (work_ != Work::nothing) write(work_ == Work::read ? factor : 0);

@@ -237,6 +237,7 @@ void Part::launch_once() {
       const bool cold = is_cold(member.result.params);
       describe(member);
       allocate(member);
+      backend.settle();
       if (cold) backend.flush_caches();
       backend.wait();
       add_round(member.result, {{time_launches(backend, workload_of(member), 1)}, 1, single_launch});

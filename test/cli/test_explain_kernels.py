@@ -139,15 +139,12 @@ def test_a_stride_costs_sectors(project, stride, sectors):
 def test_stores_that_compete_for_lines_take_turns_unless_they_merge(project):
     """An H100 takes 37, 276 and 69 us."""
     n = 1 << 22
-    flag, few_lines, spread = (
-        explain(
-            project,
-            experiment(
-                "scatter", {"grid": n // 256}, {"out": span, "ids": {"count": n, "values": f"hash(i) % {span}"}}
-            ),
-        )["predicted_seconds"]
-        for span in (1, 4096, 1 << 20)
-    )
+
+    def seconds(span):
+        arrays = {"out": span, "ids": {"count": n, "values": f"hash(i) % {span}"}}
+        return explain(project, experiment("scatter", {"grid": n // 256}, arrays))["predicted_seconds"]
+
+    flag, few_lines, spread = map(seconds, (1, 4096, 1 << 20))
     assert flag < spread
     assert few_lines == pytest.approx(276e-6, rel=0.35)
     assert spread == pytest.approx(69e-6, rel=0.35)

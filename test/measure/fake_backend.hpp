@@ -97,6 +97,7 @@ class Device : public Backend {
     return clock - start;
   }
   void wait() override {}
+  void settle() override { clock = std::max(clock, busy_until); }
   void flush_caches() override {
     log.emplace_back("flush");
     clock += flush_seconds;
@@ -126,6 +127,7 @@ class Device : public Backend {
   std::function<Behaviour(const std::string& pattern, const Params& params)> behave;
   std::vector<int> nodes;
   double timer_seconds = 0;
+  double busy_until = 0;
   double flush_seconds = 0.02;
   bool hot = false;
   Index checks_until_cool = 0;  ///< 0 for never

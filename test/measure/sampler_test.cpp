@@ -141,6 +141,13 @@ TEST_F(Sampling, ALongCaseThatFitsACacheGetsOneUntimedLaunchInALaterRound) {
   EXPECT_EQ(device.logged("time long"), std::ssize(samples["long"].seconds));
 }
 
+TEST_F(Sampling, NoSampleIsTakenWhileTheDriverIsBusy) {
+  device.busy_until = 0.1;
+  add("slowed", {.seconds = [&](Index) { return device.clock < device.busy_until ? 1.2e-3 : 1e-3; }});
+  sample();
+  EXPECT_NEAR(std::ranges::max(samples["slowed"].seconds), 1e-3, 1e-9);
+}
+
 TEST_F(Sampling, AColdCaseIsFlushedOutsideTheTimingAndBoundByTheWallClock) {
   add("tiny", {.seconds = noisy(1e-6)}).cold = true;
   sample();

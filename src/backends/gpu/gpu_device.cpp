@@ -3,6 +3,7 @@
 #include "backends/gpu/gpu_driver.hpp"
 #include "backends/users_kernels.hpp"
 #include "core/text.hpp"
+#include "gpus/clearing.hpp"
 #include "gpus/tenancy.hpp"
 #include "measure/queued_timing.hpp"
 
@@ -57,6 +58,7 @@ class GpuDevice final : public Device {
 
   Links* links() override { return driver_->links(); }
   void wait() override { driver_->wait(); }
+  void settle() override { clearing_.wait(); }
   bool throttled() override { return tenancy_.was_disturbed(driver_->throttled()); }
   Readings readings() override {
     Readings found = driver_->readings();
@@ -97,13 +99,14 @@ class GpuDevice final : public Device {
     }
     char* block =
         static_cast<char*>(allocation) + (-reinterpret_cast<std::uintptr_t>(allocation) & (alignment - 1));
-    allocations_[block] = allocation;
+    allocations_[block] = {allocation, bytes};
     return block;
   }
 
   void release_block(void* block) noexcept override {
     // After a fault, Kokkos would abort here and the result would be lost.
-    if (healthy()) Kokkos::kokkos_free<OwnMemory>(allocations_[block]);
+    if (healthy()) Kokkos::kokkos_free<OwnMemory>(allocations_[block].first);
+    clearing_.add(allocations_[block].second);
     allocations_.erase(block);
   }
 
@@ -111,7 +114,8 @@ class GpuDevice final : public Device {
   DeviceFacts facts_ = driver_->facts();
   GpuTenancy tenancy_;
   std::unique_ptr<KernelDevice> users_kernels_;
-  std::map<void*, void*> allocations_;  ///< by their aligned start
+  std::map<void*, std::pair<void*, Index>> allocations_;  ///< with their bytes, by their aligned start
+  Clearing clearing_;
 };
 
 }  // namespace
