@@ -33,16 +33,17 @@ struct Transpose {
     const Index left = Index{place.y} * Tile;
     const auto source = [&](int row) { return from + top * side + left + Index{row} * side; };
     const auto target = [&](int row) { return to + left * side + top + Index{row} * side; };
+    const auto below = [&](int row) { return source(top + Tile < side ? Tile + row : row); };
     Word* tile = team.template scratch<Word>();
 
     move_square<Tile, team_size>(
         team, [&](int row, int column) { return source(row)[column]; },
         [&](int row, int column, Word value) {
           (Chosen == naive ? target(column)[row] : tile[slot(Chosen, Tile, row, column)]) = value;
-        });
+        },
+        below);
     if constexpr (Chosen != naive) {
       team.barrier();
-      const auto below = [&](int row) { return source(top + Tile < side ? Tile + row : row); };
       turn_square<Tile, team_size>(
           team, [&](int row, int column) { return tile[slot(Chosen, Tile, row, column)]; }, target, below,
           streams);
