@@ -132,7 +132,8 @@ TEST(Compare, OnARestlessMachineRepeatsRaiseNoAlarmAndTwiceAsSlowIsCaught) {
   EXPECT_EQ(alarms, 0);
   for (CaseResult& measured : runs[1].cases) stretch(measured, 2);
   Compared slowed(runs[0], runs[1]);
-  EXPECT_GE(slowed.changes.counts[Change::slower], 110U);
+  // The others have a round in the base that was as slow.
+  EXPECT_GE(slowed.changes.counts[Change::slower], 100U);
   EXPECT_EQ(slowed.changes.counts[Change::slower] + slowed.changes.looking_slower, 128U);
 }
 
@@ -154,6 +155,17 @@ TEST(Compare, ASideIsNotSlowerWhileARoundKeepsUp) {
   give_rounds(now.cases[0], {2, 2, 1, 2, 2});
   EXPECT_EQ(Compared(base, now).status(), 3);
   give_rounds(now.cases[0], {2, 2, 3, 2, 2});
+  EXPECT_EQ(Compared(base, now).status(), 1);
+}
+
+TEST(Compare, ASideIsNotSlowerWhileARoundOfTheBaseWasAsSlow) {
+  Result base = made_up::result(std::vector<double>(40, 1));
+  for (CaseResult& measured : base.cases) give_rounds(measured, {1, 1, 1, 1, 1});
+  Result now = base;
+  give_rounds(base.cases[0], {1, 1, 1, 1, 1.6});
+  give_rounds(now.cases[0], {1.6, 1.6, 1.6, 1.6, 1.6});
+  EXPECT_EQ(Compared(base, now).status(), 3);
+  stretch(now.cases[0], 2);
   EXPECT_EQ(Compared(base, now).status(), 1);
 }
 

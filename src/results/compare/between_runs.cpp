@@ -15,6 +15,7 @@ constexpr double false_alarm_chance = 0.025;  ///< of a whole comparison, if the
 constexpr double floor_quantile = 0.75;       ///< of the cases' scatters
 constexpr double unseen_share = 0.5;          ///< of the floor: what moves all of a run's rounds alike
 constexpr double slowest_round_share = 0.5;   ///< of its lead over the next, since it hardly moves a median
+constexpr double usual_rounds_to_allow = 2;   ///< scatters, where single rounds are set against each other
 constexpr double least_allowance = 0.01;
 constexpr double launch_bound_allowance = 0.05;
 constexpr double throttled_allowance = 0.10;
@@ -64,6 +65,13 @@ double scatter_within_run(const CaseResult& run) {
   return standard_deviation(offsets);
 }
 
+/// How far a usual round strays, whatever one or two others do.
+double scatter_of_usual_rounds(const CaseResult& run) {
+  std::vector<double> offsets = round_offsets(run);
+  for (double& offset : offsets) offset = std::abs(offset);
+  return median_of(offsets);
+}
+
 /// For the work of the first run, since `full` or a relative size may have come to something else in another.
 std::vector<double> log_times(const Repeats& runs) {
   std::vector<double> times;
@@ -101,7 +109,7 @@ struct CaseNoise {
     }
     from_rounds = std::hypot(from_rounds, unseen_share * floor.between_rounds);
     if (runs > 1) from_runs = std::max(standard_deviation(times), floor.between_runs);
-    lead_of_fast_rounds = -estimate_median(rounds).low;
+    extremes = estimate_median(rounds);
   }
 
   /// A single run is taken to stray as far as the other side's runs do from each other.
@@ -113,7 +121,7 @@ struct CaseNoise {
   double from_rounds = 0;  ///< how far one run's median strays, by its rounds
   double from_runs = 0;    ///< and by the runs themselves
   double allowance = 0;
-  double lead_of_fast_rounds = 0;
+  Estimate extremes;  ///< the fast and the slow rounds, over the middle
 };
 
 }  // namespace
@@ -121,16 +129,19 @@ struct CaseNoise {
 NoiseFloor pool_noise(const std::vector<Repeats>& cases) {
   std::vector<double> within;
   std::vector<double> between;
+  std::vector<double> usual;
   std::size_t freedom = 0;
   for (const Repeats& runs : cases) {
     for (const CaseResult* run : runs) {
       within.push_back(scatter_within_run(*run));
+      usual.push_back(scatter_of_usual_rounds(*run));
       const std::size_t rounds = run->samples_per_round.size();
       freedom += (rounds > 1 ? rounds : run->samples_seconds.size()) - 1;
     }
     if (runs.size() > 1) between.push_back(standard_deviation(log_times(runs)));
   }
-  return {floor_of(std::move(within)), floor_of(std::move(between)), static_cast<double>(freedom)};
+  return {floor_of(std::move(within)), floor_of(std::move(between)), static_cast<double>(freedom),
+          floor_of(std::move(usual))};
 }
 
 double typical_seconds(const Repeats& runs) {
@@ -154,9 +165,13 @@ Estimate speedup_between_runs(const Repeats& now, const NoiseFloor& new_floor, c
   const double reach = std::hypot(student * std::hypot(before.error(after), after.error(before)),
                                   std::max(before.allowance, after.allowance));
   const double value = typical_seconds(base) / typical_seconds(now) * work_ratio(*now.front(), *base.front());
-  // Disturbances only add time, so a side is not slower while its fast rounds keep up with the other.
-  return {value, value / std::exp(std::max(reach, before.lead_of_fast_rounds)),
-          value * std::exp(std::max(reach, after.lead_of_fast_rounds))};
+  // A machine may have two states, and a run spend all but one round in either. So a side is not slower while
+  // its fast rounds keep up with the other's slow ones.
+  const double of_a_round = usual_rounds_to_allow * std::hypot(base_floor.usual_round, new_floor.usual_round);
+  const auto until_rounds_meet = [&](const CaseNoise& slower, const CaseNoise& faster) {
+    return std::exp(std::max(reach, faster.extremes.high - slower.extremes.low + of_a_round));
+  };
+  return {value, value / until_rounds_meet(before, after), value * until_rounds_meet(after, before)};
 }
 
 }  // namespace kapbench

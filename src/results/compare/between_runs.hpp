@@ -18,6 +18,7 @@ struct NoiseFloor {
   double between_rounds = 0;
   double between_runs = 0;
   double degrees_of_freedom = 0;
+  double usual_round = 0;  ///< as `between_rounds`, but blind to a few rounds in another state
 };
 
 NoiseFloor pool_noise(const std::vector<Repeats>& cases);
