@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
 
 namespace kapbench {
 namespace {
@@ -24,7 +24,9 @@ class PlainMemory final : public KernelDevice {
     sent_bytes += bytes;
     copy(to, from, bytes);
   }
-  void copy(void* to, const void* from, Index bytes) override { std::memcpy(to, from, bytes); }
+  void copy(void* to, const void* from, Index bytes) override {
+    std::copy_n(static_cast<const char*>(from), bytes, static_cast<char*>(to));
+  }
   void wait_for_all() override {}
   std::uint64_t fingerprint(const void* /*memory*/, Index /*bytes*/) override { return 0; }
 };
