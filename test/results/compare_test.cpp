@@ -133,7 +133,7 @@ TEST(Compare, OnARestlessMachineRepeatsRaiseNoAlarmAndTwiceAsSlowIsCaught) {
   for (CaseResult& measured : runs[1].cases) stretch(measured, 2);
   Compared slowed(runs[0], runs[1]);
   // The others have a round in the base that was as slow.
-  EXPECT_GE(slowed.changes.counts[Change::slower], 100U);
+  EXPECT_GE(slowed.changes.counts[Change::slower], 105U);
   EXPECT_EQ(slowed.changes.counts[Change::slower] + slowed.changes.looking_slower, 128U);
 }
 
