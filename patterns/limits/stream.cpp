@@ -93,7 +93,7 @@ struct Stream : Arrays {
     }
     if constexpr (reduces(Op)) {
       const Word total = total_of(team, sums);
-      team.only(0, [&] { Kokkos::atomic_add(result, total); });
+      team.only(0, [&] { team.template atomic_add<false>(result, total); });
     }
   }
 };
@@ -133,7 +133,7 @@ struct BulkStream : Arrays {
     });
     if constexpr (Op == read) {
       const Word total = team.sum([&](int t) { return sums[t]; });
-      team.only(0, [&] { Kokkos::atomic_add(result, total); });
+      team.only(0, [&] { team.template atomic_add<false>(result, total); });
     }
   }
 };
