@@ -1,7 +1,7 @@
 #include "harness/originals.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <future>
 
 #include "core/parallel.hpp"
 
@@ -12,25 +12,32 @@ void send_first(Index elements, KernelDevice& device, const kernel::Array& array
   const Index width = array.element().bytes;
   const Index block_length = std::min(elements, divide_up(16 * mib, width));
   const Index piece_length = divide_up(64 * kib, width);
-  const auto block = std::make_unique_for_overwrite<std::byte[]>(block_length * width);
-  for (Index first = 0; first < elements; first += block_length) {
-    const Index count = std::min(block_length, elements - first);
-    in_parallel(divide_up(count, piece_length), [&](Index piece) {
+  const auto count_from = [&](Index first) { return std::min(block_length, elements - first); };
+  const auto fill = [&](Index first, std::byte* block) {
+    in_parallel(divide_up(count_from(first), piece_length), [&](Index piece) {
       const Index start = piece * piece_length;
-      array.fill(first + start, std::min(piece_length, count - start), &block[start * width]);
+      array.fill(first + start, std::min(piece_length, count_from(first) - start), block + start * width);
     });
-    device.copy_from_host(to + first * width, block.get(), count * width);
+  };
+  // One block is worked out while the other is sent.
+  auto ready = std::make_unique_for_overwrite<std::byte[]>(block_length * width);
+  auto next = std::make_unique_for_overwrite<std::byte[]>(block_length * width);
+  fill(0, ready.get());
+  for (Index first = 0; first < elements; first += block_length) {
+    std::future<void> filled;
+    if (first + block_length < elements)
+      filled = std::async(std::launch::async, fill, first + block_length, next.get());
+    device.copy_from_host(to + first * width, ready.get(), count_from(first) * width);
+    if (filled.valid()) filled.get();
+    std::swap(ready, next);
   }
 }
 
 /// What repeats is copied on the device, which is far quicker than working it out.
 void generate_on(KernelDevice& device, const kernel::Array& array, void* memory) {
-  constexpr Index widest_access = 16;
   char* const to = static_cast<char*>(memory);
-  const Index width = array.element().bytes;
-  const Index sent = std::min(array.bytes(), std::lcm(array.period() * width, widest_access));
-  send_first(sent / width, device, array, to);
-  for (Index done = sent; done < array.bytes(); done *= 2)
+  send_first(array.period(), device, array, to);
+  for (Index done = array.period() * array.element().bytes; done < array.bytes(); done *= 2)
     device.copy(to + done, to, std::min(done, array.bytes() - done));
 }
 

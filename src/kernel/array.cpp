@@ -97,8 +97,8 @@ Index Array::place_of(Index position) const {
 
 Index Array::period() const {
   if (file_) return count_;
-  if (values_) return values_->uses_i() ? count_ : std::min<Index>(count_, 1);
-  return is_column_major_ ? count_ : std::min<Index>(count_, prime);
+  const Index period = values_ ? values_->period().value_or(count_) : Index{prime};
+  return is_column_major_ && period > 1 ? count_ : std::min(count_, period);
 }
 
 Column Array::unconverted(std::span<const Index> numbers) const {

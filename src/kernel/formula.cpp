@@ -246,7 +246,6 @@ Formula::Formula(const std::string& text, const Numbers& vars, const std::map<st
     : parsed_(std::make_shared<const ParsedFormula>(parse_formula(text, vars, tables))) {}
 
 bool Formula::is_real() const { return parsed_->root.is_real; }
-bool Formula::uses_i() const { return parsed_->uses_i; }
 bool Formula::uses_vars() const { return parsed_->uses_vars; }
 const std::string& Formula::key() const { return parsed_->key; }
 

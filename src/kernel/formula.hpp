@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -51,8 +52,9 @@ class Formula {
   /// The text with the values of the vars that it uses. Equal keys give equal values from equal tables.
   const std::string& key() const;
 
-  bool uses_i() const;
   bool uses_vars() const;
+  /// A distance at which the values repeat, from i = 0 on, if the formula's shape shows one.
+  std::optional<Index> period() const;
 
   /// Throws if it uses `i`.
   Number value() const;

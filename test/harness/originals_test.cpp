@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "measure/workload.hpp"
+
 namespace kapbench {
 namespace {
 
@@ -51,15 +53,27 @@ kernel::Array doubles(std::vector<Index> shape, std::string values = {}, bool is
 }
 
 TEST(Originals, ValuesThatRepeatAreSentOnce) {
-  EXPECT_EQ(bytes_sent_for(doubles({4500001})), 16 * 1000003);
-  EXPECT_EQ(bytes_sent_for(doubles({100001}, "2.5 * 3")), 16);
+  EXPECT_EQ(bytes_sent_for(doubles({4500001})), 8 * 1000003);
+  EXPECT_EQ(bytes_sent_for(doubles({100001}, "2.5 * 3")), 8);
+  EXPECT_EQ(bytes_sent_for(doubles({100001}, "i % 7")), 8 * 7);
+  EXPECT_EQ(bytes_sent_for(doubles({300, 301}, "2", true)), 8);
 }
 
 TEST(Originals, OtherValuesAreSentWhole) {
-  EXPECT_EQ(bytes_sent_for(doubles({2200001}, "i")), 8 * 2200001);
+  EXPECT_EQ(bytes_sent_for(doubles({4400001}, "i")), 8 * 4400001);
+  EXPECT_EQ(bytes_sent_for(doubles({300, 301}, "i % 7", true)), 8 * 300 * 301);
+  EXPECT_EQ(bytes_sent_for(doubles({5}, "i % 7")), 8 * 5);
   EXPECT_EQ(bytes_sent_for(doubles({1500, 1501}, {}, true)), 8 * 1500 * 1501);
   EXPECT_EQ(bytes_sent_for(doubles({1}, "7")), 8);
   EXPECT_EQ(bytes_sent_for(doubles({0})), 0);
+}
+
+TEST(Originals, AValueThatCannotBeHadIsRefusedInAnyBlock) {
+  const kernel::Array array = doubles({4400001}, "1 / (i - 3000000)");
+  std::vector<std::byte> memory(array.bytes());
+  PlainMemory device;
+  Index room = 0;
+  EXPECT_THROW(Original(device, room).put(array, memory.data()), BadParameter);
 }
 
 }  // namespace

@@ -40,6 +40,27 @@ TEST(Formula, EvaluatesOnlyTheSideThatIsTaken) {
   EXPECT_EQ(over_squares("i < 3 && in[i + 1] > 1"), (Wholes{0, 1, 1, 0}));
 }
 
+TEST(Formula, FindsThePeriodOfItsValues) {
+  for (const auto& [text, period] : std::map<std::string, Index>{{"2.5 + n % 3", 1},
+                                                                 {"i % 7", 7},
+                                                                 {"(i * i * 31 + i * 5) % 101 % n", 101},
+                                                                 {"i % 4 - i % n / 3.0", 20},
+                                                                 {"sum(k, i % 3, k % 2)", 3},
+                                                                 {"i % 2 ? random(i % 3) : 1", 6}}) {
+    const Formula formula(text, {{"n", Index{10}}});
+    EXPECT_EQ(formula.period(), period) << text;
+    for (Index i = 0; i < 300; ++i)
+      ASSERT_EQ(formula.evaluate(Wholes{i}), formula.evaluate(Wholes{i + period})) << text;
+  }
+}
+
+TEST(Formula, ClaimsNoPeriodThatItCannotSee) {
+  for (const char* text :
+       {"i", "i % 7 + i", "(i - 3) % 7", "(i + below) % 7", "i / 2 % 7", "i * 0.5 % 7", "7 % i", "i % 0",
+        "hash(i) % 7", "sum(k, i, 1) % 7", "i % 4000000007 + i % 4000000009"})
+    EXPECT_EQ(Formula(text, {{"below", Index{-3}}}).period(), std::nullopt) << text;
+}
+
 TEST(Formula, NamesWhatIsWrong) {
   for (const auto& [text, cause] :
        std::map<std::string, std::string>{{"6 / i", "division by zero"},
