@@ -147,14 +147,26 @@ constexpr auto kapbench_signature_of(const char* mark, void (* /*kernel*/)(Param
   kapbench_describe::Text name = __VA_ARGS__; \
   }
 #else
-// For a cubin. The pointers tell the symbols, and are taken out of the PTX again.
-#define KAPBENCH_SIGNATURE(name, ...)                    \
-  extern "C" {                                           \
-  __device__ kapbench_describe::Text name = __VA_ARGS__; \
+// For a cubin. PTX spells out every byte, which slows all that reads it, so the text's unused end is cut off.
+template <int Count>
+struct KapbenchLetters {
+  char letters[Count] = {};
+};
+template <const kapbench_describe::Text& Whole>
+constexpr auto kapbench_used_letters() {
+  KapbenchLetters<Whole.size + 1> used;
+  for (int at = 0; at < Whole.size; ++at) used.letters[at] = Whole.letters[at];
+  return used;
+}
+#define KAPBENCH_SIGNATURE(name, ...)                           \
+  constexpr auto name##_whole = __VA_ARGS__;                    \
+  extern "C" {                                                  \
+  __device__ auto name = kapbench_used_letters<name##_whole>(); \
   }
 // Tells a kernel from one of CUDA's functions of the same name, such as `any`.
 template <class... Parameters>
 auto kapbench_as_kernel(void (*kernel)(Parameters...)) -> decltype(kernel);
+// The pointers tell the symbols, and are taken out of the PTX again.
 #define KAPBENCH_KERNEL(name, ...)                                         \
   extern "C" {                                                             \
   __device__ decltype(kapbench_as_kernel(__VA_ARGS__)) name = __VA_ARGS__; \
