@@ -59,10 +59,14 @@ JournalFile::~JournalFile() {
   ::close(descriptor_);
 }
 
-void JournalFile::append(std::string_view record) {
+void JournalFile::append(std::string_view record, Flush flush) {
+  const auto now = std::chrono::steady_clock::now();
   try {
     write_all(descriptor_, record, path_);
-    if (::fdatasync(descriptor_) != 0) throw OutputError(cannot_write(path_));
+    if (flush == Flush::now || now - flushed_ >= std::chrono::seconds(1)) {
+      if (::fdatasync(descriptor_) != 0) throw OutputError(cannot_write(path_));
+      flushed_ = now;
+    }
   } catch (const OutputError&) {
     truncate(bytes_);
     throw;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -8,6 +9,12 @@ namespace kapbench {
 
 /// Where the journal of a result file is: beside the file itself, whatever links lead to it.
 std::filesystem::path journal_path(const std::filesystem::path& result);
+
+/// When a record goes to the disk. Until then only a power cut can lose it.
+enum class Flush {
+  now,
+  unless_recent  ///< now, unless the last flush was within a second, so that little work is at risk
+};
 
 /// A result's journal, open and locked, which makes this process the result's only writer.
 /// All but the constructor throw OutputError.
@@ -24,8 +31,8 @@ class JournalFile {
   bool was_in_use() const { return was_in_use_; }
   int descriptor() const { return descriptor_; }
 
-  /// Whole or not at all, and on the disk when this returns.
-  void append(std::string_view record);
+  /// Whole or not at all.
+  void append(std::string_view record, Flush flush = Flush::now);
   void truncate(std::size_t bytes);
 
  private:
@@ -33,6 +40,7 @@ class JournalFile {
   int descriptor_ = -1;
   std::size_t bytes_ = 0;
   bool was_in_use_ = false;
+  std::chrono::steady_clock::time_point flushed_;
 };
 
 }  // namespace kapbench

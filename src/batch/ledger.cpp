@@ -58,9 +58,9 @@ void Ledger::begin(const std::string& further_records) {
   journal_->append(std::exchange(first_record_, {}) + further_records);
 }
 
-void Ledger::append(const std::string& records) {
+void Ledger::append(const std::string& records, Flush flush) {
   file_is_current_ = false;
-  if (journal_) journal_->append(records);
+  if (journal_) journal_->append(records, flush);
 }
 
 bool Ledger::write(const Result& result) {

@@ -27,8 +27,7 @@ class Ledger {
   std::optional<Result> open(const Result& planned, bool profile, bool read_only);
   /// Until this the files are as they were.
   void begin(const std::string& further_records);
-  /// They are on the disk when this returns.
-  void append(const std::string& records);
+  void append(const std::string& records, Flush flush = Flush::now);
   /// False if the file keeps an earlier result that was to be replaced, since this one is partial.
   bool write(const Result& result);
 

@@ -82,7 +82,7 @@ void Recorder::add_rounds(std::size_t device, std::vector<CaseResult> so_far) {
     stamp(device, each);
     records += round_record(each);
   }
-  ledger_.append(records);
+  ledger_.append(records, Flush::unless_recent);  // a flush can take as long as a GPU's round
   for (CaseResult& each : so_far) std::swap(standings_[device].unfinished[each.name], each);
 }
 
