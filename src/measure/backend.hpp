@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -49,6 +50,8 @@ class Backend {
   static constexpr int max_batch = 256;
   /// If set, `time` calls it at the last moment before the device starts, and it may hold that back.
   std::function<void()> starter;
+  /// When the sampler last had it at work, by the supervisor's clock.
+  std::optional<double> last_sampled;
   virtual void wait() = 0;
   /// Waits for work that the driver does by itself, which would disturb a sample.
   virtual void settle() {}

@@ -19,6 +19,7 @@ constexpr double batch_seconds_in_step = 1e-2;
 constexpr double least_sampling_seconds = 0.05;
 constexpr double longest_disturbance_seconds = 0.05;
 constexpr double warm_up_again_seconds = 2e-3;
+constexpr double longest_pause_awake_seconds = 0.02;
 constexpr Index shortest_lap = 2;
 
 struct Track {
@@ -95,6 +96,11 @@ class Sampler {
     return time_launches(backend_, *subjects_[at].workload, tracks_[at].samples.launches_per_sample);
   }
 
+  bool is_awake_gpu() {
+    return backend_.facts().is_gpu && backend_.last_sampled &&
+           supervisor_.now() - *backend_.last_sampled < longest_pause_awake_seconds;
+  }
+
   void warm_up(std::size_t at) {
     const Subject& subject = subjects_[at];
     if (subject.cold) return;
@@ -106,7 +112,8 @@ class Sampler {
       launch(at);
       return;
     }
-    if (!subject.pace) return find_batch(at, std::min(warm_up_seconds, most_seconds));
+    if (!subject.pace)
+      return find_batch(at, std::min(is_awake_gpu() ? warm_up_again_seconds : warm_up_seconds, most_seconds));
     track.samples.launches_per_sample = subject.pace->launches_per_sample;
     // Waking the device up is lost in a long launch, and the one that rewarms the caches may do it as well.
     const double long_enough = track.needs_rewarming ? warm_up_again_seconds : longest_disturbance_seconds;
@@ -145,8 +152,8 @@ class Sampler {
     for (Index turn = 0; turn < turns; ++turn) {
       arbiter_.shuffle(active);
       for (const std::size_t at : active) {
-        if (!tracks_[at].finished && arbiter_.agree(Choice::sample, budget_ended(at) == nullptr))
-          take_sample(at);
+        // One that was precise after the last lap only has its least time to fill.
+        if (!tracks_[at].finished && arbiter_.agree(Choice::sample, !is_done(at))) take_sample(at);
       }
     }
     const bool throttled = backend_.throttled();
@@ -170,7 +177,8 @@ class Sampler {
       if (arbiter_.is_in_step()) line_up(track.samples);
       track.samples.seconds.push_back(launch(at));
     });
-    track.last_sample_seconds = supervisor_.now() - start;
+    backend_.last_sampled = supervisor_.now();
+    track.last_sample_seconds = *backend_.last_sampled - start;
     track.spent += track.last_sample_seconds;
   }
 

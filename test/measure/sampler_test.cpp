@@ -77,6 +77,28 @@ TEST_F(Sampling, SlowFirstLaunchesAreNotSamples) {
   EXPECT_LT(device.clock, 0.1);
 }
 
+TEST_F(Sampling, OnlyAGpuThatHasJustWorkedGetsAShortWarmUp) {
+  const auto warm_up_launches = [&](const std::string& name) {
+    subjects.clear();
+    add(name, {.seconds = fake::always(1.1e-3)});
+    sample();
+    return device.logged("time " + name) - std::ssize(samples[name].seconds);
+  };
+  EXPECT_EQ(warm_up_launches("first"), 10);
+  EXPECT_EQ(warm_up_launches("straight after"), 2);
+  device.clock += 0.1;
+  EXPECT_EQ(warm_up_launches("after a pause"), 10);
+  device.stated.is_gpu = false;
+  EXPECT_EQ(warm_up_launches("on a CPU"), 10);
+}
+
+TEST_F(Sampling, APreciseCaseEndsOnceItsLeastTimeIsFilled) {
+  add("a", {.seconds = fake::always(1.05e-3)}).settings.max_seconds = 0.1;
+  sample();
+  EXPECT_EQ(samples["a"].seconds.size(), 10);
+  EXPECT_EQ(samples["a"].stopped_by, "precision");
+}
+
 TEST_F(Sampling, ANoisyCaseEndsWithItsTime) {
   add("a", {.seconds = noisy(10e-3)});
   sample();

@@ -18,7 +18,7 @@ class Resuming : public Running {
   void in_second_case(const std::function<void()>& event) {
     toy = [event](const Params& params) {
       return fake::Behaviour{.seconds = [event, x = params.number("x")](Index nth) {
-        if (x == 2 && nth == 8) event();
+        if (x == 2 && nth == 5) event();
         return 2e-3;
       }};
     };
@@ -83,7 +83,7 @@ TEST_F(Resuming, ACaseKeepsTheLevelThatOnlyItsPatternCanTell) {
     return fake::Behaviour{
         .traffic = {.read_bytes = gib, .footprint_bytes = 16 * kib, .skips_first_cache = true},
         .seconds = [&, x = params.number("x")](Index nth) {
-          if (stops && x == 2 && nth == 8) signal = "SIGTERM";
+          if (stops && x == 2 && nth == 5) signal = "SIGTERM";
           return 2e-3;
         }};
   };

@@ -75,6 +75,7 @@ TEST_F(Running, TheSeedDecidesTheOrderAndIsRecorded) {
   for (const std::uint64_t seed : {7, 7, 8}) {
     options.seed = seed;
     device.clock = 0;
+    device.last_sampled.reset();
     EXPECT_EQ(run(compared).result.seed, seed);
     logs.push_back(std::exchange(device.log, {}));
   }
