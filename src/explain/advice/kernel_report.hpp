@@ -8,6 +8,7 @@
 // simulates the caches, for the time model.
 
 #include "explain/access/access_report.hpp"
+#include "explain/advice/advice.hpp"
 #include "explain/advice/faults.hpp"
 #include "explain/advice/parameter_copies.hpp"
 #include "explain/timing/time_model.hpp"
@@ -16,7 +17,8 @@ namespace kapbench::explain {
 
 struct LineReport {
   SourceLine place;
-  std::vector<AccessReport> accesses = {};  ///< the worst first
+  std::vector<AccessReport> accesses = {};  ///< the worst first; a line that only computes has none
+  double seconds = 0;                       ///< its share of the predicted time
 };
 
 struct KernelSettings {
@@ -41,7 +43,9 @@ struct KernelReport {
   std::vector<std::string> verified = {};  ///< what was found to be as expected
   // A kernel of which no block has ended has none of the rest.
   bool has_counts = false;
-  std::vector<LineReport> lines = {};  ///< the worst first
+  std::vector<LineReport> lines = {};  ///< the longest first
+  std::vector<Advice> advice = {};     ///< the largest gain first
+  Occupancy occupancy = {};
   std::vector<ParameterCopy> copies = {};
   std::vector<std::pair<const char*, double>> counters = {};
   PredictedTime timing = {};

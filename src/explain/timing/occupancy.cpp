@@ -12,17 +12,23 @@ Occupancy occupancy_of(const Program& program, Index registers, const DeviceProf
                                                          {"sm120", 24}, {"sm121", 24}};
   const Index most_blocks =
       fewer_blocks.contains(device.architecture) ? fewer_blocks.at(device.architecture) : 32;
-  const Index warps = std::min(static_cast<Index>(device.threads_per_multiprocessor) / warp_size,
-                               device::access::warps_within_registers(registers));
+  const Index most_warps = static_cast<Index>(device.threads_per_multiprocessor) / warp_size;
   // The driver reserves 1 KiB for each block, and allocates in units of 128 bytes.
   const Index shared_bytes = program.shared_bytes > 0 ? program.shared_bytes + kib : 0;
-  Index blocks =
-      std::min({most_blocks, warps / program.warps(),
-                divide_up(program.grid.count(), static_cast<Index>(std::ceil(device.multiprocessors)))});
-  if (shared_bytes > 0)
-    blocks = std::min(
-        blocks, static_cast<Index>(device.shared_bytes_per_multiprocessor) / round_up(shared_bytes, 128));
-  return {blocks, blocks * shared_bytes};
+  const auto multiprocessors = static_cast<Index>(std::ceil(device.multiprocessors));
+  using Bound = Occupancy::Bound;
+  const auto [blocks, bound] = std::min<std::pair<Index, Bound>>(
+      {{most_warps / program.warps(), Bound::threads},
+       {most_blocks, Bound::blocks},
+       {device::access::warps_within_registers(registers) / program.warps(), Bound::registers},
+       {static_cast<Index>(device.shared_bytes_per_multiprocessor) /
+            std::max<Index>(1, round_up(shared_bytes, 128)),
+        Bound::shared_memory},
+       {divide_up(program.grid.count(), multiprocessors), Bound::grid}});
+  const Index waves = divide_up(program.grid.count(), std::max<Index>(1, blocks) * multiprocessors);
+  return {blocks, blocks * shared_bytes, bound, static_cast<double>(most_warps),
+          static_cast<double>(program.grid.count()) * program.warps() /
+              static_cast<double>(waves * multiprocessors)};
 }
 
 }  // namespace kapbench::explain

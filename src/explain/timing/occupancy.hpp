@@ -7,8 +7,14 @@ namespace kapbench::explain {
 
 /// What a multiprocessor holds of a launch at once.
 struct Occupancy {
+  /// What keeps more from fitting. With `threads` the multiprocessor is as full as this block can make it.
+  enum class Bound { threads, blocks, registers, shared_memory, grid };
+
   Index blocks = 1;        ///< 0 if a block does not fit
   Index shared_bytes = 0;  ///< the shared memory of those blocks together
+  Bound bound = Bound::threads;
+  double most_warps = 0;      ///< that any kernel could have on a multiprocessor
+  double achieved_warps = 0;  ///< the mean over the launch and all multiprocessors
 };
 
 /// Follows NVIDIA's occupancy calculator, with shared memory allocated as it is since sm80. A small grid is
