@@ -9,6 +9,7 @@ option(KAPBENCH_SANITIZE "Build with the address and undefined-behaviour sanitiz
 option(KAPBENCH_FUZZ "Build the fuzzers; needs clang" OFF)
 set(KAPBENCH_PYTHON python3 CACHE STRING "The interpreter of `kapbench report` and of the tests")
 set(KAPBENCH_NVCC "" CACHE STRING "An nvcc for users' CUDA files, where the machine has none on PATH")
+set(KAPBENCH_NVDISASM "" CACHE STRING "An nvdisasm for `explain`; empty for the one that scripts/get-cuda has fetched")
 set(KAPBENCH_NVIDIA_HEADERS "" CACHE PATH "The folder with cuda.h and nvml.h; empty for that of a CUDA toolkit")
 set(KAPBENCH_HOST_ARCH native CACHE STRING "The CPU that kernels are compiled for; empty for the compiler's default")
 

@@ -2,8 +2,8 @@
 # Each such folder is copied to lib/kapbench, and `bundles` lists them.
 
 set(bundles "")
-foreach(path "${Kokkos_DIR}" "${nvcc}" "${CMAKE_CXX_COMPILER}" "${KAPBENCH_PYTHON}")
-  string(REGEX MATCH "^.*/kapbench/(kokkos|cuda|tools)[^/]*" bundle "${path}")
+foreach(path "${Kokkos_DIR}" "${nvcc}" "${nvdisasm}" "${CMAKE_CXX_COMPILER}" "${KAPBENCH_PYTHON}")
+  string(REGEX MATCH "^.*/kapbench/(kokkos|cuda|nvdisasm|tools)[^/]*" bundle "${path}")
   if(bundle AND EXISTS "${bundle}/.complete")
     list(APPEND bundles "${bundle}")
   endif()

@@ -5,6 +5,13 @@ set(cache "$ENV{XDG_CACHE_HOME}/kapbench")
 if(cache STREQUAL /kapbench)
   set(cache "$ENV{HOME}/.cache/kapbench")
 endif()
+set(nvdisasm "${KAPBENCH_NVDISASM}")
+if(NOT nvdisasm AND IS_SYMLINK "${cache}/nvdisasm")
+  # The link leads to the last that was fetched, and an install must copy the folder itself.
+  file(READ_SYMLINK "${cache}/nvdisasm" folder)
+  set(nvdisasm "${cache}/${folder}/bin/nvdisasm")
+endif()
+
 # The folders of each CUDA toolkit, in the order in which kapbench looks for nvcc.
 find_program(nvcc_on_path nvcc NO_CACHE)
 set(homes "")

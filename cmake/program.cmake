@@ -20,7 +20,7 @@ target_link_libraries(kapbench PRIVATE kapbench_cli kapbench_nvidia)
 
 # The tools that kapbench calls while it runs. Each line is a key, a space and one value; src/core/installation.cpp
 # reads them.
-string(JOIN "\n" lines "python ${KAPBENCH_PYTHON}" "nvcc ${nvcc}" ${kokkos_tools} "")
+string(JOIN "\n" lines "python ${KAPBENCH_PYTHON}" "nvcc ${nvcc}" "nvdisasm ${nvdisasm}" ${kokkos_tools} "")
 file(GENERATE OUTPUT share/kapbench/build-tools.txt CONTENT "${lines}" CONDITION "$<COMPILE_LANGUAGE:CXX>")
 
 include(cmake/install.cmake)

@@ -160,10 +160,11 @@ configure() {
     echo "$toolchain" >"$folder/toolchain.txt"
   fi
   [[ -v nvidia_headers ]] || provide_nvidia_headers
+  [[ -v nvdisasm ]] || provide_nvdisasm
   quietly cmake -S "$root" -B "$folder" -G Ninja "-DCMAKE_CXX_COMPILER=$compiler" \
     "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" "-DKokkos_ROOT=$prefix" \
     "-DKokkosKernels_ROOT=${KokkosKernels_ROOT:-$prefix}" "-DKAPBENCH_PYTHON=$KAPBENCH_PYTHON" \
-    "-DKAPBENCH_NVCC=${nvcc:-}" "-DKAPBENCH_NVIDIA_HEADERS=$nvidia_headers" \
+    "-DKAPBENCH_NVCC=${nvcc:-}" "-DKAPBENCH_NVDISASM=$nvdisasm" "-DKAPBENCH_NVIDIA_HEADERS=$nvidia_headers" \
     "-DKAPBENCH_KERNELS=$has_kokkos" "${@:3}"
 }
 
@@ -174,6 +175,7 @@ build() { CCACHE_BASEDIR=$root cmake --build "$1" -j "$jobs" "${@:2}"; }
 # meanwhile, so they start on the parts that need none. Any error in those comes again in the build.
 configure_with_kokkos() {
   provide_nvidia_headers
+  provide_nvdisasm
   if [[ -n $kokkos_is_unbuilt ]]; then
     quietly configure "$1" "$kokkos" "${@:2}" -DKAPBENCH_KERNELS=OFF -DKAPBENCH_TESTS=OFF
     CCACHE_BASEDIR=$root nice ninja -C "$1" -j "$jobs" >/dev/null &

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154  # common.sh shares its variables with this file
-# Chooses and fetches a CUDA compiler for a card and a driver. Both are in variables, and empty if unknown:
+# Chooses and fetches a CUDA compiler and its disassembler for a card and a driver. Both are in variables, and empty if unknown:
 # `cuda_arch`, such as 90, and `cuda_driver`, such as 580.
 
 # read_cuda_option OPTION VALUE
@@ -37,6 +37,17 @@ driver_runs() { [[ -z $cuda_driver ]] || (($1 <= (cuda_driver >= 580 ? 13 : cuda
 
 cuda_release() { "$1" --version 2>/dev/null | sed -En 's/.*release ([0-9]+\.[0-9]+).*/\1/p'; }
 cuda_major() { cuda_release "$1" | cut -d. -f1; }
+
+# Prints the compilers that are installed, in the order in which kapbench looks for them.
+installed_nvccs() {
+  local home
+  {
+    type -ap "${CUDACXX:-nvcc}" || true
+    for home in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${CUDA_ROOT:-}" /usr/local/cuda; do
+      [[ -z $home || ! -x $home/bin/nvcc ]] || echo "$home/bin/nvcc"
+    done
+  } | xargs -rd '\n' readlink -f | awk '!seen[$0]++'
+}
 
 # why_nvcc_is_unfit NVCC OLDEST_RELEASE prints nothing for one that serves the card and the driver.
 why_nvcc_is_unfit() {
@@ -87,6 +98,56 @@ fetch_cuda() {
   ln -s libcupti.so.13 "$2/lib/libcupti.so"
   ln -s libcudart.so.13 "$2/lib/libcudart.so"
   ln -s lib "$2/lib64"
+}
+
+# fetch_nvdisasm MAJOR FOLDER. PyPI has none of CUDA 12, and that of 13 cannot read sm_70 and older.
+fetch_nvdisasm() (
+  local work file
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  if (($1 <= 12)); then
+    conda_create "$work/conda" --no-deps cuda-nvdisasm=12.9
+    file=$work/conda/bin/nvdisasm
+  else
+    pip_install "$work" "nvidia-cuda-nvdisasm==$1.*"
+    file=$work/nvidia/cu$1/bin/nvdisasm
+  fi
+  install -D "$file" "$2/bin/nvdisasm"
+)
+
+# get_nvdisasm MAJOR prints the path of the disassembler for that version of CUDA, which it fetches once.
+get_nvdisasm() (
+  local home=$cache/nvdisasm-$1 archive
+  mkdir -p "$cache"
+  exec 9>"$cache/nvdisasm.lock"
+  flock 9
+  if [[ ! -e $home/.complete ]]; then
+    say "Getting NVIDIA's nvdisasm into $home"
+    if [[ -n ${offline:-} ]]; then
+      archive=$(downloaded "nvdisasm-$1.tar") || exit
+      tar -C "$cache" --no-same-owner -xf "$archive" || exit
+    else
+      fetch_nvdisasm "$1" "$home" || exit
+    fi
+    touch "$home/.complete"
+  fi
+  # Where kapbench looks for one.
+  rm -rf "$cache/nvdisasm"
+  ln -s "nvdisasm-$1" "$cache/nvdisasm"
+  echo "$home/bin/nvdisasm"
+)
+
+has_nvdisasm_beside() { [[ -x ${1%/*}/nvdisasm ]]; }
+
+# nvdisasm_for NVCC prints the path of a disassembler for what it compiles. A CUDA that these scripts have fetched
+# gets a copy, so that each release keeps its own.
+nvdisasm_for() {
+  local beside=${1%/*}/nvdisasm fetched
+  if ! has_nvdisasm_beside "$1"; then
+    fetched=$(get_nvdisasm "$(cuda_major "$1")") || return
+    [[ $1 == "$cache"/cuda-*/bin/nvcc ]] && install "$fetched" "$beside" || beside=$fetched
+  fi
+  echo "$beside"
 }
 
 # Prints the folder of a CUDA for the card and the driver, which it fetches once. Each release has its own, since a

@@ -117,17 +117,6 @@ find_gpu_kokkos() {
     say "The Kokkos in $near_miss suits the GPU, but Kokkos Kernels was not found: set KokkosKernels_ROOT to use it."
 }
 
-# Prints those that are installed, in the order in which kapbench looks for them.
-installed_nvccs() {
-  local home
-  {
-    type -ap "${CUDACXX:-nvcc}" || true
-    for home in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${CUDA_ROOT:-}" /usr/local/cuda; do
-      [[ -z $home || ! -x $home/bin/nvcc ]] || echo "$home/bin/nvcc"
-    done
-  } | xargs -rd '\n' readlink -f | awk '!seen[$0]++'
-}
-
 # Each nvcc refuses a g++ that is newer than itself, and fails on the headers of a newer C library.
 nvcc_takes_compiler() {
   "$1" -ccbin "$(command -v "${CXX:-c++}")" -std=c++20 -include cmath -include string -x cu -ptx /dev/null \
@@ -160,6 +149,15 @@ provide_nvidia_headers() {
     grep -qs nvmlDeviceGetCurrentClocksEventReasons "$home/include/nvml.h" && return
   [[ -n $offline || -e $cache/nvidia-headers/.complete ]] || prefer pip
   nvidia_headers=$(get_nvidia_headers) || say "Going on with those of NVIDIA's headers that CMake finds"
+}
+
+# Sets `nvdisasm`. A Kokkos for CUDA leaves `nvcc` empty, and kapbench then takes the machine's.
+provide_nvdisasm() {
+  local compiler=${nvcc:-$(installed_nvccs | sed -n 1p)}
+  nvdisasm=
+  [[ -n $compiler && -n $(cuda_major "$compiler") ]] || return 0
+  has_nvdisasm_beside "$compiler" || [[ -n ${offline:-} || -e $cache/nvdisasm ]] || prefer pip
+  nvdisasm=$(nvdisasm_for "$compiler") || say "Going on without nvdisasm, so 'explain' will give no time or advice"
 }
 
 # Makes sure of a C++ compiler that `nvcc` takes.

@@ -108,6 +108,14 @@ def test_the_tree_serves_every_user_without_the_builders_cache(
         assert bool(mode & stat.S_IXOTH) == bool(mode & stat.S_IXUSR), path
 
 
+def test_the_tree_has_the_nvdisasm_that_was_fetched(installed: Path, settings: dict[str, str]) -> None:
+    if "/kapbench/nvdisasm-" not in settings["KAPBENCH_NVDISASM"]:
+        pytest.skip("this nvdisasm came with its nvcc")
+    tools = (installed / "share/kapbench/build-tools.txt").read_text()
+    [path] = re.findall(r"^nvdisasm <prefix>/(.*)$", tools, re.MULTILINE)
+    assert "release" in call(installed / path, "--version", cwd=installed)
+
+
 def test_the_archive_brings_its_libraries(program: Path, settings: dict[str, str], tmp_path: Path) -> None:
     call(settings["CMAKE_CPACK_COMMAND"], "-B", tmp_path, cwd=program.parent)
     [archive] = tmp_path.glob("kapbench-*.tar.gz")

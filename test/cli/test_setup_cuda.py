@@ -33,7 +33,11 @@ def shell(source: Path, tmp_path: Path):
             f"case $* in -L) echo 'GPU 0: A' ;; *cap*) echo {card} ;; *driver*) echo {driver} ;; esac",
         )
         script = f"set -euo pipefail; source {source}/scripts/lib/build.sh; {commands}"
-        environment = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "HOME": str(tmp_path)}
+        environment = {
+            "PATH": f"{tmp_path}/bin:/usr/bin:/bin",
+            "HOME": str(tmp_path),
+            "KAPBENCH_PYTHON": "python3",
+        }
         return subprocess.run(
             ["bash", "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
         )
@@ -109,6 +113,78 @@ def test_a_download_for_another_card_says_how_to_fill_it(shell, tmp_path: Path) 
     assert done.returncode == 2
     assert "lacks cuda-12.9.tar" in done.stderr
     assert "scripts/download FOLDER --cuda-arch 70" in done.stderr
+
+
+@pytest.fixture
+def registries(tmp_path: Path) -> Path:
+    """Stand-ins for pip and micromamba, which note in the returned file what they are asked for."""
+    asked = tmp_path / "asked"
+    asked.touch()
+    tool = write_program(tmp_path / "tool", "echo 'release 13.0, V'")
+    for name, option, place in (("python3", "--target", "nvidia/cu13/"), ("micromamba", "--prefix", "")):
+        write_program(
+            tmp_path / "bin" / name,
+            f"""[[ " $* " == *" {option} "* ]] || exit 0
+            while [[ $1 != {option} ]]; do shift; done
+            echo "{name} ${{*: -1}}" >>{asked}
+            install -D {tool} "$2/{place}bin/nvdisasm" """,
+        )
+    return asked
+
+
+PROVIDE = 'prefer() { :; }; provide_nvdisasm; echo "$nvdisasm"'
+
+
+@pytest.mark.parametrize(
+    ("release", "package"),
+    [("13.0", "python3 nvidia-cuda-nvdisasm==13.*"), ("12.9", "micromamba cuda-nvdisasm=12.9")],
+)
+def test_a_machines_nvcc_gets_the_nvdisasm_of_its_version_once(
+    shell, registries: Path, tmp_path: Path, release, package
+) -> None:
+    nvcc = write_nvcc(tmp_path / "site", release)
+    fetched = tmp_path / f".cache/kapbench/nvdisasm-{release[:2]}/bin/nvdisasm"
+    for _ in range(2):
+        assert shell(f"nvcc={nvcc}; {PROVIDE}").stdout == f"{fetched}\n"
+    assert registries.read_text() == f"{package}\n"
+    assert (tmp_path / ".cache/kapbench/nvdisasm/bin/nvdisasm").samefile(fetched)
+    assert list(nvcc.parent.iterdir()) == [nvcc]
+
+
+def test_an_nvdisasm_beside_nvcc_is_taken(shell, registries: Path, tmp_path: Path) -> None:
+    nvcc = write_nvcc(tmp_path / "site", "13.0")
+    own = write_program(nvcc.with_name("nvdisasm"), "")
+    assert shell(f"nvcc={nvcc}; {PROVIDE}").stdout == f"{own}\n"
+    assert not registries.read_text()
+
+
+@pytest.mark.parametrize("option", ["", "--compiler"])
+def test_get_cuda_adds_only_the_nvdisasm_that_is_missing(
+    shell, registries: Path, source: Path, tmp_path: Path, option
+) -> None:
+    write_nvcc(tmp_path, "13.0")
+    fetched_earlier = tmp_path / ".cache/kapbench/cuda-13.0"
+    write_nvcc(fetched_earlier, "13.0")
+    (fetched_earlier / ".complete").touch()
+    done = shell(f"{source}/scripts/get-cuda {option}")
+    assert done.returncode == 0, done.stderr
+    assert registries.read_text() == "python3 nvidia-cuda-nvdisasm==13.*\n"
+    assert (tmp_path / ".cache/kapbench/cuda/bin/nvdisasm").exists() == bool(option)
+
+
+@pytest.mark.parametrize("is_downloaded", [True, False])
+def test_offline_nvdisasm_comes_from_the_download_or_is_done_without(
+    shell, registries: Path, tmp_path: Path, is_downloaded
+) -> None:
+    (tmp_path / "card.txt").write_text("- -\n")
+    if is_downloaded:
+        with tarfile.open(tmp_path / "nvdisasm-13.tar", "w") as archive:
+            archive.add(tmp_path / "tool", "nvdisasm-13/bin/nvdisasm")
+    done = shell(f"read_options --offline .; nvcc={write_nvcc(tmp_path / 'site', '13.0')}; {PROVIDE}")
+    assert done.returncode == 0
+    assert Path(done.stdout.strip()).is_file() == is_downloaded
+    assert ("Going on without nvdisasm" in done.stderr) != is_downloaded
+    assert not registries.read_text()
 
 
 def test_an_edit_is_literal_and_fails_where_it_does_not_apply(shell, tmp_path: Path) -> None:
