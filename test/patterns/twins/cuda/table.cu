@@ -22,6 +22,6 @@ Twins cuda_twins() {
           {"pointer_chase", pointer_chase}};
 }
 
-CUstream_st* cuda_stream() { return gpu_space().cuda_stream(); }
+CUstream_st* cuda_stream() { return device::gpu_space().cuda_stream(); }
 
 }  // namespace kapbench::twins
