@@ -10,7 +10,7 @@ set(layers
   device/architecture device/gpus device device/team device/host device/amd device/intel
   device/registry device/nvidia device/kokkos
   results/record results/judge results/fleet results/analysis results/file results/compare results/health results/print
-  results/commands
+  results/explanations results/commands
   measure/sampling measure/user_kernel measure/job measure/journal measure/worker measure/schedule measure/control
   measure/ranks measure/output measure
   explain/access explain/index explain/interpreter/program explain/interpreter/instructions explain/interpreter/tiles

@@ -28,15 +28,18 @@ ExitStatus compare(const Arguments& arguments) {
 
 const CommandRegistration compare_registration({
     .name = "compare",
-    .summary = "Compare two results case by case; exit 1 on a slowdown or a new failure, 3 if it cannot tell",
+    .summary =
+        "Compare two results or explanations; exit 1 on a slowdown or a new failure, 3 if it cannot tell",
     .examples = {"kapbench compare before.json after.json",
                  "kapbench compare baseline.json health.json --junit health.xml",
+                 "kapbench explain mine.yaml --json | kapbench compare base.json /dev/stdin",
                  "kapbench compare fleet.json", "kapbench compare runs-before/ runs-after/ --filter window",
                  "kapbench compare before.json after.json --threshold 2% --brief --format markdown"},
     .options =
         {
-            {"BASE", "The result to compare with, or a folder of repeated runs", Arity::one, "BASE.json",
-             true},
+            {"BASE",
+             "The result to compare with, a folder of repeated runs, or what `explain --json` printed",
+             Arity::one, "BASE.json", true},
             {"NEW",
              "The result in question, or a folder of repeated runs. Without it, BASE's devices are held "
              "against each other",

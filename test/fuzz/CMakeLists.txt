@@ -15,6 +15,7 @@ endfunction()
 
 add_custom_target(fuzzers)
 kapbench_fuzzer(experiment experiment 2000)
+kapbench_fuzzer(explanation results 2000)
 kapbench_fuzzer(expression explain 20000)
 target_link_libraries(fuzz_expression PRIVATE kapbench_patterns_host)
 kapbench_fuzzer(journal measure 500)

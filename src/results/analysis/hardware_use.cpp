@@ -6,9 +6,7 @@
 #include "results/judge/wording.hpp"
 
 namespace kapbench::results {
-namespace {
 
-/// "8.39M".
 std::string short_count(Index count) {
   constexpr std::array suffixes{"", "k", "M", "G", "T", "P", "E"};
   auto value = static_cast<double>(count);
@@ -16,8 +14,6 @@ std::string short_count(Index count) {
   for (; value >= 999.5; ++step) value /= 1000;
   return step == 0 ? std::to_string(count) : format_number(value) + suffixes.at(step);
 }
-
-}  // namespace
 
 Cells resource_cells(const CaseResult& result) {
   const auto of = [&](const char* name) { return value_at(result.resources, name).value_or(0); };

@@ -17,4 +17,7 @@ Cells resource_cells(const CaseResult& result);
 
 Cells counter_cells(const CaseResult& result);
 
+/// "8.39M"
+std::string short_count(Index count);
+
 }  // namespace kapbench::results

@@ -49,7 +49,7 @@ ExitStatus gate_on_claims(std::ostream& log, const Analysis& analysis, const Sum
 struct CompareOptions {
   enum class Format { text, markdown, json };
 
-  std::filesystem::path base;  ///< a result, or a folder of repeated runs
+  std::filesystem::path base;  ///< a result, a folder of repeated runs, or an explanation
   /// The side in question. Without it, the devices of `base` are held against each other.
   std::optional<std::filesystem::path> now = {};
   bool health = false;  ///< holds each device against its kind, as is always done for results of `health`

@@ -6,12 +6,15 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "results/commands/commands.hpp"
+#include "results/explanations/print.hpp"
 #include "results/file/result_file.hpp"
 #include "results/health/health.hpp"
 #include "results/print/comparison.hpp"
 
 namespace kapbench::results {
 namespace {
+
+constexpr double default_threshold = 0.05;
 
 /// Gives the file itself, or the results in a folder.
 std::vector<std::filesystem::path> result_files(const std::filesystem::path& path) {
@@ -37,12 +40,20 @@ class SideReader {
     std::vector<const Analysis*> runs;
     for (const std::filesystem::path& file : result_files(path)) {
       files.push_back(file);
-      runs.push_back(&analyses_.emplace_back(results_.emplace_back(read_result(file))));
+      try {
+        runs.push_back(&analyses_.emplace_back(results_.emplace_back(read_result(file))));
+      } catch (const IsExplanation& found) {
+        if (file != path)
+          throw InputError({printable(file.string())},
+                           "an explanation has no repeats; name the file, and not its folder");
+        explanations.push_back(explanation_from_json(*found.document, file));
+      }
     }
     return runs;
   }
 
   std::vector<std::string> files;
+  std::vector<StoredExplanation> explanations;  ///< a side that is one has no runs
 
  private:
   std::deque<Result> results_;
@@ -96,6 +107,23 @@ ExitStatus compare_health(const CompareOptions& options, const Console& console,
                                                                                  : ExitStatus::done;
 }
 
+ExitStatus compare_explained(const CompareOptions& options, const Console& console,
+                             const std::vector<StoredExplanation>& sides) {
+  if (!options.now) throw InputError("NEW is required, since BASE is an explanation");
+  if (sides.size() == 1) {
+    throw InputError(printable(fmt::format(
+        "'{}' is an explanation, and the other a measured result; compare two of one kind", sides[0].file)));
+  }
+  if (options.health) throw InputError("--health is for measured results, and these are explanations");
+  const ExplainedChanges changes =
+      compare_explanations(sides[0], sides[1], options.threshold.value_or(default_threshold), options.filter);
+  print_findings(
+      options, console, as_checks(changes), [&] { write_changes_json(console.out, changes); },
+      [&](Document& document) { print_changes(document, changes, options.brief); });
+  if (changes.worst() == Outcome::failed) return ExitStatus::failed;
+  return changes.worst() == Outcome::undecided ? ExitStatus::partial : ExitStatus::done;
+}
+
 }  // namespace
 
 ExitStatus compare(const CompareOptions& options, const Console& console) {
@@ -103,6 +131,7 @@ ExitStatus compare(const CompareOptions& options, const Console& console) {
   const std::vector<const Analysis*> base_runs = reader.read(options.base);
   const std::vector<const Analysis*> new_runs = options.now ? reader.read(*options.now) : base_runs;
   if (options.junit) require_output(*options.junit, reader.files, options.force);
+  if (!reader.explanations.empty()) return compare_explained(options, console, reader.explanations);
   if (!options.now && base_runs.size() == 1 && base_runs[0]->fleets.empty())
     throw InputError(
         "NEW is required, unless BASE has three or more devices of a kind to hold against each other");
@@ -110,7 +139,8 @@ ExitStatus compare(const CompareOptions& options, const Console& console) {
     return compare_health(options, console, base_runs, new_runs);
   const ComparedSide base(base_runs);
   const ComparedSide now(new_runs);
-  const Changes changes = compare_results(base, now, options.threshold.value_or(0.05), options.filter);
+  const Changes changes =
+      compare_results(base, now, options.threshold.value_or(default_threshold), options.filter);
   require_common_cases(changes, options);
   print_findings(
       options, console, as_checks(changes), [&] { write_changes_json(console.out, changes); },

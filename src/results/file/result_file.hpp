@@ -10,10 +10,12 @@
 
 #include <filesystem>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "core/diagnostic.hpp"
+#include "experiment/serialize.hpp"
 #include "results/analysis/analysis.hpp"
 
 namespace kapbench::results {
@@ -30,8 +32,16 @@ void write_for_drawing(std::ostream& out, const Analysis& analysis);
 /// What `explain --json` printed was given as a result.
 class IsExplanation : public InputError {
  public:
-  using InputError::InputError;
+  IsExplanation(SourcePosition position, std::shared_ptr<const experiment::Json> parsed)
+      : InputError(std::move(position),
+                   "this is an explanation, not a measured result; `kapbench report` draws it"),
+        document(std::move(parsed)) {}
+
+  std::shared_ptr<const experiment::Json> document;  ///< a pipe cannot be read again
 };
+
+/// A reader's exception without the JSON library's "[json.exception.out_of_range.403] ".
+std::string plain_cause(const std::string& what);
 
 /// Throws InputError for a file that is missing, truncated, foreign or of a newer format.
 Result read_result(const std::filesystem::path& path);

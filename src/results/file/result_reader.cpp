@@ -34,6 +34,7 @@ class CaseCollector {
     if (depth != 2) return true;
     if (in_derived_) return false;
     if (!in_cases_ || event != Json::parse_event_t::object_end) return true;
+    if (parsed.contains("findings")) return true;  // a case of an explanation
     try {
       if (fault.empty()) cases.push_back(case_from_json(parsed));
     } catch (const std::bad_alloc&) {
@@ -54,11 +55,6 @@ class CaseCollector {
 
 [[noreturn]] void refuse(const std::filesystem::path& path, const std::string& cause) {
   throw InputError({printable(path.string())}, printable(cause));
-}
-
-/// The cause without the JSON library's "[json.exception.out_of_range.403] ".
-std::string plain_cause(const std::string& what) {
-  return what.starts_with("[json.") ? what.substr(what.find(' ') + 1) : what;
 }
 
 Json parse_file(const std::filesystem::path& path, CaseCollector& collector) {
@@ -85,14 +81,14 @@ Json parse_file(const std::filesystem::path& path, CaseCollector& collector) {
   }
 }
 
-void check_format(const Json& json, const std::filesystem::path& path) {
+void check_format(Json& json, const std::filesystem::path& path) {
   if (json.contains("explanation_version")) {
-    throw IsExplanation({printable(path.string())},
-                        "this is an explanation, not a measured result; `kapbench report` draws it");
+    throw IsExplanation({printable(path.string())}, std::make_shared<const Json>(std::move(json)));
   }
   if (json.contains("checked_against_counters"))
     refuse(path,
-           "this is from `explain --index`; for a page, explain an experiment with the pattern `custom`");
+           "this is from `explain --index`; for a page or a comparison, explain an experiment with the "
+           "pattern `custom`");
   const auto version = json.find("format_version");
   if (version == json.end()) {
     refuse(path, json.contains("benchmarks")
@@ -164,6 +160,10 @@ Result result_from_json(Json& json, CaseCollector& collector) {
 
 }  // namespace
 
+std::string plain_cause(const std::string& what) {
+  return what.starts_with("[json.") ? what.substr(what.find(' ') + 1) : what;
+}
+
 Result read_result(const std::filesystem::path& path) {
   if (path.extension() == ".journal") {
     try {
@@ -176,6 +176,9 @@ Result read_result(const std::filesystem::path& path) {
   }
   CaseCollector collector;
   Json json = parse_file(path, collector);
+  // Such a case was taken for a result's, and is gone from the tree.
+  if (json.contains("explanation_version") && (!collector.fault.empty() || !collector.cases.empty()))
+    refuse(path, "the explanation is damaged: a case has no 'findings'");
   check_format(json, path);
   try {
     return result_from_json(json, collector);
