@@ -5,6 +5,7 @@
 #include "cli/print_options.hpp"
 #include "core/expression/quantity.hpp"
 #include "device/gpus/gpu_choice.hpp"
+#include "explain/measured_case.hpp"
 
 namespace kapbench::cli {
 namespace {
@@ -44,7 +45,8 @@ ExitStatus run_command(const Arguments& arguments) {
                                     .require_claims = arguments.has("--require-claims"),
                                     .print = print_options(arguments),
                                     .handles_signals = true,
-                                    .program = program_invocation_name};
+                                    .program = program_invocation_name,
+                                    .explain = explain::explain_measured_case};
   return measure::run(options, standard_console()).status;
 }
 

@@ -10,6 +10,7 @@
 #include "device/runtime.hpp"
 #include "experiment/custom_pattern.hpp"
 #include "experiment/kernel_pattern.hpp"
+#include "explain/gate.hpp"
 #include "explain/print/access.hpp"
 #include "explain/print/cases.hpp"
 #include "explain/print/index.hpp"
@@ -17,51 +18,6 @@
 
 namespace kapbench::explain {
 namespace {
-
-/// Decides the exit status, and names whatever keeps it from being `done`.
-class Gate {
- public:
-  Gate(std::optional<double> max_waste, std::ostream& err) : max_waste_(max_waste), err_(err) {}
-
-  void judge(const CaseReport& report) {
-    const std::string in_case = report.name.empty() ? "" : " (in " + report.name + ")";
-    if (report.index) {
-      for (const AccessReport& access : report.index->accesses) judge(access, name_of(access) + in_case);
-    } else if (report.kernel) {
-      if (!report.kernel->findings.empty()) status_ = ExitStatus::failed;
-      for (const std::string& part : report.kernel->unjudged) miss(part + in_case);
-      for (const LineReport& line : report.kernel->lines) {
-        for (const AccessReport& access : line.accesses)
-          judge(access, fmt::format("{} {}{}", line.place.shown(), name_of(access), in_case));
-      }
-    } else if (report.is_skipped) {
-      miss(report.name + ", which is skipped: " + report.reason);
-    } else {
-      note(ExitStatus::failed, "error: " + report.name + ": " + first_line(report.reason));
-    }
-  }
-
-  void miss(const std::string& what) { note(ExitStatus::partial, "cannot judge " + what); }
-  ExitStatus status() const { return status_; }
-
- private:
-  void judge(const AccessReport& access, const std::string& name) {
-    const Totals& most = access.most_wasteful;
-    if (!max_waste_ || most.waste() <= *max_waste_ * (1 + 1e-9)) return;
-    note(ExitStatus::failed,
-         fmt::format("{}: a request takes {} {}, {:.4g} times its ideal, and --max-waste is {}", name,
-                     most.transactions, access.unit(), most.waste(), *max_waste_));
-  }
-
-  void note(ExitStatus status, const std::string& message) {
-    err_ << "kapbench: " << printable(message) << '\n';
-    if (status_ != ExitStatus::failed) status_ = status;
-  }
-
-  std::optional<double> max_waste_;
-  std::ostream& err_;
-  ExitStatus status_ = ExitStatus::done;
-};
 
 void print_json(std::ostream& out, const experiment::Json& json) {
   out << json.dump(2, ' ', false, experiment::Json::error_handler_t::replace) << '\n';
@@ -191,7 +147,8 @@ ExitStatus explain_files(const FileOptions& asked, const Options& options, std::
   if (options.prints_json) {
     print_json(out, cases_json(cases, settings));
   } else {
-    out << (cases.size() > 1 ? cases_table(cases) + "\n" : "") << wrapped(caveats_of(cases, settings), 0);
+    out << (cases.size() > 1 ? cases_table(cases, settings) + "\n" : "")
+        << wrapped(caveats_of(cases, settings), 0);
   }
   out.flush();
   if (!options.max_waste && std::ranges::all_of(cases, &CaseReport::is_skipped))

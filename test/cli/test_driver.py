@@ -22,6 +22,12 @@ __global__ void add(PARAMETERS) { ADD(1); }
 __global__ void add_scaled(PARAMETERS) { ADD(scale); }
 __global__ void add_together(PARAMETERS) { cooperative_groups::this_grid().sync(); ADD(1); }
 __global__ void __cluster_dims__(16) add_in_16(PARAMETERS) { ADD(1); }
+__global__ void add_in_one_bank_slowly(PARAMETERS) {
+  __shared__ volatile float cells[256 * 32];
+  for (int step = 0; step < 64; ++step) cells[threadIdx.x * 32] = step;
+  ADD(1);
+}
+__global__ void add_slowly(PARAMETERS) { ADD(1); }
 __global__ void fault(PARAMETERS) { out[1L << 40] = 1; }
 __global__ void unpack_map(float* out, const __grid_constant__ CUtensorMap matrix, int n) { out[0] = n; }
 __global__ void unpack_by_address(float* out, const CUtensorMap* matrix, int n) { out[0] = n; }
@@ -300,3 +306,29 @@ def test_a_build_says_what_it_loses_with_a_header(program, sources, tmp_path, he
     assert ("There is no cuda.h" in done.stderr) == (not headers)
     units = (tmp_path / "build/CMakeFiles/kapbench_nvidia.dir").rglob("*.cxx")
     assert any("driver_backend.cpp" in unit.read_text() for unit in units) == bool(headers)
+
+
+def run_against_add(project, kernel):
+    claim = {"says": "add wins", "faster": {"kernel": "add"}, "than": {"kernel": kernel}}
+    return project.run(add(["add", kernel]) | {"claims": [claim]})
+
+
+def test_a_claims_answer_has_its_reason_wherever_it_is_shown(project):
+    cases = run_against_add(project, "add_in_one_bank_slowly")
+    [why] = project.result["overviews"][0]["questions"][0]["why"]
+    assert "bank" in why
+    assert "by the model of an NVIDIA H100" in why
+    assert [case["explanation"]["limit"] == "banks" for case in cases] == [False, True]
+    assert "Explaining e0/kernel:add," in project.printed
+    for printed in (project.printed, project.call("show", "r.json").stdout):
+        assert f"Why: {why}" in " ".join(printed.split())
+
+
+def test_a_difference_that_the_model_does_not_see_gets_no_reason(project):
+    assert all("explanation" in case for case in run_against_add(project, "add_slowly"))
+    assert "Why:" not in project.printed
+
+
+def test_cases_that_are_as_fast_are_not_explained(project):
+    assert not any("explanation" in case for case in run_against_add(project, "add_together"))
+    assert "Explaining" not in project.printed

@@ -106,3 +106,31 @@ def test_a_case_that_is_not_judged_does_not_pass(project, unjudged):
 def test_nor_does_an_index_with_requests_left_out(project):
     project.call("explain", "--index", "100 - thread")
     project.call("explain", "--index", "100 - thread", "--max-waste", 8, status=3)
+
+
+@needs_nvcc
+@pytest.mark.parametrize(
+    ("comment", "status", "message", "waiver"),
+    [
+        ("// kapbench: allow waste", 0, "waived: w.cu:2 writes out", (True, None)),
+        ("/* kapbench: allow waste 4: by design */", 0, "waived: w.cu:2", (True, 4)),
+        ("// kapbench: allow waste 3", 1, "the line's comment allows 3", (True, 3)),
+        ("// kapbench: alow waste", 1, "warning: w.cu:2: this comment waives nothing", (False, None)),
+    ],
+)
+def test_a_comment_waives_its_line(project, comment, status, message, waiver):
+    project.write("w.cu", f"__global__ void k(float* out) {{\n  out[threadIdx.x * 4] = 1;  {comment}\n}}\n")
+    project.describe(experiment("k", file="w.cu"))
+    done = project.call("explain", "e.yaml", "--max-waste", 2, "--json", status=status)
+    assert message in done.stderr
+    [line] = [line for line in json.loads(done.stdout)["cases"][0]["lines"] if line["line"] == 2]
+    assert (line["waived"], line.get("max_waste")) == waiver
+
+
+@needs_nvcc
+def test_and_no_other(project):
+    stores = "  out[threadIdx.x * 4] = 1;  // kapbench: allow waste\n  out[1024 + threadIdx.x * 8] = 2;\n"
+    project.write("w.cu", f"__global__ void k(float* out) {{\n{stores}}}\n")
+    project.describe(experiment("k", file="w.cu"))
+    printed = project.call("explain", "e.yaml", "--max-waste", 2, status=1).stderr
+    assert [line.split()[1] for line in printed.splitlines() if "--max-waste is 2" in line] == ["w.cu:3"]

@@ -25,7 +25,8 @@ class Access(NamedTuple):
 class SourceLine:
     number: int
     text: str
-    rank: int | None = None  # 0 for the worst
+    share: str = ""  # of the time
+    is_drawn: bool = False  # whether its worst request is shown at first
     accesses: list[Access] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     follows_gap: bool = False
@@ -46,13 +47,25 @@ class Limit(NamedTuple):
     share: float  # of the largest
 
 
+class Advice(NamedTuple):
+    kind: str
+    place: str
+    gain: str
+    message: str
+    patch: list[str]
+
+
 class Kernel(NamedTuple):
     name: str
     status: str
     reason: list[str]
     headline: str
     basis: str
+    utilization: str
     predicted: str
+    worst_line: str
+    top_advice: str
+    advice: list[Advice]
     limits: list[Limit]
     listings: list[Listing]
     caveats: str
@@ -60,11 +73,6 @@ class Kernel(NamedTuple):
     @property
     def faults(self) -> int:
         return sum(len(line.findings) for listing in self.listings for line in listing.lines)
-
-    @property
-    def worst(self) -> tuple[str, SourceLine] | None:
-        placed = ((listing.file, line) for listing in self.listings for line in listing.lines)
-        return next(((file, line) for file, line in placed if line.rank == 0 and line.is_wasteful), None)
 
 
 def read_geometry(parent: Fields) -> Geometry:
@@ -97,6 +105,13 @@ def read_access(access: Fields, geometry: Geometry) -> Access:
     )
 
 
+def as_code(line: str) -> str:
+    """Printable, with its indentation kept."""
+    text = line.expandtabs(4).rstrip()
+    code = text.lstrip(" ")
+    return text[: len(text) - len(code)] + printable(code)
+
+
 def listing_of(source: Fields, marked: dict[int, SourceLine]) -> Listing:
     """The marked lines, with a few around each."""
     texts = source.items("lines")
@@ -105,10 +120,7 @@ def listing_of(source: Fields, marked: dict[int, SourceLine]) -> Listing:
     for number in sorted({*marked, *(each for each in near if 1 <= each <= len(texts))}):
         line = marked.get(number) or SourceLine(number, "")
         if 1 <= number <= len(texts):
-            line.text = str(texts[number - 1]).expandtabs(4).rstrip()
-            line.text = line.text[: len(line.text) - len(line.text.lstrip(" "))] + printable(
-                line.text.lstrip(" ")
-            )
+            line.text = as_code(str(texts[number - 1]))
         line.follows_gap = bool(lines) and lines[-1].number != number - 1
         lines.append(line)
     return Listing(source.text("file"), lines)
@@ -127,10 +139,15 @@ def read_listings(case: Fields, sources: list[Fields], geometry: Geometry) -> li
         line_at(finding).findings.append(
             f"{finding.text('kind').replace('_', ' ')}: {finding.text('message')}"
         )
-    for rank, counted in enumerate(case.children("lines")):
-        line = line_at(counted)
-        line.rank = rank
+    ranked = [line_at(counted) for counted in case.children("lines")]
+    for line, counted in zip(ranked, case.children("lines"), strict=True):
+        line.share = counted.child("shown").text("share", "")
         line.accesses += [read_access(access, geometry) for access in counted.children("accesses")]
+    accessing = [line for line in ranked if line.accesses]
+    if accessing:
+        next((line for line in accessing if line.is_wasteful), accessing[0]).is_drawn = True
+    for advice in case.children("advice"):
+        line_at(advice)
     return [listing_of(sources[source], lines) for source, lines in marked.items()]
 
 
@@ -139,6 +156,30 @@ def read_limits(case: Fields) -> list[Limit]:
     seconds = {name: limits.number(name) for name in limits.values}
     most = max(seconds.values(), default=0) or 1
     return [Limit(printable(name), shown.text(name), time / most) for name, time in seconds.items() if time]
+
+
+def read_advice(advice: Fields) -> Advice:
+    return Advice(
+        kind=advice.text("kind").replace("_", " ").capitalize(),
+        place=f"{advice.text('file')}:{advice.count('line')}",
+        gain=advice.child("shown").text("gain", "").replace(" us", " µs"),
+        message=advice.text("message"),
+        patch=[
+            line[:1] + as_code(line[1:]) if line[:1] in "+-" else as_code(line)
+            for line in advice.typed("patch", str, "text", "").splitlines()
+        ],
+    )
+
+
+def worst_line_of(case: Fields) -> str:
+    """Earlier releases lack the words for it, and have the worst line first."""
+    if "worst_line" in case.child("shown"):
+        return case.child("shown").text("worst_line")
+    for line in case.children("lines")[:1]:
+        waste = line.child("shown").text("waste", "ideal")
+        if waste != "ideal":
+            return f"{line.text('file')}:{line.count('line')}, {waste}"
+    return "all are ideal"
 
 
 def read_kernels(document: Fields) -> list[Kernel]:
@@ -151,6 +192,10 @@ def read_kernels(document: Fields) -> list[Kernel]:
             reason=[printable(line) for line in case.typed("reason", str, "text", "").splitlines()],
             headline=case.child("shown").text("headline", ""),
             basis=case.child("shown").text("basis", ""),
+            utilization=case.child("shown").text("utilization", ""),
+            worst_line=worst_line_of(case),
+            top_advice=case.child("shown").text("advice", ""),
+            advice=[read_advice(advice) for advice in case.children("advice")],
             predicted=case.figure("predicted_seconds", "s").text if "predicted_seconds" in case else "",
             limits=read_limits(case),
             listings=read_listings(case, sources, geometry),

@@ -16,6 +16,13 @@
 
 namespace kapbench::measure {
 
+struct Plan;
+
+/// Gives `explain`'s account of a measured kernel, if there is one. It calls `on_start` before it takes long.
+using Explainer = std::function<std::optional<results::CaseExplanation>(
+    const Plan& plan, const results::CaseResult& measured, const device::DeviceFacts& device,
+    const std::function<void()>& on_start)>;
+
 /// What `run` is asked to do. The manual describes each field under its flag.
 struct RunOptions {
   std::vector<std::string> files = {};      ///< experiment files, or names of shipped configs
@@ -38,6 +45,7 @@ struct RunOptions {
   /// Whether the run may install signal handlers (job/stop_rule.hpp), which stay. Otherwise it installs none.
   bool handles_signals = false;
   std::string program = "kapbench";  ///< starts the command that the log gives for resuming
+  Explainer explain = {};            ///< if set, it gives the answers their reasons; not in lockstep
 };
 
 /// What a run runs on. Tests put a fake device and a worker in their own process here.

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "core/text.hpp"
+#include "measure/control/explainer.hpp"
 #include "measure/control/worker_main.hpp"
 #include "measure/journal/recorder.hpp"
 #include "measure/sampling/rounds.hpp"
@@ -73,6 +74,8 @@ class RunController : public WorkerMonitor {
     if (!recorder_ || run_.options.dry) return std::move(outcome_);
     if (!has_begun_) guard([&] { begin({}); });
     recorder_->close_list();
+    if (outcome_.stopped_by.empty() && outcome_.fatal_error.empty() && outcome_.write_error.empty())
+      explain_compared_cases(run_, *recorder_);
     outcome_.write_and_take(*recorder_);
     return std::move(outcome_);
   }

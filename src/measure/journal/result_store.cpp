@@ -87,6 +87,11 @@ void ResultStore::append(const std::string& records, Flush flush) {
   if (journal_) journal_->append(records, flush);
 }
 
+void ResultStore::add_explanation(std::size_t position, results::CaseExplanation explanation) {
+  file_is_current_ = false;
+  result_.cases.at(position).explanation = std::move(explanation);
+}
+
 bool ResultStore::write() {
   if (replaces_ && !result_.pending.empty()) return false;
   if (!destination_.path.empty() && !file_is_current_) write_result(result_, destination_.path);

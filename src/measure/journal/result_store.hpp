@@ -39,6 +39,8 @@ class ResultStore {
 
   /// Starts the journal, before anything is added. Until then the files are as they were.
   void begin();
+  /// `position` is among the result's cases. The journal does not get it, since it can be worked out again.
+  void add_explanation(std::size_t position, results::CaseExplanation explanation);
   /// Writes the result, and removes the journal. A partial result never replaces another run's file: then
   /// the journal stays, and this returns false.
   bool write();

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "results/judge/labels.hpp"
+#include "results/judge/reasons.hpp"
 #include "results/judge/wording.hpp"
 
 namespace kapbench::results {
@@ -108,6 +109,8 @@ void add_answer(Question& question, const Answer& answer) {
                        {answer.verdict == Verdict::mixed ? finding.where : ""});
     };
     if (!advice.why.empty()) add_once(question.reasons, confined(advice.why));
+    if (const std::string cause = cause_of_difference(answer, finding.verdict); !cause.empty())
+      add_once(question.reasons, cause);
     if (!advice.action.empty()) add_once(question.actions, confined(advice.action));
   }
 }

@@ -244,6 +244,12 @@ std::string describe_ratios(const Sweep& sweep, const experiment::Claim& claim,
 
 }  // namespace
 
+std::pair<std::string, std::string> names_of_sides(const Sweep& sweep, const experiment::Claim& claim,
+                                                   const Judgement& judgement) {
+  return {side_name(sweep, claim, {&judgement}, &Judgement::subject),
+          side_name(sweep, claim, {&judgement}, &Judgement::reference)};
+}
+
 Speed speed_in(const Sweep& sweep, const experiment::Claim& claim, Judgements judgements) {
   std::erase_if(judgements,
                 [](const Judgement* one) { return !one->obstacle.empty() || !one->bounded_ratio(); });

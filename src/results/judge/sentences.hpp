@@ -11,6 +11,10 @@ namespace kapbench::results {
 std::string describe_finding(const Sweep& sweep, const experiment::Claim& claim,
                              const std::vector<const Judgement*>& judgements);
 
+/// The subject's name and the reference's: "chunked" and "coalesced".
+std::pair<std::string, std::string> names_of_sides(const Sweep& sweep, const experiment::Claim& claim,
+                                                   const Judgement& judgement);
+
 /// How the subjects of some judgements fare against their references.
 struct Speed {
   std::string phrase;     ///< "3.71 times as fast as"; empty if there is no ratio to trust

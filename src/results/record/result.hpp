@@ -8,7 +8,7 @@
 // the devices of one kind. `Analysis` (analysis/analysis.hpp) holds all of that with the memory hierarchy,
 // and is what the later folders take. file/ reads, writes and merges result files and journals. compare/
 // holds two results against each other, health/ holds a device against its kind, and print/ makes text,
-// tables, CSV and JUnit files.
+// tables, CSV and JUnit files. explanations/ compares what `explain --json` has printed.
 
 #include <map>
 #include <optional>
@@ -68,6 +68,23 @@ inline constexpr const char* single_launch = "single launch";
 
 enum class Status { ok, skipped, failed };
 
+struct StoredAdvice {
+  std::string kind;
+  std::string file;
+  Index line = 0;
+  std::string message;
+  std::optional<double> predicted_seconds = {};
+};
+
+/// What `explain` has said of a user's kernel, after it was measured.
+struct CaseExplanation {
+  std::string device;  ///< the GPU that was modelled, which need not be the measured one
+  double predicted_seconds = 0;
+  std::string limit;
+  std::map<std::string, double> counters = {};
+  std::vector<StoredAdvice> advice = {};  ///< the largest gain first
+};
+
 struct CaseResult {
   std::string name;  ///< "experiment/swept:value/...": unique on a device
   std::string experiment;
@@ -99,6 +116,7 @@ struct CaseResult {
   std::map<std::string, std::string> notes;
   std::map<std::string, double> resources;  ///< "registers", "occupancy" and the like
   std::map<std::string, Index> counters;    ///< one launch's hardware counters, with --counters
+  std::optional<CaseExplanation> explanation;
 
   double requested_bytes() const {
     return static_cast<double>(traffic.read_bytes) + static_cast<double>(traffic.written_bytes);

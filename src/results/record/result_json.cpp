@@ -49,6 +49,22 @@ void list_fields(auto& field, Is<device::access::Prediction> auto& prediction) {
   field("checked_against_counters", prediction.checked_against_counters);
 }
 
+void list_fields(auto& field, Is<StoredAdvice> auto& advice) {
+  field("kind", advice.kind);
+  field("file", advice.file);
+  field("line", advice.line);
+  field("message", advice.message);
+  field.optional("predicted_seconds", advice.predicted_seconds);
+}
+
+void list_fields(auto& field, Is<CaseExplanation> auto& explanation) {
+  field("device", explanation.device);
+  field("predicted_seconds", explanation.predicted_seconds);
+  field("limit", explanation.limit);
+  field("counters", explanation.counters);
+  field("advice", explanation.advice);
+}
+
 void list_fields(auto& field, Is<CaseResult> auto& result) {
   field("name", result.name);
   field("experiment", result.experiment);
@@ -86,6 +102,7 @@ void list_measurement(auto& field, auto& result) {
   field.optional("notes", result.notes);
   field.optional("resources", result.resources);
   field.optional("counters", result.counters);
+  field.optional("explanation", result.explanation);
 }
 
 void list_fields(auto& field, Is<CeilingRecord> auto& ceiling) {
@@ -334,6 +351,9 @@ void read_plan(const Json& json, Result& result) {
   field.optional("filter", result.filter);
   field.optional("seed", result.seed);
 }
+
+Json case_explanation_to_json(const CaseExplanation& explanation) { return Encoder::encode(explanation); }
+CaseExplanation case_explanation_from_json(const Json& json) { return decoded<CaseExplanation>(json); }
 
 Json ceiling_to_json(const CeilingRecord& ceiling) { return Encoder::encode(ceiling); }
 CeilingRecord ceiling_from_json(const Json& json) { return decoded<CeilingRecord>(json); }

@@ -16,6 +16,9 @@ Index count_at(const Json& json, const char* key);
 Json case_to_json(const CaseResult& result);
 CaseResult case_from_json(const Json& json);
 
+Json case_explanation_to_json(const CaseExplanation& explanation);
+CaseExplanation case_explanation_from_json(const Json& json);
+
 Json kept_time_to_json(const KeptTime& time);
 KeptTime kept_time_from_json(const Json& json);
 

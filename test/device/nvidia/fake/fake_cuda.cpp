@@ -149,7 +149,7 @@ double play(CUfunction kernel, const Call& call) {
   const float scale = name == "add_scaled" ? gpu.modules.at(kernel)->scale : 1;
   for (Index at = 0; at < std::min<Index>(threads, call.argument<int>(2)); ++at)
     call.argument<float*>(0)[at] = scale * call.argument<const float*>(1)[at] + call.argument<float>(3);
-  return 100e-6;
+  return name.ends_with("_slowly") ? 300e-6 : 100e-6;
 }
 
 }  // namespace
