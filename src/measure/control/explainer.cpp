@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
-#include <system_error>
 
 #include "core/text.hpp"
 #include "experiment/kernel_pattern.hpp"
@@ -74,13 +73,7 @@ void explain_in_worker(const RunContext& run, const results::Result& result,
   }
 }
 
-}  // namespace
-
-void explain_compared_cases(const RunContext& run, ResultStore& store) {
-  const auto is_kernel = [](const experiment::Experiment& each) {
-    return each.pattern == experiment::kernel_pattern;
-  };
-  if (!run.options.explain || std::ranges::none_of(run.plan.experiments, is_kernel)) return;
+void collect_explanations(const RunContext& run, ResultStore& store) {
   const std::vector<std::size_t> positions = cases_to_explain(store.result());
   ExplanationCollector collector(run, store);
   if (positions.empty() || collector.poll({}) == Directive::abandon) return;
@@ -89,10 +82,21 @@ void explain_compared_cases(const RunContext& run, ResultStore& store) {
     if (store.journal_descriptor() >= 0) ::close(store.journal_descriptor());
     explain_in_worker(run, store.result(), positions, channel);
   };
+  work_in_child_process(work, collector);
+}
+
+}  // namespace
+
+void explain_compared_cases(const RunContext& run, ResultStore& store) {
+  const auto is_kernel = [](const experiment::Experiment& each) {
+    return each.pattern == experiment::kernel_pattern;
+  };
+  if (!run.options.explain || std::ranges::none_of(run.plan.experiments, is_kernel)) return;
   try {
-    work_in_child_process(work, collector);
-  } catch (const std::system_error& error) {
-    run.bar.say("kapbench: warning: the answers get no reasons: " + printable(error.code().message()));
+    collect_explanations(run, store);
+  } catch (const std::exception& error) {
+    // The result is not written yet, and matters more.
+    run.bar.say("kapbench: warning: the answers get no reasons: " + printable(error.what()));
   }
 }
 
