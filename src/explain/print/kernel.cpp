@@ -227,7 +227,7 @@ std::string top_advice_of(const KernelReport& report, const DeviceProfile& devic
                        shares.memory >= shares.issue ? "bandwidth" : "issue rate");
   }
   const Advice& first = report.advice.front();
-  const std::string what = fmt::format("{}, line {}", with_spaces(kind_of(first)), first.place.line);
+  std::string what = fmt::format("{}, line {}", with_spaces(kind_of(first)), first.place.line);
   if (!first.predicted_seconds) return what;
   return what + ", saves " + format_percent(1 - *first.predicted_seconds / report.timing.seconds);
 }
