@@ -11,6 +11,7 @@ set(KAPBENCH_PYTHON python3 CACHE STRING "The interpreter of `kapbench report` a
 set(KAPBENCH_NVCC "" CACHE STRING "An nvcc for users' CUDA files, where the machine has none on PATH")
 set(KAPBENCH_NVDISASM "" CACHE STRING "An nvdisasm for `explain`; empty for the one that scripts/get-cuda has fetched")
 set(KAPBENCH_NVIDIA_HEADERS "" CACHE PATH "The folder with cuda.h and nvml.h; empty for that of a CUDA toolkit")
+set(KAPBENCH_CUDA_GRAMMAR "" CACHE PATH "The folder with tree-sitter-cuda.so; empty for the one that the scripts have fetched")
 set(KAPBENCH_HOST_ARCH native CACHE STRING "The CPU that kernels are compiled for; empty for the compiler's default")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -104,6 +105,7 @@ if(KAPBENCH_KERNELS)
   include(cmake/patterns.cmake)
 endif()
 include(cmake/nvidia.cmake)
+include(cmake/parser.cmake)
 # The fuzzers' build needs only the libraries.
 if(NOT KAPBENCH_FUZZ)
   include(cmake/program.cmake)

@@ -14,7 +14,8 @@ set(layers
   measure/sampling measure/user_kernel measure/job measure/journal measure/worker measure/schedule measure/control
   measure/ranks measure/output measure
   explain/access explain/index explain/interpreter/program explain/interpreter/instructions explain/interpreter/tiles
-  explain/interpreter/loading explain/interpreter explain/timing explain/advice explain/cases explain/print explain
+  explain/interpreter/loading explain/interpreter explain/timing explain/advice
+  explain/patch/source explain/patch/edits explain/patch explain/cases explain/print explain
   cli)
 
 # Sets `layer` and `rank`, which is -1 for a path in no layer.

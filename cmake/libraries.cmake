@@ -13,10 +13,10 @@ function(kapbench_add_library name type)
   target_include_directories(kapbench_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 endfunction()
 
-# kapbench_library(FOLDER DEPENDENCY...) leaves out the parts that are optional: the kinds of device, and MPI.
+# kapbench_library(FOLDER DEPENDENCY...) leaves out the parts that are optional: the kinds of device, and the modules.
 function(kapbench_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/src/(device/kokkos|device/nvidia|measure/ranks/mpi)/")
+  list(FILTER sources EXCLUDE REGEX "/src/(device/kokkos|device/nvidia|measure/ranks/mpi|explain/patch/source/module)/")
   kapbench_add_library(${folder} STATIC ${sources})
   target_link_libraries(kapbench_${folder} PUBLIC ${ARGN})
 endfunction()

@@ -7,6 +7,7 @@ source "$lib/packages.sh"
 source "$lib/conda.sh"
 source "$lib/tools.sh"
 source "$lib/cuda.sh"
+source "$lib/grammar.sh"
 source "$lib/kokkos-edits.sh"
 source "$lib/debian-kokkos.sh"
 source "$lib/gpu.sh"
@@ -161,11 +162,12 @@ configure() {
   fi
   [[ -v nvidia_headers ]] || provide_nvidia_headers
   [[ -v nvdisasm ]] || provide_nvdisasm
+  [[ -v cuda_grammar ]] || provide_parser
   quietly cmake -S "$root" -B "$folder" -G Ninja "-DCMAKE_CXX_COMPILER=$compiler" \
     "-DCMAKE_CXX_COMPILER_LAUNCHER=$launcher" "-DKokkos_ROOT=$prefix" \
     "-DKokkosKernels_ROOT=${KokkosKernels_ROOT:-$prefix}" "-DKAPBENCH_PYTHON=$KAPBENCH_PYTHON" \
     "-DKAPBENCH_NVCC=${nvcc:-}" "-DKAPBENCH_NVDISASM=$nvdisasm" "-DKAPBENCH_NVIDIA_HEADERS=$nvidia_headers" \
-    "-DKAPBENCH_KERNELS=$has_kokkos" "${@:3}"
+    "-DKAPBENCH_CUDA_GRAMMAR=$cuda_grammar" "-DKAPBENCH_KERNELS=$has_kokkos" "${@:3}"
 }
 
 # With relative paths in ccache's keys, a second checkout costs no second build.
@@ -176,6 +178,7 @@ build() { CCACHE_BASEDIR=$root cmake --build "$1" -j "$jobs" "${@:2}"; }
 configure_with_kokkos() {
   provide_nvidia_headers
   provide_nvdisasm
+  provide_parser
   if [[ -n $kokkos_is_unbuilt ]]; then
     quietly configure "$1" "$kokkos" "${@:2}" -DKAPBENCH_KERNELS=OFF -DKAPBENCH_TESTS=OFF
     CCACHE_BASEDIR=$root nice ninja -C "$1" -j "$jobs" >/dev/null &

@@ -32,6 +32,8 @@ module yaml                    | python3-yaml       | pyyaml"
 # Had from the first build on, so that a later script does not start the build again to use it.
 needs[cache]="
 command ccache                 | ccache             |"
+needs[parser]="
+header tree_sitter/api.h       | libtree-sitter-dev | libtree-sitter"
 needs[pip]="
 module pip                     | python3-pip        |"
 

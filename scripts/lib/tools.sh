@@ -6,7 +6,7 @@
 tool_packages() {
   local platform=linux-64
   [[ $(uname -m) != aarch64 ]] || platform=linux-aarch64
-  all_conda_packages build report | sed "s/cxx-compiler/gxx=13 sysroot_$platform=2.28/"
+  all_conda_packages build report parser | sed "s/cxx-compiler/gxx=13 sysroot_$platform=2.28/"
 }
 
 # download_tools FOLDER leaves the packages there, with a micromamba to install them.

@@ -32,17 +32,21 @@ std::vector<Option> options_for_both() {
 }
 
 std::vector<Option> options_for_files() {
-  return {{"--device", "The GPU for times and `teams: full`: h100, h200, or a survey's result; default h100",
-           Arity::one, "NAME"},
-          {"--filter", "Only the cases whose names match", Arity::one, "REGEX"},
-          {"--set", "Replace a parameter's values", Arity::many, "[EXPERIMENT.]KEY=VALUE"},
-          {"--max-instructions", "Of one block, before its loop counts as endless; default 2^26", Arity::one,
-           "N"},
-          {"--budget",
-           "Run all blocks if that takes about this long; default 2 s. Five times that if no sample will do",
-           Arity::one, "TIME"},
-          {"--save-arrays", "Run all blocks, and leave each array there as NAME.npy", Arity::one, "FOLDER"},
-          {"--force", "Replace such files", Arity::flag}};
+  return {
+      {"--device", "The GPU for times and `teams: full`: h100, h200, or a survey's result; default h100",
+       Arity::one, "NAME"},
+      {"--filter", "Only the cases whose names match", Arity::one, "REGEX"},
+      {"--set", "Replace a parameter's values", Arity::many, "[EXPERIMENT.]KEY=VALUE"},
+      {"--max-instructions", "Of one block, before its loop counts as endless; default 2^26", Arity::one,
+       "N"},
+      {"--budget",
+       "Run all blocks if that takes about this long; default 2 s. Five times that if no sample will do",
+       Arity::one, "TIME"},
+      {"--save-arrays", "Run all blocks, and leave each array there as NAME.npy", Arity::one, "FOLDER"},
+      {"--fix", "Write the best edits that were tried for one case there, as a patch for `git apply`",
+       Arity::one, "FILE"},
+      {"--no-trials", "Only estimate what each fix would gain, and do not compile and run it", Arity::flag},
+      {"--force", "Replace saved arrays or a patch", Arity::flag}};
 }
 
 std::vector<Option> options_for_an_index() {
@@ -251,7 +255,9 @@ ExitStatus explain_files(const Arguments& arguments, const explain::Options& opt
                              .architecture = arguments.value("--arch"),
                              .geometry = geometry_in(arguments),
                              .folder_for_arrays = arguments.find("--save-arrays"),
-                             .replaces_files = arguments.has("--force")};
+                             .replaces_files = arguments.has("--force"),
+                             .tries_fixes = !arguments.has("--no-trials"),
+                             .file_for_patch = arguments.find("--fix")};
   asked.device = arguments.value("--device", asked.device);
   try {
     if (arguments.has("--budget")) asked.seconds = parse_seconds(arguments.value("--budget"));
@@ -292,6 +298,7 @@ const CommandRegistration explain_registration(
     {"explain",
      "Count a kernel's or an index's sectors and bank conflicts, and suggest a fix; needs no GPU",
      {"kapbench explain transpose.yaml --max-waste 2",
+      "kapbench explain transpose.yaml --filter PAD:0 --fix fix.patch",
       "kapbench explain scale.cu --var n=1e6 --grid 'cdiv(n, 256)' --block 256 --array in=n --array out=n",
       "kapbench explain --index 'thread * 8'",
       "kapbench explain --index 'thread % 32 * 32 + step % 32' --space scratch --arch gfx942",

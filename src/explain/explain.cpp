@@ -6,14 +6,17 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "device/runtime.hpp"
 #include "experiment/custom_pattern.hpp"
 #include "experiment/kernel_pattern.hpp"
 #include "explain/gate.hpp"
+#include "explain/patch/source/syntax.hpp"
 #include "explain/print/access.hpp"
 #include "explain/print/cases.hpp"
 #include "explain/print/index.hpp"
+#include "explain/print/patch.hpp"
 #include "measure/output/input_files.hpp"
 
 namespace kapbench::explain {
@@ -43,9 +46,9 @@ experiment::LoadedExperiments load_files(const FileOptions& asked, const experim
   return loaded;
 }
 
-/// The files that no saved array may replace.
+/// The files that no saved array or patch may replace.
 std::vector<std::string> inputs_of(const FileOptions& asked, const experiment::LoadedExperiments& loaded) {
-  if (!asked.folder_for_arrays) return {};
+  if (!asked.folder_for_arrays && !asked.file_for_patch) return {};
   std::vector<std::string> inputs = measure::files_behind(loaded);
   inputs.insert(inputs.end(), asked.files.begin(), asked.files.end());
   inputs.push_back(asked.device);
@@ -73,7 +76,43 @@ CaseSettings settings_for(const FileOptions& asked, const std::vector<std::strin
            asked.seconds},
           has_rules ? std::optional(find_rules(name, asked.geometry)) : std::nullopt,
           inputs,
-          asked.replaces_files};
+          asked.replaces_files,
+          asked.file_for_patch ? patch::Effort::patch
+          : asked.tries_fixes  ? patch::Effort::advice
+                               : patch::Effort::estimates};
+}
+
+void require_patchable(const FileOptions& asked, std::size_t cases, bool has_kernels,
+                       const std::vector<std::string>& inputs) {
+  if (asked.file_for_patch->empty()) throw InputError("--fix: the name is empty");
+  if (!asked.tries_fixes)
+    throw InputError("--fix writes only what it has tried, so it does not go with --no-trials");
+  if (cases > 1)
+    throw InputError(
+        fmt::format("--fix: a patch is for one case, and there are {}; choose one with --filter", cases));
+  if (!has_kernels) throw InputError("--fix: only the source of a `kernel` can be patched");
+  if (!patch::why_no_parser().empty()) throw InputError("--fix: " + patch::why_no_parser());
+  require_output(*asked.file_for_patch, inputs, asked.replaces_files);
+}
+
+void write_patch(const CaseReport& report, const std::string& file) {
+  if (report.fixes.best) replace_file(file, [&](std::ostream& out) { out << report.fixes.best->diff; });
+}
+
+/// Prints what follows the cases' own texts, or else all the JSON.
+void print_summary(const std::vector<CaseReport>& cases, const CaseSettings& settings,
+                   const FileOptions& asked, const Options& options, std::ostream& out, std::ostream& err) {
+  if (options.prints_json) {
+    experiment::Json json = cases_json(cases, settings);
+    if (asked.file_for_patch) json["fix"] = patch_json(cases[0], *asked.file_for_patch);
+    print_json(out, json);
+  } else {
+    out << (cases.size() > 1 ? cases_table(cases, settings) + "\n" : "")
+        << wrapped(caveats_of(cases, settings), 0);
+  }
+  if (asked.file_for_patch)
+    (options.prints_json ? err : out << '\n') << patch_text(cases[0], *asked.file_for_patch);
+  out.flush();
 }
 
 }  // namespace
@@ -136,21 +175,19 @@ ExitStatus explain_files(const FileOptions& asked, const Options& options, std::
       std::ranges::count(plan.experiments, experiment::kernel_pattern, &experiment::Experiment::pattern) > 0;
   if (asked.folder_for_arrays && (asked.folder_for_arrays->empty() || positions.size() > 1 || !has_kernels))
     throw InputError("--save-arrays takes a folder, and one case of a kernel; choose that with --filter");
+  if (asked.file_for_patch) require_patchable(asked, positions.size(), has_kernels, inputs);
   const CaseSettings settings = settings_for(asked, inputs, has_kernels);
 
+  // A patch that goes to standard output has that to itself.
+  std::ostream& shown = asked.file_for_patch && is_standard_output(*asked.file_for_patch) ? err : out;
   SourceTexts texts;
   const std::vector<CaseReport> cases =
       report_cases(plan, positions, catalog, settings, [&](const CaseReport& report) {
         if (!options.prints_json)
-          out << case_text(report, settings, positions.size() == 1, texts) << '\n' << std::flush;
+          shown << case_text(report, settings, positions.size() == 1, texts) << '\n' << std::flush;
       });
-  if (options.prints_json) {
-    print_json(out, cases_json(cases, settings));
-  } else {
-    out << (cases.size() > 1 ? cases_table(cases, settings) + "\n" : "")
-        << wrapped(caveats_of(cases, settings), 0);
-  }
-  out.flush();
+  if (asked.file_for_patch) write_patch(cases[0], *asked.file_for_patch);
+  print_summary(cases, settings, asked, options, shown, err);
   if (!options.max_waste && std::ranges::all_of(cases, &CaseReport::is_skipped))
     throw InputError(cases[0].reason);
 

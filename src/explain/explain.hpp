@@ -4,8 +4,8 @@
 //
 // There are two ways in. An index is a C expression, whose requests are counted directly (index/). A kernel
 // is compiled to PTX and run a warp at a time (interpreter/), which gives its faults, its requests and, with
-// a device's profile, its time (timing/); advice/ sums that up by source line and tries fixes. An experiment
-// has cases of either kind (cases/).
+// a device's profile, its time (timing/); advice/ sums that up by source line, and patch/ tries the fixes. An
+// experiment has cases of either kind (cases/).
 //
 // Both ways end in the same value for each access, with one function that names its cause (access/). print/
 // has its text and its JSON, and one gate here judges its waste.
@@ -41,6 +41,8 @@ struct FileOptions {
   double seconds = KernelSettings{}.seconds;
   std::optional<std::string> folder_for_arrays = {};
   bool replaces_files = false;
+  bool tries_fixes = true;
+  std::optional<std::string> file_for_patch = {};
 };
 
 /// An architecture's rules, with each part of its geometry replaced that is not 0 in `changes`. Throws

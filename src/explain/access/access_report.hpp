@@ -61,12 +61,13 @@ struct WeightedRequest {
 
 /// A change of the code, and the transactions that it would leave.
 struct Fix {
-  std::string kind;  ///< "padding", "swizzle", "axes" or "split"
+  std::string kind;  ///< "padding", "swizzle", "axes", "split" or "alignment"
   std::string advice;
   std::string reach;        ///< the accesses that it changes: "accesses to tile", "of the kernel"
   double transactions = 0;  ///< what it leaves of this access's transactions
   double all_before = 0;    ///< the transactions of all the accesses that it changes
   double all_after = 0;
+  Relayout layout = {};  ///< of a padding or a swizzle, in bytes
 };
 
 struct AccessReport {

@@ -52,10 +52,12 @@ class LayoutSearch {
     }
   }
 
-  std::vector<Layout> best_layouts() const {
+  /// With a row's length, only a padding of such rows is looked for.
+  std::vector<Layout> best_layouts(std::optional<Index> row_bytes) const {
     std::vector<Layout> layouts;
     if (trials_.empty()) return layouts;
-    for (const std::optional<Layout>& found : {padding(), swizzle()}) {
+    for (const std::optional<Layout>& found :
+         {padding(row_bytes ? std::set{*row_bytes} : likely_rows()), row_bytes ? std::nullopt : swizzle()}) {
       if (found) layouts.push_back(*found);
     }
     std::ranges::stable_sort(layouts, {}, [](const Layout& layout) { return score_of(layout.all); });
@@ -86,9 +88,9 @@ class LayoutSearch {
   }
 
  private:
-  std::optional<Layout> padding() const {
+  std::optional<Layout> padding(const std::set<Index>& rows) const {
     std::vector<Relayout> candidates;
-    for (const Index row : likely_rows()) {
+    for (const Index row : rows) {
       for (Index padding = unit_; padding < across_ && padding <= row; padding += unit_)
         candidates.push_back({row, padding});
     }
@@ -232,17 +234,22 @@ class LayoutSearch {
 
 std::vector<Layout> offer_layouts(const std::vector<AccessReport*>& accesses,
                                   const std::vector<std::vector<WeightedRequest>>& requests,
-                                  const std::string& array, const Architecture& rules, double most_left) {
+                                  const std::string& array, const Architecture& rules, double most_left,
+                                  std::optional<Index> row_bytes) {
   std::set<int> widths;
   for (std::size_t at = 0; at < accesses.size(); ++at) {
     widths.insert(accesses[at]->worst.request.element_bytes);
     for (const WeightedRequest& each : requests[at]) widths.insert(each.request.element_bytes);
   }
   const LayoutSearch search(requests, std::move(widths), rules);
-  std::vector<Layout> layouts = search.best_layouts();
+  std::vector<Layout> layouts = search.best_layouts(row_bytes);
   for (const Layout& layout : layouts) {
     offer_fix(accesses, search.shares_of(layout),
-              {layout.kind(), search.advice_for(layout, array), "accesses to " + array}, most_left);
+              {.kind = layout.kind(),
+               .advice = search.advice_for(layout, array),
+               .reach = "accesses to " + array,
+               .layout = layout.of_bytes},
+              most_left);
   }
   return layouts;
 }

@@ -19,9 +19,10 @@ struct Layout {
 /// wavefronts in all, and then takes the least room.
 ///
 /// `requests` stand for each access's. The layouts are offered to the accesses as by `offer_fix`, and
-/// returned, the better first.
+/// returned, the better first. If the length of the array's rows is given, only their padding is.
 std::vector<Layout> offer_layouts(const std::vector<AccessReport*>& accesses,
                                   const std::vector<std::vector<WeightedRequest>>& requests,
-                                  const std::string& array, const Architecture& rules, double most_left);
+                                  const std::string& array, const Architecture& rules, double most_left,
+                                  std::optional<Index> row_bytes = {});
 
 }  // namespace kapbench::explain

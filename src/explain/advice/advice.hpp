@@ -22,8 +22,8 @@ struct Advice {
   /// The case's time with the advice followed. There is none if the model cannot tell.
   std::optional<double> predicted_seconds = {};
   std::string array = {};  ///< the array that it is about, if there is one
-  /// A unified diff that follows the advice. It was compiled and run, and the time above is its own.
-  std::string patch = {};
+  std::string patch = {};  ///< a unified diff that follows the advice, if it was tried and has one
+  bool was_tried = false;  ///< the change was made and run, and the time above is its own
 };
 
 /// Advice is given only if it leaves at most this share of the time.

@@ -55,8 +55,9 @@ class CaseInProgress {
       if (asked_.source.language == kernel::Language::kokkos)
         throw Unsupported("only CUDA, HIP and PTX files are explained");
       const std::string& name = settings.kernels.rules.name;
-      compilation_ = compiler.submit(
-          request_for(asked_, {kernel::Product::cubin, name.substr(0, name.find_last_of("0123456789") + 1)}));
+      request_ =
+          request_for(asked_, {kernel::Product::cubin, name.substr(0, name.find_last_of("0123456789") + 1)});
+      compilation_ = compiler.submit(request_);
     });
   }
 
@@ -76,7 +77,13 @@ class CaseInProgress {
     });
   }
 
-  void finish() {
+  /// What the cases of a sweep over one kernel have in common, whatever its template arguments.
+  std::string family() const {
+    return experiment_.name + "\n" + asked_.source.file.string() + "\n" +
+           asked_.kernel.substr(0, asked_.kernel.find('<'));
+  }
+
+  void finish(patch::Effort effort) {
     attempt([&] {
       if (query_) {
         report.index = report_index(*query_);
@@ -87,6 +94,8 @@ class CaseInProgress {
       KernelSettings settings = settings_.kernels;
       settings.is_warm = !report.params.is("cache", "cold");
       report.kernel = report_kernel(launch_, settings);
+      report.fixes =
+          patch::try_fixes({experiment_, report.params, request_, launch_}, settings, effort, *report.kernel);
     });
   }
 
@@ -141,6 +150,7 @@ class CaseInProgress {
   const CaseSettings& settings_;
   std::optional<IndexQuery> query_;
   kernel::KernelCase asked_;
+  kernel::CompileRequest request_;
   std::optional<kernel::Compilation> compilation_;
   kernel::Launch launch_;
 };
@@ -171,8 +181,11 @@ std::vector<CaseReport> report_cases(const measure::Plan& plan, const std::vecto
   refuse_hopeless(plan, catalog, cases);
   for (auto& [position, each] : cases) each.make_launch();
   std::vector<CaseReport> reports;
+  std::map<std::string, std::size_t> tried_cases;
   for (auto& [position, each] : cases) {
-    each.finish();
+    std::size_t& tried = tried_cases[each.family()];
+    each.finish(tried < most_tried_cases ? settings.effort : patch::Effort::estimates);
+    if (each.report.fixes.tried > 0) ++tried;
     on_report(reports.emplace_back(each.report));
   }
   refuse_hopeless(plan, catalog, cases);

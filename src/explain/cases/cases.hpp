@@ -4,6 +4,7 @@
 
 #include "explain/advice/kernel_report.hpp"
 #include "explain/index/index_report.hpp"
+#include "explain/patch/fixer.hpp"
 #include "measure/schedule/plan.hpp"
 
 namespace kapbench::explain {
@@ -17,7 +18,12 @@ struct CaseReport {
   std::optional<IndexReport> index = {};
   bool is_skipped = false;
   std::string reason = {};
+  patch::Fixes fixes = {};
 };
+
+/// Trials take far longer than a report, and a sweep's cases tend to need the same fix. So of each kernel in
+/// an experiment, only the first few cases that have something to try get them.
+inline constexpr std::size_t most_tried_cases = 3;
 
 struct CaseSettings {
   bool has_kernels;  ///< false if all cases are of `custom`
@@ -26,6 +32,7 @@ struct CaseSettings {
   std::optional<Architecture> index_rules;
   std::vector<std::string> inputs = {};  ///< files that no saved array may replace
   bool replaces_files = false;           ///< whether one may replace any other file
+  patch::Effort effort = patch::Effort::estimates;
 };
 
 /// Reports the plan's cases at `positions`, which are of the patterns `kernel` and `custom`, and calls

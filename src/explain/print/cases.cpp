@@ -8,6 +8,7 @@
 #include "explain/print/access.hpp"
 #include "explain/print/index.hpp"
 #include "explain/print/kernel.hpp"
+#include "explain/print/patch.hpp"
 #include "results/print/terminal.hpp"
 
 namespace kapbench::explain {
@@ -46,6 +47,8 @@ std::string caveats_of(const std::vector<CaseReport>& cases, const CaseSettings&
       sentences.push_back("The survey lacks " + listed(device.assumed, "and", 3) +
                           ", which are scaled from the H100's.");
   }
+  if (std::string note = untried_note(cases, settings.effort); !note.empty())
+    sentences.push_back(std::move(note));
   const auto index =
       std::ranges::find_if(cases, [](const CaseReport& each) { return each.index.has_value(); });
   if (index != cases.end()) {

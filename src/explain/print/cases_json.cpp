@@ -87,8 +87,7 @@ class CaseWriter {
   experiment::Json advice_json(const Advice& advice, const KernelReport& report) {
     experiment::Json json{{"kind", kind_of(advice)}};
     json.update(place_json(advice.place));
-    json.update(
-        {{"message", advice.message}, {"predicted_seconds", nullptr}, {"tried", !advice.patch.empty()}});
+    json.update({{"message", advice.message}, {"predicted_seconds", nullptr}, {"tried", advice.was_tried}});
     if (advice.predicted_seconds) json["predicted_seconds"] = *advice.predicted_seconds;
     if (!advice.array.empty()) json["array"] = advice.array;
     if (!advice.patch.empty()) json["patch"] = advice.patch;

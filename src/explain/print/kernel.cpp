@@ -202,8 +202,8 @@ std::string unjudged_in(const KernelReport& report) {
 std::string gain_of(const Advice& advice, const KernelReport& report) {
   if (!advice.predicted_seconds) return "the model cannot tell the gain";
   const std::string saving = saving_of(*advice.predicted_seconds, report);
-  return advice.patch.empty() ? "would save " + saving + ", by the model's estimate"
-                              : "saves " + saving + " when tried; --fix writes the patch";
+  if (!advice.was_tried) return "would save " + saving + ", by the model's estimate";
+  return "saves " + saving + " when tried" + (advice.patch.empty() ? "" : "; --fix writes the patch");
 }
 
 std::string share_of(const LineReport& line, const KernelReport& report) {

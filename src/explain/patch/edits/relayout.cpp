@@ -1,0 +1,131 @@
+#include "explain/patch/edits/relayout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "core/text.hpp"
+
+namespace kapbench::explain::patch {
+namespace {
+
+std::string declared_shape(const SharedArray& array, const std::string& last_extent) {
+  std::string text = array.name->text();
+  for (const Node* extent : array.extents)
+    text += "[" + (extent == array.extents.back() ? last_extent : extent->text()) + "]";
+  return text;
+}
+
+Rewrite pad_last_extent(const SharedArray& array, Index padding) {
+  const Node& last = *array.extents.back();
+  const std::string padded = fmt::format("{} + {}", operand_text(last, "+"), padding);
+  return {{replacing(last, padded)},
+          fmt::format("Pad each row of {} with {}: declare it as {}.", array.name->text(),
+                      counted(padding, "element"), declared_shape(array, padded))};
+}
+
+Rewrite pad_flat_rows(const SharedArray& array, const Nodes& lengths, Index padding) {
+  const std::string length = lengths[0]->text();
+  Rewrite rewrite{
+      {},
+      fmt::format("Pad each row of {} with {}: write ({} + {}) for {} in its size and its indices.",
+                  array.name->text(), counted(padding, "element"), length, padding, length)};
+  for (const Node* each : lengths)
+    rewrite.edits.push_back(replacing(*each, fmt::format("({} + {})", length, padding)));
+  return rewrite;
+}
+
+/// Nothing if the size is a multiple of `run` whatever the macros are.
+std::optional<std::string> rounded_up(const Node& size, Index run, const KernelSource& source) {
+  const bool is_literal = std::ranges::none_of(size.subtree(), &Node::is_name);
+  if (is_literal && source.value_of(size).value_or(1) % run == 0) return std::nullopt;
+  return fmt::format("({} + {}) / {} * {}", operand_text(size, "+"), run - 1, run, run);
+}
+
+/// Sends every index through one function that gives no two elements the same place.
+std::optional<Rewrite> map_indices(const SharedArray& array, const Relayout& layout,
+                                   const KernelSource& source) {
+  const bool pads = layout.flips.empty();
+  const std::string name = array.name->text();
+  const std::string function = name + (pads ? "_padded" : "_swizzled");
+  if (!array.calls.empty() || !array.declaration().parent->is("compound_statement") ||
+      !source.names(function).empty())
+    return std::nullopt;
+  const std::string rule = layout.applied_to("i");
+  Rewrite rewrite{
+      {statement_after(array.declaration(),
+                       fmt::format("const auto {} = [](unsigned i) {{ return {}; }};", function, rule))},
+      fmt::format("{} {}: every index i becomes {}.", pads ? "Pad" : "Swizzle", name, rule)};
+  const Node& size = *array.extents[0];
+  if (pads) {
+    const std::string times = layout.padding > 1 ? fmt::format(" * {}", layout.padding) : "";
+    rewrite.edits.push_back(replacing(size, fmt::format("{} + {} / {}{}", operand_text(size, "+"),
+                                                        operand_text(size, "/"), layout.row, times)));
+  } else if (const std::optional<std::string> whole = rounded_up(size, layout.size_for(1), source)) {
+    rewrite.edits.push_back(replacing(size, *whole));
+  }
+  for (const Nodes& indices : array.indices)
+    rewrite.edits.insert(rewrite.edits.end(), {before(*indices[0], function + "("), after(*indices[0], ")")});
+  return rewrite;
+}
+
+/// What a swizzle of the flat index does to a column, given the text of its row.
+std::string flips_by_row(const Relayout& layout, int column_bits, const std::string& row) {
+  std::string text;
+  for (const Relayout::Flip& flip : layout.flips) {
+    const int shift = flip.shift - column_bits;
+    const std::string moved =
+        shift == 0 ? row : fmt::format("({} {} {})", row, shift > 0 ? ">>" : "<<", std::abs(shift));
+    text += fmt::format(" ^ ({} & {})", moved, flip.mask);
+  }
+  return text;
+}
+
+std::optional<Rewrite> swizzle_columns(const SharedArray& array, const Relayout& layout,
+                                       const KernelSource& source) {
+  const Node& last = *array.extents.back();
+  const auto columns = static_cast<std::uint64_t>(source.value_of(last).value_or(0));
+  const auto goes_by_row = [&](const Relayout::Flip& flip) {
+    return static_cast<std::uint64_t>(flip.mask) < columns &&
+           ((flip.mask << flip.shift) & (columns - 1)) == 0;
+  };
+  if (!std::has_single_bit(columns) || !std::ranges::all_of(layout.flips, goes_by_row)) return std::nullopt;
+  const int column_bits = std::countr_zero(columns);
+  Rewrite rewrite{{},
+                  fmt::format("Swizzle {}: every [row][column] becomes [row][column{}].", array.name->text(),
+                              flips_by_row(layout, column_bits, "row"))};
+  if (const std::optional<std::string> whole = rounded_up(last, layout.size_for(1), source))
+    rewrite.edits.push_back(replacing(last, *whole));
+  for (const Nodes& indices : array.indices) {
+    const Node& row = *indices[indices.size() - 2];
+    if (!is_repeatable(row) || !is_repeatable(*indices.back())) return std::nullopt;
+    rewrite.edits.push_back(replacing(
+        *indices.back(),
+        operand_text(*indices.back(), "^") + flips_by_row(layout, column_bits, operand_text(row, "&"))));
+  }
+  return rewrite;
+}
+
+}  // namespace
+
+const Node* declared_row_of(const SharedArray& array, const KernelSource& source) {
+  if (array.extents.size() > 1) return array.extents.back();
+  const Nodes lengths = row_lengths_of(array, source);
+  return lengths.empty() ? nullptr : lengths[0];
+}
+
+std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& layout,
+                                      const KernelSource& source) {
+  if (!array.is_movable) return std::nullopt;
+  const Node* const row = declared_row_of(array, source);
+  const bool pads_rows = layout.flips.empty() && row != nullptr && source.value_of(*row) == layout.row;
+  if (array.extents.size() == 1) {
+    return pads_rows ? pad_flat_rows(array, row_lengths_of(array, source), layout.padding)
+                     : map_indices(array, layout, source);
+  }
+  if (pads_rows) return pad_last_extent(array, layout.padding);
+  return layout.flips.empty() ? std::nullopt : swizzle_columns(array, layout, source);
+}
+
+}  // namespace kapbench::explain::patch

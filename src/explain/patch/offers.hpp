@@ -1,0 +1,18 @@
+#pragma once
+
+// What trials do to a report's estimates.
+
+#include "explain/patch/trials.hpp"
+
+namespace kapbench::explain::patch {
+
+/// Whether the edit keeps the outputs, and gains enough on the time of `original` to be offered.
+bool is_worthwhile(const Trial& trial, const KernelReport& original);
+
+/// Gives the accesses the counts of a fix that has helped, and withdraws one that has not, with its advice.
+void correct_estimates(const Trial& trial, KernelReport& report);
+
+/// Puts the edit among the advice, in the place of an estimate of its kind.
+void offer(const Trial& trial, std::string diff, KernelReport& report);
+
+}  // namespace kapbench::explain::patch

@@ -1,0 +1,123 @@
+#include "explain/patch/trials.hpp"
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "core/refusal.hpp"
+#include "explain/patch/edited_copy.hpp"
+#include "kernel/compile/compiler.hpp"
+
+namespace kapbench::explain::patch {
+namespace {
+
+/// These count nanoseconds of one core, as Interpreter::work does.
+constexpr Index work_of_all_trials = 20'000'000'000;
+constexpr Index work_of_compiling_and_predicting = 2'500'000'000;
+constexpr Index work_of_comparing = 300'000'000;
+
+/// A trial runs all blocks if that takes this long, and else a sample.
+constexpr double seconds_for_all_blocks = 0.25;
+
+/// The outputs are held against the original's, so no `expect` has to make all blocks run.
+kernel::Launch without_expectations(kernel::Launch launch) {
+  for (kernel::Buffer& buffer : launch.buffers) buffer.expect({});
+  return launch;
+}
+
+/// A header that a flag or a link leads to is taken from its own place, and so without the edit.
+bool has_skipped_an_edit(const kernel::CompiledKernel& code, const TextEdits& edits) {
+  const std::shared_ptr<const ptx::Module> module = code.read_ptx();
+  return std::ranges::any_of(module->files, [&](const auto& file) {
+    return std::ranges::count(edits, kernel::in_real_folder(code.sources.folder / file.second),
+                              &TextEdit::file) > 0;
+  });
+}
+
+}  // namespace
+
+TrialRunner::TrialRunner(const Subject& subject, const kernel::CompileRequest& request,
+                         const FileTexts& texts)
+    : subject_(subject), request_(request), texts_(texts), settings_(subject.settings) {
+  settings_.folder_for_arrays.clear();
+  settings_.seconds = std::min(settings_.seconds, seconds_for_all_blocks);
+  in_parallel(2, [&](Index task) {
+    if (task == 0) original_ = outputs_within(subject.program, work_of_comparing);
+    if (task == 1)
+      sampled_seconds_ = report_kernel(without_expectations(subject.launch), settings_).timing.seconds;
+  });
+}
+
+std::size_t TrialRunner::affordable() const {
+  if (!original_ || original_->changes.empty() || sampled_seconds_.value_or(0) <= 0) return 0;
+  // Where blocks are long, the prediction takes a few times as many as the comparison.
+  const Index work =
+      work_of_compiling_and_predicting + std::max(original_->work, 4 * (original_->work - work_of_comparing));
+  return std::max<Index>(1, work_of_all_trials / work);
+}
+
+std::vector<kernel::Launch> TrialRunner::compile(std::vector<Trial>& trials) const {
+  kernel::Compiler compiler;
+  std::map<std::size_t, kernel::Compilation> compilations;
+  std::vector<kernel::Launch> launches(trials.size(), without_expectations(subject_.launch));
+  for (std::size_t at = 0; at < trials.size(); ++at) {
+    const Candidate& candidate = trials[at].candidate;
+    if (candidate.shape)
+      std::tie(launches[at].grid, launches[at].block) =
+          std::tie(candidate.shape->grid, candidate.shape->block);
+    if (candidate.edits.empty()) continue;
+    FileTexts texts = edited(texts_, candidate.edits);
+    texts.insert(texts_.begin(), texts_.end());
+    kernel::CompileRequest request = request_;
+    request.source = edited_copy(request.source, texts);
+    compilations.emplace(at, compiler.submit(request));
+  }
+  for (const auto& [at, compilation] : compilations) {
+    launches[at].code = nullptr;
+    try {
+      if (!has_skipped_an_edit(*compilation.kernel(), trials[at].candidate.edits))
+        launches[at].code = compilation.kernel();
+    } catch (const std::runtime_error& error) {
+      if (std::string_view(error.what()).find("too much shared data") != std::string_view::npos)
+        trials[at].outcome = Trial::Outcome::too_large;
+    }
+  }
+  return launches;
+}
+
+bool TrialRunner::has_same_outputs(const kernel::Launch& launch) const {
+  const std::shared_ptr<const ptx::Module> module = launch.code->read_ptx();
+  const ptx::Function* const function = module->find(launch.code->symbol);
+  if (function == nullptr) return false;
+  const Program program = load_program(*module, *function, launch, subject_.program.multiprocessors);
+  if (launch.grid == subject_.launch.grid && launch.block == subject_.launch.block) {
+    const std::optional<Outputs> outputs =
+        outputs_of_sample(program, original_->clusters, 8 * original_->work + work_of_comparing);
+    return outputs && outputs->clusters == original_->clusters && are_same(*original_, *outputs);
+  }
+  const std::optional<Outputs> outputs = outputs_within(program, 2 * work_of_comparing);
+  return outputs && agree(*original_, *outputs);
+}
+
+void TrialRunner::judge(Trial& trial, const kernel::Launch& launch) const {
+  try {
+    if (launch.code == nullptr || !has_same_outputs(launch)) return;
+    trial.report = report_kernel(launch, settings_);
+  } catch (const std::runtime_error&) {
+    return;  // The edited kernel cannot be followed, or does not fit the device.
+  }
+  if (!trial.report.has_counts || !trial.report.findings.empty() || trial.report.timing.seconds <= 0) return;
+  trial.outcome = Trial::Outcome::same_outputs;
+  trial.seconds = trial.report.timing.seconds;
+  if (!trial.candidate.shape) trial.seconds *= subject_.report.timing.seconds / *sampled_seconds_;
+}
+
+std::vector<Trial> TrialRunner::run(Candidates candidates) {
+  std::vector<Trial> trials;
+  trials.reserve(candidates.size());
+  for (Candidate& candidate : candidates) trials.push_back({std::move(candidate)});
+  const std::vector<kernel::Launch> launches = compile(trials);
+  in_parallel(std::ssize(trials), [&](Index at) { judge(trials[at], launches[at]); });
+  return trials;
+}
+
+}  // namespace kapbench::explain::patch
