@@ -99,7 +99,9 @@ def project(program, tmp_path_factory):
 
 def explain(project, asked, *options, status=0):
     project.describe(asked)
-    return json.loads(project.call("explain", "e.yaml", "--json", *options, status=status).stdout)["cases"][0]
+    return json.loads(
+        project.call("explain", "e.yaml", "--json", "--no-trials", *options, status=status).stdout
+    )["cases"][0]
 
 
 def at(case, mark):

@@ -65,7 +65,7 @@ def computed(project, file, kernel, values, outputs):
         {"params": {"file": file, "kernel": kernel, "grid": 1, "block": COUNT}, "arrays": arrays}
     )
     whole, quick = (
-        json.loads(project.call("explain", "e.yaml", "--json", *options).stdout)["cases"][0]
+        json.loads(project.call("explain", "e.yaml", "--json", "--no-trials", *options).stdout)["cases"][0]
         for options in (("--save-arrays", "saved", "--force"), ())
     )
     assert whole["lines"] == quick["lines"]

@@ -79,7 +79,9 @@ def project(program, tmp_path_factory):
 
 def explain(project, asked, *options, status=0):
     project.describe(asked)
-    return json.loads(project.call("explain", "e.yaml", "--json", *options, status=status).stdout)["cases"]
+    return json.loads(
+        project.call("explain", "e.yaml", "--json", "--no-trials", *options, status=status).stdout
+    )["cases"]
 
 
 def row_of(printed, setting):

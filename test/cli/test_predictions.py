@@ -34,7 +34,13 @@ def project(program, tmp_path_factory):
 def explain(project, *options):
     return json.loads(
         project.call(
-            "explain", KERNELS / "kernels.yaml", "--json", "--budget=0.3s", *options, status=None
+            "explain",
+            KERNELS / "kernels.yaml",
+            "--json",
+            "--no-trials",
+            "--budget=0.3s",
+            *options,
+            status=None,
         ).stdout
     )
 

@@ -11,7 +11,7 @@ EXPERIMENTS = Path(__file__).resolve().parents[1] / "explain/kernels/tensor/tens
 
 
 def test_each_kind_of_product_gives_the_expected_sums(program, tmp_path_factory):
-    done = Project(program, tmp_path_factory).call("explain", EXPERIMENTS, "--json")
+    done = Project(program, tmp_path_factory).call("explain", EXPERIMENTS, "--json", "--no-trials")
     cases = json.loads(done.stdout)["cases"]
     assert cases
     for case in cases:

@@ -11,7 +11,7 @@ pytestmark = needs_nvcc
 @pytest.mark.parametrize("file", ["small.yaml", "large.yaml"])
 def test_each_kernel_has_just_its_own_finding(program, tmp_path_factory, source, file):
     path = source / "test/explain/kernels/verdicts" / file
-    done = Project(program, tmp_path_factory).call("explain", path, "--json", status=1)
+    done = Project(program, tmp_path_factory).call("explain", path, "--json", "--no-trials", status=1)
     cases = json.loads(done.stdout)["cases"]
     found = {case["name"]: [each["kind"] for each in case["findings"]] + case["unjudged"] for case in cases}
     verdicts = {case["name"]: case["experiment"].split("-")[0] for case in cases}

@@ -77,11 +77,13 @@ def test_nor_does_it_in_a_kernel(project):
 @needs_nvcc
 def test_the_readmes_conflict_is_32_way_everywhere(project, source):
     file = source / "examples/own-kernel/transpose.yaml"
-    done = project.call("explain", file, "--set", "n=1024", "--max-waste", 8, status=1)
+    done = project.call("explain", file, "--no-trials", "--set", "n=1024", "--max-waste", 8, status=1)
     assert "transpose.cu:6, 32x" in done.stdout
     [complaint] = done.stderr.splitlines()
     assert "transpose.cu:6 reads tile (in transpose/PAD:0)" in complaint
-    cases = json.loads(project.call("explain", file, "--set", "n=1024", "--json").stdout)["cases"]
+    cases = json.loads(project.call("explain", file, "--no-trials", "--set", "n=1024", "--json").stdout)[
+        "cases"
+    ]
     assert [case["lines"][0]["waste"] for case in cases] == [32, 1]
 
 

@@ -71,7 +71,7 @@ def test_results_of_patterns_are_read(kapbench, tmp_path: Path) -> None:
 @needs_nvcc
 def test_cuda_files_are_checked_and_explained_without_a_gpu(kapbench) -> None:
     assert "reduce/kernel:shuffles" in kapbench("run", *KERNELS, "--dry-run", env=NO_GPU).stdout
-    assert "reduce.cu" in kapbench("explain", *KERNELS).stdout
+    assert "reduce.cu" in kapbench("explain", "--no-trials", *KERNELS).stdout
     said = kapbench("run", *KERNELS, env=NO_GPU, check=2).stderr
     assert "finds no GPU here" in said
     assert "--backend" not in said
