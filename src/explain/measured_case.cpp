@@ -47,14 +47,12 @@ results::CaseExplanation summary_of(const KernelReport& report, const DeviceProf
 
 std::optional<results::CaseExplanation> explain_measured_case(const measure::Plan& plan,
                                                               const results::CaseResult& measured,
-                                                              const device::DeviceFacts& device,
-                                                              const std::function<void()>& on_start) {
+                                                              const device::DeviceFacts& device) {
   const std::optional<std::size_t> position = plan.find(measured.name);
   if (!position || kernel::language_of(measured.params.text("file")) == kernel::Language::kokkos)
     return std::nullopt;
   try {
     const CaseSettings settings{true, {find_rules(device.architecture), profile_for(device)}, std::nullopt};
-    on_start();
     const std::optional<KernelReport> report =
         report_cases(plan_of_one(plan, *position, measured), {0}, device::pattern_catalog(), settings,
                      [](const CaseReport&) {})

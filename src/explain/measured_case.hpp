@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "measure/schedule/plan.hpp"
@@ -8,10 +7,9 @@
 namespace kapbench::explain {
 
 /// Explains a case that `run` has measured, without trying any fix. Gives nothing for one that cannot be
-/// explained in full, with a time. `on_start` is called unless that is plain beforehand.
+/// explained in full, with a time.
 std::optional<results::CaseExplanation> explain_measured_case(const measure::Plan& plan,
                                                               const results::CaseResult& measured,
-                                                              const device::DeviceFacts& device,
-                                                              const std::function<void()>& on_start);
+                                                              const device::DeviceFacts& device);
 
 }  // namespace kapbench::explain

@@ -319,7 +319,7 @@ def test_a_claims_answer_has_its_reason_wherever_it_is_shown(project):
     assert "bank" in why
     assert "by the model of an NVIDIA H100" in why
     assert [case["explanation"]["limit"] == "banks" for case in cases] == [False, True]
-    assert "Explaining e0/kernel:add," in project.printed
+    assert "Explained e0/kernel:add," in project.printed
     for printed in (project.printed, project.call("show", "r.json").stdout):
         assert f"Why: {why}" in " ".join(printed.split())
 
@@ -331,4 +331,4 @@ def test_a_difference_that_the_model_does_not_see_gets_no_reason(project):
 
 def test_cases_that_are_as_fast_are_not_explained(project):
     assert not any("explanation" in case for case in run_against_add(project, "add_together"))
-    assert "Explaining" not in project.printed
+    assert "Explained" not in project.printed

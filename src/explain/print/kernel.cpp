@@ -112,6 +112,16 @@ const AccessReport* first_wasteful(const LineReport& line) {
   return first_where(line.accesses, [](const AccessReport& access) { return !access.cause.empty(); });
 }
 
+/// A fix that is among the advice has been told already, and with its time.
+AccessReport without_advised_fixes(AccessReport access, const KernelReport& report) {
+  std::erase_if(access.fixes, [&](const Fix& fix) {
+    return std::ranges::any_of(report.advice, [&](const Advice& advice) {
+      return fix.kind == kind_of(advice) && advice.array == access.array;
+    });
+  });
+  return access;
+}
+
 std::string lines_text(const KernelReport& report, SourceTexts& texts) {
   constexpr std::size_t most_lines = 12;
   constexpr double least_share = 0.05;
@@ -122,7 +132,8 @@ std::string lines_text(const KernelReport& report, SourceTexts& texts) {
     if (line.accesses.empty() && line.seconds < least_share * report.timing.seconds) continue;
     if (++shown > most_lines) continue;
     text += quoted_line(line.place, share_of(line, report), texts);
-    for (const AccessReport& access : line.accesses) text += printer.text(access);
+    for (const AccessReport& access : line.accesses)
+      text += printer.text(without_advised_fixes(access, report));
   }
   if (shown > most_lines)
     text += fmt::format("\n  --json has {} more.\n", counted(shown - most_lines, "line"));

@@ -40,9 +40,10 @@ class ExplanationCollector : public WorkerMonitor {
       : run_(run), store_(store), deadline_(run.stop_rule.now() + most_seconds_explaining) {}
 
   std::string answer(const std::string& message) override {
-    const results::Json json = results::Json::parse(message, nullptr, false);
-    if (json.is_string()) run_.bar.say(json.get<std::string>());
-    if (json.is_array()) store_.add_explanation(json[0], results::case_explanation_from_json(json[1]));
+    const results::Json json = results::Json::parse(message);
+    const auto position = json[0].get<std::size_t>();
+    store_.add_explanation(position, results::case_explanation_from_json(json[1]));
+    run_.bar.say("Explained " + printable(store_.result().cases[position].name) + ", for an answer's reason");
     return {};
   }
 
@@ -62,11 +63,8 @@ void explain_in_worker(const RunContext& run, const results::Result& result,
   for (const std::size_t position : positions) {
     const results::CaseResult& measured = result.cases[position];
     channel.announce(0, measured.name, most_seconds_explaining);
-    const auto on_start = [&] {
-      channel.ask(results::json_text("Explaining " + printable(measured.name) + ", for the answer's reason"));
-    };
     const std::optional<results::CaseExplanation> explanation =
-        run.options.explain(run.plan, measured, result.devices[measured.device].facts, on_start);
+        run.options.explain(run.plan, measured, result.devices[measured.device].facts);
     if (explanation)
       channel.ask(
           results::json_text(results::Json::array({position, case_explanation_to_json(*explanation)})));

@@ -18,10 +18,9 @@ namespace kapbench::measure {
 
 struct Plan;
 
-/// Gives `explain`'s account of a measured kernel, if there is one. It calls `on_start` before it takes long.
+/// Gives `explain`'s account of a measured kernel, if there is one.
 using Explainer = std::function<std::optional<results::CaseExplanation>(
-    const Plan& plan, const results::CaseResult& measured, const device::DeviceFacts& device,
-    const std::function<void()>& on_start)>;
+    const Plan& plan, const results::CaseResult& measured, const device::DeviceFacts& device)>;
 
 /// What `run` is asked to do. The manual describes each field under its flag.
 struct RunOptions {
