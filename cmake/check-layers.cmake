@@ -6,7 +6,7 @@ cmake_minimum_required(VERSION 3.22)
 set(layers
   core core/expression core/arrays
   experiment experiment/sweeps experiment/claims experiment/reading experiment/schema
-  kernel/runtime kernel/ptx kernel kernel/check kernel/compile kernel/cases
+  kernel/runtime kernel/ptx kernel/sass kernel kernel/check kernel/compile kernel/cases
   device/architecture device/gpus device device/team device/host device/amd device/intel
   device/registry device/nvidia device/kokkos
   results/record results/judge results/fleet results/analysis results/file results/compare results/health results/print
@@ -14,7 +14,7 @@ set(layers
   measure/sampling measure/user_kernel measure/job measure/journal measure/worker measure/schedule measure/control
   measure/ranks measure/output measure
   explain/access explain/index explain/interpreter/program explain/interpreter/instructions explain/interpreter/tiles
-  explain/interpreter/loading explain/interpreter explain/timing explain/advice
+  explain/interpreter/loading explain/interpreter explain/machine explain/timing explain/advice
   explain/patch/source explain/patch/edits explain/patch explain/cases explain/print explain
   cli)
 

@@ -10,6 +10,7 @@
 
 #include "core/arrays/type.hpp"
 #include "kernel/ptx/module.hpp"
+#include "kernel/sass/listing.hpp"
 
 namespace kapbench::kernel {
 
@@ -52,6 +53,8 @@ struct CompiledKernel {
   /// Gives the module that holds the kernel, or throws CompileError. Only a cubin has one. It is read on
   /// demand, since the modules of a long sweep would take much memory together.
   std::function<std::shared_ptr<const ptx::Module>()> read_ptx = nullptr;
+  /// Gives what the assembler has made of that PTX, or throws sass::Unreadable. Only a cubin has it.
+  std::function<sass::Code()> read_machine_code = nullptr;
   SourceFiles sources = {};
   std::string compiler = {};    ///< "nvcc 13.0.88"
   std::string defined_at = {};  ///< "transpose.cu:12"

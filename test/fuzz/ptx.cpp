@@ -8,7 +8,7 @@ namespace kapbench::fuzz {
 namespace {
 
 struct Watcher final : explain::ExecutionObserver {
-  void on_basic_block(int warp, int /*basic_block*/) override {
+  void on_basic_block(int warp, int /*basic_block*/, explain::LaneMask /*active*/) override {
     check(warp == 0 || warp == 1, "there are two warps");
   }
   void on_request(const explain::WarpRequest& request) override {

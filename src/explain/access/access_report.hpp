@@ -78,6 +78,7 @@ struct AccessReport {
   Totals most_wasteful = {};  ///< the totals of that one request
   std::string cause = {};     ///< empty if every request is ideal
   std::vector<Fix> fixes = {};
+  std::string space = {};  ///< "local" or "constant"; empty for the worst request's own, which can be drawn
 
   const std::string& unit() const { return worst.cost.prediction.unit; }
 };

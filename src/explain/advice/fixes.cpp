@@ -24,10 +24,7 @@ std::vector<AccessReport*> reports_of(const AccessList& accesses) {
 std::vector<double> sums_of(const AccessList& accesses, const ExecutionCounts& counts,
                             double AccessCount::*part) {
   std::vector<double> sums;
-  for (const KernelAccess* access : accesses) {
-    double& sum = sums.emplace_back();
-    for (const AccessSite& site : access->sites) sum += counts.sites[site.position()].*part;
-  }
+  for (const KernelAccess* access : accesses) sums.push_back(access->count_in(counts).*part);
   return sums;
 }
 
@@ -46,7 +43,7 @@ void try_layouts(const AccessList& accesses, const LaunchCounts& launch, const A
     for (const AccessSite& site : access->sites) {
       std::size_t taken = 0;
       // They are in the order of a hash, so the first few stand for all.
-      for (const auto& [key, seen] : launch.examples[site.position()].distinct) {
+      for (const auto& [key, seen] : launch.examples[site.position()].at(access->region).distinct) {
         if (taken++ == of_each_site) break;
         own.push_back(seen);
       }
@@ -115,7 +112,9 @@ void add_fixes(std::vector<KernelAccess>& accesses, const Program& program, cons
                const KernelSettings& settings) {
   AccessList all;
   std::map<const MemoryRegion*, AccessList> by_array;
-  for (KernelAccess& access : accesses) by_array[access.region].push_back(all.emplace_back(&access));
+  for (KernelAccess& access : accesses) {
+    if (access.memory() <= AccessSite::shared) by_array[access.region].push_back(all.emplace_back(&access));
+  }
   const auto could_gain = [](const AccessList& some) {
     Totals sum;
     for (const KernelAccess* access : some) sum.add(access->report.totals);

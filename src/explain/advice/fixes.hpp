@@ -4,14 +4,6 @@
 
 namespace kapbench::explain {
 
-/// What one line reads, writes or updates of one array, with the instructions that do it.
-struct KernelAccess {
-  SourceLine place;
-  AccessReport report;
-  std::vector<AccessSite> sites = {};
-  const MemoryRegion* region = nullptr;  ///< the region of the worst request
-};
-
 /// Tries padding and swizzles on each array in shared memory, other orders of a block's axes, and an array
 /// for each member of a structure. An access gets those that help it and, on the whole, the kernel.
 void add_fixes(std::vector<KernelAccess>& accesses, const Program& program, const LaunchCounts& launch,

@@ -9,7 +9,9 @@
 #include "core/parallel.hpp"
 #include "device/architecture/launch_limits.hpp"
 #include "device/workload.hpp"
+#include "explain/advice/adviser.hpp"
 #include "explain/advice/fixes.hpp"
+#include "explain/machine/requests.hpp"
 #include "kernel/check/check.hpp"
 
 namespace kapbench::explain {
@@ -17,62 +19,6 @@ namespace {
 
 /// A launch that a sample cannot stand for may take so many times the usual work.
 constexpr double longer_if_needed = 5;
-
-std::vector<KernelAccess> gather_accesses(const Program& program, const LaunchCounts& launch,
-                                          const SourceMap& map, const Architecture& rules) {
-  std::map<std::tuple<SourceLine, std::string, device::access::Space, Operation>, KernelAccess> gathered;
-  for (std::size_t at = 0; at < launch.counts.sites.size(); ++at) {
-    const AccessSite site = AccessSite::at(at);
-    if (launch.counts.sites[at].requests == 0 || site.memory == AccessSite::other) continue;
-    const SiteExamples& examples = launch.examples[at];
-    const SourceLine place = map.line_of(site.op);
-    const std::string array = examples.region != nullptr ? examples.region->name : "no array";
-    const CountedRequest& worst = examples.worst;
-    const Operation operation =
-        program.ops[site.op].kind == Op::Kind::atomic ? Operation::atomic : worst.request.operation;
-    const auto [entry, is_new] = gathered.try_emplace({place, array, worst.request.space, operation},
-                                                      KernelAccess{place, {array, operation}});
-    KernelAccess& access = entry->second;
-    AccessReport& report = access.report;
-    access.sites.push_back(site);
-    report.totals.add(launch.counts.sites[at]);
-    if (examples.most_wasteful.waste() > report.most_wasteful.waste())
-      report.most_wasteful = examples.most_wasteful;
-    if (!is_new && severity(worst.cost.prediction) <= severity(report.worst.cost.prediction)) continue;
-    access.region = examples.region;
-    report.worst = worst;
-  }
-  const Index block_width = program.block.count() > program.block.x ? program.block.x : 0;
-  std::vector<KernelAccess> accesses;
-  accesses.reserve(gathered.size());
-  for (auto& [key, access] : gathered) {
-    access.report.cause =
-        cause_of(access.report.worst.request, rules, {block_width, struct_bytes_of(access.region)});
-    if (program.ops[access.sites[0].op].is_bulk && !access.report.cause.empty())
-      access.report.cause =
-          "The rows of the copy do not start and end at whole sectors. Make them, and their stride, "
-          "multiples of 32 bytes.";
-    accesses.push_back(std::move(access));
-  }
-  return accesses;
-}
-
-/// The accesses are in the order of their lines.
-std::vector<LineReport> ranked_lines(std::vector<KernelAccess> accesses) {
-  std::vector<LineReport> lines;
-  for (KernelAccess& access : accesses) {
-    if (lines.empty() || lines.back().place != access.place) lines.push_back({access.place});
-    lines.back().accesses.push_back(std::move(access.report));
-  }
-  for (LineReport& line : lines)
-    std::ranges::stable_sort(line.accesses, std::greater(),
-                             [](const auto& each) { return each.totals.excess(); });
-  std::ranges::stable_sort(lines, std::greater(), [](const LineReport& line) {
-    const Totals totals = totals_of(line.accesses);
-    return std::pair(totals.excess(), totals.transactions);
-  });
-  return lines;
-}
 
 void save_arrays(const Program& program, GlobalMemory& memory, const std::filesystem::path& folder) {
   in_parallel(std::ssize(program.regions), [&](Index at) {
@@ -94,12 +40,34 @@ std::string why_all_must_run(const Program& program) {
   return std::ranges::any_of(program.regions, is_expected) ? "its `expect`" : "";
 }
 
+double resource_of(const kernel::CompiledKernel& compiled, const std::string& name) {
+  return compiled.resources.contains(name) ? compiled.resources.at(name) : 0;
+}
+
+BlockNeeds needs_of(const Program& program, const kernel::CompiledKernel& compiled) {
+  return {program.warps(), static_cast<Index>(resource_of(compiled, "registers")), program.shared_bytes};
+}
+
+/// Also notes in the program what the assembler has done to its requests. Throws sass::Unreadable.
+Machine read_machine(const kernel::CompiledKernel& compiled, Program& program) {
+  if (!compiled.read_machine_code) throw sass::Unreadable("its PTX was not assembled");
+  Machine machine{read_machine_code(compiled.read_machine_code(), program), {}};
+  machine.copies = find_copies(machine.code, program);
+  note_requests(program, machine.code, machine.copies);
+  return machine;
+}
+
 /// Runs one launch, and puts its report together.
 class KernelReporter {
  public:
-  KernelReporter(const kernel::Launch& launch, const Program& program, const SourceMap& map,
-                 const Occupancy& occupancy, const KernelSettings& settings)
-      : launch_(launch), program_(program), map_(map), occupancy_(occupancy), settings_(settings) {}
+  KernelReporter(const kernel::Launch& launch, const Program& program, const std::optional<Machine>& machine,
+                 const SourceMap& map, const Occupancy& occupancy, const KernelSettings& settings)
+      : launch_(launch),
+        program_(program),
+        machine_(machine),
+        map_(map),
+        occupancy_(occupancy),
+        settings_(settings) {}
 
   KernelReport report(const kernel::ptx::Function& kernel) && {
     // An expectation that cannot be worked out is refused before the run.
@@ -119,25 +87,45 @@ class KernelReporter {
     report_.copies = find_parameter_copies(kernel, *launch_.code, program_, counts.counts, map_);
     std::vector<KernelAccess> accesses = gather_accesses(program_, counts, map_, settings_.rules);
     add_fixes(accesses, program_, counts, settings_);
-    report_.lines = ranked_lines(std::move(accesses));
-    const CacheSimulation simulation = simulating_.get();
-    const LaunchTraffic traffic =
-        traffic_of(program_, counts, simulation, settings_.device, settings_.is_warm);
-    report_.counters = counters_of(program_, counts.counts, traffic);
-    report_.timing = predict_time(program_, counts, traffic, simulation.paths, settings_.device, occupancy_);
+    report_.counters = request_counters(program_, counts.counts);
+    report_.occupancy = occupancy_;
+    const std::map<SourceLine, double> seconds =
+        machine_ ? predict(counts, accesses) : std::map<SourceLine, double>();
+    report_.lines = ranked_lines(std::move(accesses), seconds);
     report_.resources = launch_.code->resources;
     report_.resources["blocks_per_multiprocessor"] = static_cast<double>(occupancy_.blocks);
     return std::move(report_);
   }
 
  private:
+  /// Adds the time and the advice to the report, and the spills to the accesses. Returns each line's time.
+  std::map<SourceLine, double> predict(const LaunchCounts& counts, std::vector<KernelAccess>& accesses) {
+    const DeviceProfile& device = settings_.device;
+    const CacheSimulation simulation = simulating_.get();
+    const LaunchTraffic traffic = traffic_of(program_, counts, simulation, device, settings_.is_warm);
+    const Workload workload = workload_of(program_, *machine_, counts, simulation, traffic, device,
+                                          occupancy_, resource_of(*launch_.code, "local_bytes"));
+    std::ranges::move(machine_counters(workload, device), std::back_inserter(report_.counters));
+    report_.timing = predict_time(workload, device);
+    report_.advice = advise({program_, machine_->code, counts, traffic, accesses, workload, report_.timing,
+                             map_, device, needs_of(program_, *launch_.code)});
+    std::ranges::move(gather_spills(workload, map_, settings_.rules), std::back_inserter(accesses));
+    std::map<SourceLine, double> seconds;
+    for (std::size_t at = 0; at < workload.instructions.size(); ++at) {
+      const WorkInstruction& instruction = workload.instructions[at];
+      if (instruction.op != no_index && instruction.executions > 0)
+        seconds[map_.line_of(instruction.op)] += report_.timing.by_instruction[at];
+    }
+    return seconds;
+  }
+
   CountingSettings counting_settings() {
     const double seconds = saves_ ? 1e9 : settings_.seconds * (must_run_.empty() ? 1 : longer_if_needed);
     CountingSettings counting{{settings_.most_instructions},
                               occupancy_.blocks * program_.multiprocessors,
                               static_cast<Index>(std::min(seconds, 1e9) * 1e9)};
     counting.on_estimate = [this, limits = counting.interpreter](double work) {
-      if (simulating_.valid()) return;
+      if (simulating_.valid() || !machine_) return;
       simulating_ = std::async(std::launch::async, [this, limits, work] {
         // A large launch needs more blocks to show what it reuses, as a stencil does of its last plane.
         const double share = std::clamp(work / 6, 1e8, 3e8);
@@ -199,7 +187,8 @@ class KernelReporter {
   int writer_of(const MemoryRegion& region, const LaunchCounts& counts) const {
     for (int op = static_cast<int>(program_.ops.size()) - 1; op > 0; --op) {
       if (program_.ops[op].writes_its_address() &&
-          counts.examples[AccessSite{op}.position()].region == &region)
+          std::ranges::any_of(counts.counts.at({op}),
+                              [&](const auto& entry) { return entry.first == &region; }))
         return op;
     }
     return 0;
@@ -207,6 +196,7 @@ class KernelReporter {
 
   const kernel::Launch& launch_;
   const Program& program_;
+  const std::optional<Machine>& machine_;
   const SourceMap& map_;
   const Occupancy& occupancy_;
   const KernelSettings& settings_;
@@ -220,16 +210,15 @@ class KernelReporter {
 
 Occupancy checked_occupancy(const Program& program, const kernel::CompiledKernel& compiled,
                             const DeviceProfile& device) {
-  const auto registers =
-      static_cast<Index>(compiled.resources.contains("registers") ? compiled.resources.at("registers") : 0);
-  const Occupancy occupancy = occupancy_of(program, registers, device);
+  const BlockNeeds needs = needs_of(program, compiled);
+  const Occupancy occupancy = occupancy_of(program.grid.count(), needs, device);
   if (occupancy.blocks > 0) return occupancy;
   if (static_cast<double>(program.shared_bytes + kib) > device.shared_bytes_per_multiprocessor) {
     throw Unsupported(fmt::format("a block takes {} bytes of shared memory, more than the {} has for one",
                                   program.shared_bytes, device.name));
   }
   throw Unsupported(fmt::format("a block's {} threads of {} registers do not fit a multiprocessor of the {}",
-                                program.block.count(), registers, device.name));
+                                program.block.count(), needs.registers, device.name));
 }
 
 }  // namespace
@@ -263,7 +252,18 @@ KernelReport report_kernel(const kernel::Launch& launch, const KernelSettings& s
                                occupancy.blocks * static_cast<Index>(settings.device.multiprocessors),
                                "the " + settings.device.name);
     }
-    return KernelReporter(launch, *program, map, occupancy, settings).report(*function);
+    std::optional<Machine> machine;
+    std::string lack;
+    try {
+      machine = read_machine(compiled, *program);
+    } catch (const sass::Unreadable& error) {
+      lack = error.what();
+    }
+    KernelReport report =
+        KernelReporter(launch, *program, machine, map, occupancy, settings).report(*function);
+    if (!machine)
+      report.unjudged.push_back("its time and advice, and what the assembler joins or spills, as " + lack);
+    return report;
   } catch (const CannotRun& error) {
     const std::string place = error.op == no_index
                                   ? compiled.defined_at

@@ -5,21 +5,15 @@
 // The interpreter runs all blocks or a sample, and counts the requests of each instruction. Those are summed
 // by source line and array into reports of accesses. A fix is offered only once it has been counted: layouts
 // on the requests that were kept, and other axes by running a few blocks again. Meanwhile a second thread
-// simulates the caches, for the time model.
+// simulates the caches, for the time model, which then prices the advice (adviser.hpp).
 
-#include "explain/access/access_report.hpp"
 #include "explain/advice/advice.hpp"
 #include "explain/advice/faults.hpp"
+#include "explain/advice/lines.hpp"
 #include "explain/advice/parameter_copies.hpp"
-#include "explain/timing/time_model.hpp"
+#include "explain/timing/counters.hpp"
 
 namespace kapbench::explain {
-
-struct LineReport {
-  SourceLine place;
-  std::vector<AccessReport> accesses = {};  ///< the worst first; a line that only computes has none
-  double seconds = 0;                       ///< its share of the predicted time
-};
 
 struct KernelSettings {
   Architecture rules;
@@ -47,8 +41,8 @@ struct KernelReport {
   std::vector<Advice> advice = {};     ///< the largest gain first
   Occupancy occupancy = {};
   std::vector<ParameterCopy> copies = {};
-  std::vector<std::pair<const char*, double>> counters = {};
-  PredictedTime timing = {};
+  Counters counters = {};
+  PredictedTime timing = {};  ///< without machine code it has no limits, and there is no advice
   std::map<std::string, double> resources = {};
 };
 

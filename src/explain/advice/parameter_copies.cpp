@@ -66,7 +66,7 @@ std::vector<ParameterCopy> find_parameter_copies(const kernel::ptx::Function& ke
   std::map<int, double> stored;  // bytes, by one thread of each warp
   for (int op = 0; op < std::ssize(program.ops); ++op) {
     const Op& store = program.ops[op];
-    const AccessCount& count = counts.of(op, AccessSite::other);
+    const AccessCount count = counts.of(op, AccessSite::local);
     if (store.kind != Op::Kind::store || count.requests == 0 ||
         program.origins[store.origin].caller != no_index)
       continue;
@@ -76,7 +76,7 @@ std::vector<ParameterCopy> find_parameter_copies(const kernel::ptx::Function& ke
     const ParameterCopy first{name.empty() ? fmt::format("parameter {}", at + 1) : name, map.line_of(op),
                               kernel.variables[at].bytes};
     copies.try_emplace(at, first).first->second.sectors += count.transactions;
-    stored[at] += count.requests * store.bytes;
+    stored[at] += count.requests * store.issued_bytes;
   }
   // A thread that only puts a few members into an array of its own has made no copy.
   const double warps = static_cast<double>(program.grid.count()) * program.warps();

@@ -23,7 +23,7 @@ void Collectives::run(const Op& op, int at, LaneMask lanes) {
     });
   }
   LaneMask strangers = 0;
-  if (op.pipe == Pipe::shuffle) {
+  if (op.is_shuffle()) {
     // Its `action` tells how the source is chosen.
     const LaneValues& masks = warp.registers[op.members];
     each_lane(lanes == all_lanes && low_word(masks[0]) == all_lanes ? 0 : lanes, [&](int lane) {

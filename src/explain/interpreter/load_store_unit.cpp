@@ -96,7 +96,7 @@ LoadStoreUnit::Part LoadStoreUnit::part_at(const MemoryPlace& place, AccessShape
 void LoadStoreUnit::observe(int op, const MemoryPlace& place, const AccessShape& shape, int bytes,
                             bool writes) const {
   const MemoryRegion* const region = place.region;
-  if (bytes == 0 || (region != nullptr && region->is_parameter)) return;
+  if (execution_.program.ops[op].issued_share == 0 || (region != nullptr && region->is_parameter)) return;
   const Space space = region != nullptr        ? region->space
                       : place.owner != nullptr ? Space::shared
                                                : Space::global;
@@ -360,6 +360,10 @@ void LoadStoreUnit::update(int op, const Part& part) const {
           part.place,
           {part.bytes.data + at, warp.registers[access.inputs[element]][lane], access.action, access.type},
           warp.registers[access.inputs.back()][lane], !access.outputs.empty());
+      if (access.action == Op::Action::compare_exchange && part.place.region->space == Space::global &&
+          as(old) == as(warp.registers[access.inputs[0]][lane]) &&
+          as(old) != as(warp.registers[access.inputs.back()][lane]))
+        execution_.observer->on_swap(part.place.address + offset);
       PoisonCause found = 0;
       if (part.bytes.poison != nullptr && (part.bytes.poison[at] != 0 || given.lanes != 0)) {
         found = memory_.poison_at(part.bytes.poison + at, width, op, lane, moved(part.place, offset));

@@ -23,8 +23,10 @@ class ExecutionObserver {
   /// What follows is of this block. Blocks that run together take many turns.
   virtual void on_turn(Index /*block*/) {}
   virtual void on_end(Index /*block*/) {}
-  virtual void on_basic_block(int warp, int basic_block) = 0;
+  virtual void on_basic_block(int warp, int basic_block, LaneMask active) = 0;
   virtual void on_request(const WarpRequest& request) = 0;
+  /// A thread's compare-and-swap on global memory has changed the word.
+  virtual void on_swap(Bits /*address*/) {}
 
  protected:
   ~ExecutionObserver() = default;

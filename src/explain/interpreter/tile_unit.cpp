@@ -27,7 +27,8 @@ void TileUnit::run(int op, LaneMask active) {
     poison_.clear(fresh, active);
   }
   own.perform(own, *this, active);
-  execution_.work += 100 + 30 * static_cast<Index>(own.slots);
+  execution_.work += 130 + 30 * std::max(static_cast<Index>(own.tensor_cycles),
+                                         (std::ssize(own.inputs) + std::ssize(own.outputs)) / 2);
   for (const Register output : own.outputs)
     poison_.set(output, own.may_mask ? 0 : given.lanes & active, given.cause);
   if (own.completion == Completion::matrix_group) poison_.await(own, op);

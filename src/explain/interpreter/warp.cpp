@@ -98,15 +98,16 @@ ThreadGroup Warp::take(ThreadGroup& next, Index& work) {
   ThreadGroup group = std::exchange(next, groups.back());
   groups.pop_back();
   const BasicBlock& basic_block = program_.basic_blocks[group.basic_block];
-  if (basic_block.unrolled && group.op == basic_block.first) hold_back_remainders(group, work);
+  if (basic_block.counted && basic_block.counted->unrolling > 1 && group.op == basic_block.first)
+    hold_back_remainders(group, work);
   return group;
 }
 
 /// Leaves in the group the threads whose next iteration is in the earliest part of the unrolled loop.
 void Warp::hold_back_remainders(ThreadGroup& group, Index& work) {
   const BasicBlock& header = program_.basic_blocks[group.basic_block];
+  const CountedLoop& loop = *header.counted;
   if (group.rank == header.rank) {
-    const UnrolledLoop& loop = *header.unrolled;
     bool differ = false;
     each_lane(group.lanes, [&](int lane) {
       trip_counts_[lane] = loop.trip_count(registers[loop.counter][lane], registers[loop.bound][lane]);
@@ -117,13 +118,13 @@ void Warp::hold_back_remainders(ThreadGroup& group, Index& work) {
     work += 300;
   }
   if ((group.lanes & uneven_) == 0) return;
-  std::array<LaneMask, 3> parts{};
-  each_lane(group.lanes, [&](int lane) {
-    const Index all = trip_counts_[lane];
-    const Index left = all - iterations_done_[lane];
-    parts[left > all % UnrolledLoop::factor ? 0 : left > all % 2 ? 1 : 2] |= LaneMask{1} << lane;
-  });
-  const LaneMask going = parts[0] != 0 ? parts[0] : parts[1] != 0 ? parts[1] : parts[2];
+  LaneMask going = 0;
+  for (int together = loop.unrolling; going == 0; together /= 2) {
+    each_lane(group.lanes, [&](int lane) {
+      const Index all = trip_counts_[lane];
+      if (together == 1 || all - iterations_done_[lane] > all % together) going |= lane_bit(lane);
+    });
+  }
   each_lane(going, [&](int lane) { ++iterations_done_[lane]; });
   if (going != group.lanes)
     groups.push_back({group.basic_block, header.loop_end, group.lanes & ~going, header.first});

@@ -60,7 +60,7 @@ void WarpRunner::run(ThreadGroup group) {
   const BasicBlock& basic_block = program.basic_blocks[group.basic_block];
   LaneValues* const registers = warp.registers.data();
   if (group.op == basic_block.first) {
-    execution_.observer->on_basic_block(warp.number, group.basic_block);
+    execution_.observer->on_basic_block(warp.number, group.basic_block, group.lanes);
     execution_.block->instructions += basic_block.size();
     execution_.work += 20 + 6 * basic_block.size();
   }
@@ -125,7 +125,7 @@ void WarpRunner::perform(const Op& op, int at, LaneMask active) {
   using Kind = Op::Kind;
   Warp& warp = *execution_.warp;
   if (op.kind == Kind::compute) {
-    execution_.work += op.pipe == Pipe::tensor ? 100 * static_cast<Index>(op.slots) : 50;
+    execution_.work += std::max<Index>(50, 100 * static_cast<Index>(op.tensor_cycles));
     return warp.is_poisoned ? poison_.compute(op, at, active) : op.run(op, warp.registers.data(), active);
   }
   if (warp.is_poisoned) active = poison_.check_controls(op, at, active);

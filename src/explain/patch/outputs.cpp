@@ -15,7 +15,7 @@ class WrittenPieces final : public ExecutionObserver {
  public:
   explicit WrittenPieces(const Program& program) : program_(program), pieces_(program.regions.size()) {}
 
-  void on_basic_block(int /*warp*/, int /*basic_block*/) override {}
+  void on_basic_block(int /*warp*/, int /*basic_block*/, LaneMask /*active*/) override {}
   void on_request(const WarpRequest& request) override {
     if (request.space != ptx::Space::global ||
         !(request.writes || program_.ops[request.op].writes_its_address()))

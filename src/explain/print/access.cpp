@@ -156,7 +156,9 @@ experiment::Json elements_json(const Request& request, Index scale) {
 experiment::Json access_json(const AccessReport& access, const Architecture& rules) {
   const CountedRequest& worst = access.worst;
   experiment::Json json{{"array", access.array},
-                        {"space", worst.request.space == device::access::Space::global ? "global" : "shared"},
+                        {"space", !access.space.empty()                                  ? access.space
+                                  : worst.request.space == device::access::Space::global ? "global"
+                                                                                         : "shared"},
                         {"access", verb_of(access.operation)},
                         {"unit", access.unit()}};
   json.update(totals_json(access.totals, access.totals.waste()));

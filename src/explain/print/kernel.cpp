@@ -109,7 +109,9 @@ std::string limits_text(const PredictedTime& timing) {
 }
 
 const AccessReport* first_wasteful(const LineReport& line) {
-  return first_where(line.accesses, [](const AccessReport& access) { return !access.cause.empty(); });
+  return first_where(line.accesses, [](const AccessReport& access) {
+    return !access.cause.empty() && access.space.empty();
+  });
 }
 
 /// A fix that is among the advice has been told already, and with its time.

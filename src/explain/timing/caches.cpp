@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "explain/timing/counts.hpp"
 #include "explain/timing/line_cache.hpp"
 
 namespace kapbench::explain {
@@ -78,7 +79,7 @@ class Multiprocessor final : public ExecutionObserver {
 
   /// Only the blocks that were started here are recorded.
   void start_block(Index block) {
-    const bool keeps_paths = path_ops_ < most_path_ops / 2;
+    const bool keeps_paths = path_steps_ < most_path_steps / 4;
     blocks_[block] = {warps_.size(), keeps_paths ? std::ssize(simulation_.paths) : no_index};
     warps_.resize(warps_.size() + program_.warps());
     if (keeps_paths) simulation_.paths.emplace_back(program_.warps());
@@ -89,19 +90,24 @@ class Multiprocessor final : public ExecutionObserver {
     block_ = found != blocks_.end() ? &found->second : nullptr;
   }
 
-  void on_basic_block(int warp, int basic_block) override {
+  void on_basic_block(int warp, int basic_block, LaneMask /*active*/) override {
     if (block_ == nullptr) return;
     RecordedWarp& own = warps_[block_->first_warp + warp];
-    own.has_waited |= !own.unrolling.joins_last(program_, basic_block);
-    if (block_->paths == no_index || own.ops_in_path > most_path_ops / program_.warps()) return;
-    const int ops = program_.basic_blocks[basic_block].size();
-    simulation_.paths[block_->paths][warp].push_back(basic_block);
-    own.ops_in_path += ops;
-    path_ops_ += ops;
+    // Iterations that are unrolled together are straight code.
+    const std::optional<CountedLoop>& loop = program_.basic_blocks[basic_block].counted;
+    const bool repeats = std::exchange(own.last_basic_block, basic_block) == basic_block && loop;
+    own.iteration = repeats ? (own.iteration + 1) % loop->unrolling : 0;
+    own.has_waited |= own.iteration == 0;
+    if (block_->paths == no_index) return;
+    std::vector<int>& path = simulation_.paths[block_->paths][warp];
+    if (std::ssize(path) > most_path_steps / program_.warps()) return;
+    path.push_back(basic_block);
+    ++path_steps_;
   }
 
   void on_request(const WarpRequest& request) override {
     if (block_ == nullptr) return;
+    if (AccessSite::of(request).memory == AccessSite::constant) pass_constant_cache(request);
     RecordedWarp& warp = warps_[block_->first_warp + request.warp];
     const std::size_t first = warp.accesses.size();
     if (request.space != ptx::Space::global || first > most_accesses / program_.warps() / occupancy_.blocks)
@@ -124,8 +130,7 @@ class Multiprocessor final : public ExecutionObserver {
     blocks_.clear();
     block_ = nullptr;
     if (!l1_) {
-      l1_.emplace(share * std::max(device_.l1_bytes / 8,
-                                   device_.l1_bytes - static_cast<double>(occupancy_.shared_bytes)));
+      l1_.emplace(share * l1_bytes_left(device_, occupancy_));
       l2_.emplace(share * device_.l2_near_bytes / device_.multiprocessors);
     } else if (share < 1) {
       return;
@@ -135,7 +140,9 @@ class Multiprocessor final : public ExecutionObserver {
       for (auto* misses_by_op : {&simulation_.l1_misses, &simulation_.capacity_misses})
         std::ranges::fill(*misses_by_op, MissTraffic{});
     }
-    LineCache ever(16 * device_.l2_near_bytes / device_.multiprocessors);
+    double recorded = 0;
+    for (const RecordedWarp& warp : warps_) recorded += static_cast<double>(warp.accesses.size());
+    LineCache ever(2 * recorded * LineCache::line_bytes);
     MissCounter l1_misses(simulation_.l1_misses);
     MissCounter capacity_misses(simulation_.capacity_misses);
     for (; !warps_.empty(); ++round_) {
@@ -155,20 +162,31 @@ class Multiprocessor final : public ExecutionObserver {
 
  private:
   static constexpr std::size_t most_accesses = 2'000'000;
-  static constexpr Index most_path_ops = 2'000'000;
+  static constexpr Index most_path_steps = 2'000'000;
 
   struct RecordedWarp {
     std::vector<LineAccess> accesses;
     std::size_t next = 0;
     bool has_waited = true;
-    UnrollTracker unrolling;
-    Index ops_in_path = 0;
+    int last_basic_block = no_index;
+    int iteration = 0;
   };
 
   struct RecordedBlock {
     std::size_t first_warp;
     Index paths;  ///< its position among the simulation's, or none
   };
+
+  /// It has 2 KiB, in lines of 64 bytes.
+  void pass_constant_cache(const WarpRequest& request) {
+    MissTraffic& misses = simulation_.constant_misses[request.op];
+    ++misses.requests;
+    each_lane(request.active, [&](int lane) {
+      const Bits line = request.addresses[lane] / 64;
+      misses.lines += std::exchange(constant_lines_[line % constant_lines_.size()], line) != line ? 1 : 0;
+    });
+    work += 60;
+  }
 
   /// Returns the sectors that go on to the L2.
   unsigned pass_l1(const LineAccess& access, MissCounter& counter) {
@@ -211,7 +229,8 @@ class Multiprocessor final : public ExecutionObserver {
   std::optional<LineCache> l2_;
   std::uint16_t round_ = 1;
   int waves_ = 0;
-  Index path_ops_ = 0;
+  Index path_steps_ = 0;
+  std::array<Bits, 32> constant_lines_ = {};
 };
 
 /// The whole L2, under blocks that run one after another.
@@ -220,7 +239,7 @@ class SerialL2 final : public ExecutionObserver {
   SerialL2(const Program& program, const DeviceProfile& device, std::vector<MissTraffic>& misses_by_op)
       : program_(program), cache_(device.l2_bytes), counter_(misses_by_op) {}
 
-  void on_basic_block(int /*warp*/, int /*basic_block*/) override {}
+  void on_basic_block(int /*warp*/, int /*basic_block*/, LaneMask /*active*/) override {}
 
   void on_request(const WarpRequest& request) override {
     if (request.space != ptx::Space::global) return;
@@ -273,7 +292,9 @@ struct BothCaches final : ExecutionObserver {
   BothCaches(Multiprocessor& first, SerialL2& second) : unit(first), cache(second) {}
 
   void on_turn(Index block) override { unit.on_turn(block); }
-  void on_basic_block(int warp, int basic_block) override { unit.on_basic_block(warp, basic_block); }
+  void on_basic_block(int warp, int basic_block, LaneMask active) override {
+    unit.on_basic_block(warp, basic_block, active);
+  }
   void on_request(const WarpRequest& request) override {
     unit.on_request(request);
     cache.on_request(request);
@@ -285,12 +306,16 @@ struct BothCaches final : ExecutionObserver {
 
 }  // namespace
 
+double l1_bytes_left(const DeviceProfile& device, const Occupancy& occupancy) {
+  return std::max(device.l1_bytes / 8, device.l1_bytes - static_cast<double>(occupancy.shared_bytes));
+}
+
 CacheSimulation simulate_caches(const Program& program, InterpreterSettings settings,
                                 const DeviceProfile& device, const Occupancy& occupancy, bool from_start,
                                 Index work) {
   settings.finds_races = false;
   const std::vector<MissTraffic> nothing(program.ops.size());
-  CacheSimulation simulation{nothing, nothing, nothing};
+  CacheSimulation simulation{nothing, nothing, nothing, nothing};
   const Index clusters = program.clusters().count();
   const Index units = std::max<Index>(1, program.multiprocessors / program.cluster.count());
   const Index own_blocks = divide_up(clusters, units);

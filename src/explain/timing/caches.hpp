@@ -31,33 +31,29 @@ struct MissTraffic {
   double read_sectors = 0;
   double written_sectors = 0;
   double lines = 0;  ///< the lines that those sectors are in
+
+  void add(const MissTraffic& other, double times = 1) {
+    for (double MissTraffic::*part :
+         {&MissTraffic::requests, &MissTraffic::missing_requests, &MissTraffic::read_sectors,
+          &MissTraffic::written_sectors, &MissTraffic::lines})
+      this->*part += other.*part * times;
+  }
 };
 
 /// The basic blocks that each warp of one block ran, in order. A long path is cut off.
 using WarpPaths = std::vector<std::vector<int>>;
-
-/// Follows a warp's path, to tell which iterations unrolling has made straight code with the one before.
-class UnrollTracker {
- public:
-  bool joins_last(const Program& program, int basic_block) {
-    const bool repeats =
-        std::exchange(last_, basic_block) == basic_block && program.basic_blocks[basic_block].unrolled;
-    iteration_ = repeats ? (iteration_ + 1) % UnrolledLoop::factor : 0;
-    return iteration_ != 0;
-  }
-
- private:
-  int last_ = no_index;
-  int iteration_ = 0;
-};
 
 /// Each list has an entry for each op.
 struct CacheSimulation {
   std::vector<MissTraffic> l1_misses;
   std::vector<MissTraffic> cold_misses;
   std::vector<MissTraffic> capacity_misses;
+  std::vector<MissTraffic> constant_misses;  ///< its `lines` are the misses of the constant cache
   std::vector<WarpPaths> paths = {};
 };
+
+/// What shared memory leaves of the array that it has in common with the L1.
+double l1_bytes_left(const DeviceProfile& device, const Occupancy& occupancy);
 
 /// With `from_start` the row of blocks begins at block 0. `work` is a budget, as Interpreter::work counts. A
 /// block that cannot be run ends its part of the simulation.

@@ -5,11 +5,15 @@
 #include "explain/timing/line_cache.hpp"
 
 namespace kapbench::explain {
+namespace {
 
-void AtomicContention::add(const WarpRequest& request, double transactions, bool is_one_real, Index block) {
-  // One slice of an H100's L2 serves this many adjacent bytes.
-  constexpr Bits spot_bytes = 512;
-  constexpr std::size_t most_spots = 1 << 16;
+/// One slice of an H100's L2 serves this many adjacent bytes.
+constexpr Bits spot_bytes = 512;
+constexpr std::size_t most_spots = 1 << 16;
+
+}  // namespace
+
+void AtomicContention::add(const WarpRequest& request, double transactions, bool is_real, Index block) {
   const double share = transactions / std::popcount(request.active);
 
   Spot* spot = nullptr;
@@ -20,8 +24,7 @@ void AtomicContention::add(const WarpRequest& request, double transactions, bool
       spot = spots_.size() < most_spots || spots_.contains(place) ? &spots_[place] : nullptr;
     if (spot == nullptr) return;
     spot->turns += share;
-    if (is_one_real && request.addresses[lane] == std::exchange(spot->last_word, request.addresses[lane]))
-      spot->real_turns += share;
+    if (is_real) spot->real_turns[request.addresses[lane] % spot_bytes / LineCache::sector_bytes] += share;
     if (std::exchange(spot->last_block, block) != block) ++spot->blocks;
   });
 }
@@ -34,7 +37,25 @@ AtomicContention::Turns AtomicContention::turns(double weight, double blocks_run
     const double shared =
         others_among(static_cast<double>(spot.blocks)) / others_among(std::max(2.0, blocks_run));
     const double times = 1 + (weight - 1) * std::min(1.0, shared);
-    most = {std::max(most.all, spot.turns * times), std::max(most.on_one_real, spot.real_turns * times)};
+    most = {std::max(most.all, spot.turns * times),
+            std::max(most.on_one_real, std::ranges::max(spot.real_turns) * times)};
+  }
+  return most;
+}
+
+void SwapContention::add(Bits address) {
+  ++all_;
+  if (by_word_.size() < most_spots || by_word_.contains(address)) ++by_word_[address];
+}
+
+SwapContention::Swaps SwapContention::swaps(double weight) const {
+  Swaps most{all_ * weight};
+  std::unordered_map<Bits, double> pairs;
+  for (const auto& [address, seen] : by_word_) {
+    // A word that was swapped only once may be its thread's own.
+    const double swaps = 1 + (seen - 1) * weight;
+    most.on_one_word = std::max(most.on_one_word, swaps);
+    most.pairs_at_one_spot = std::max(most.pairs_at_one_spot, pairs[address / spot_bytes] += swaps * swaps);
   }
   return most;
 }

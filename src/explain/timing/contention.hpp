@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 #include <vector>
 
@@ -12,24 +13,43 @@ class AtomicContention {
  public:
   struct Turns {
     double all = 0;
-    double on_one_real = 0;  ///< floating-point atomics on a single word are slower
+    double on_one_real = 0;  ///< floating-point atomics on a single sector are slower
   };
 
-  /// `is_one_real` tells that all threads of the request update one floating-point word.
-  void add(const WarpRequest& request, double transactions, bool is_one_real, Index block);
+  /// `is_real` tells that it is on floating-point numbers.
+  void add(const WarpRequest& request, double transactions, bool is_real, Index block);
   /// Each block that ran stands for `weight` blocks.
   Turns turns(double weight, double blocks_run) const;
 
  private:
   struct Spot {
     double turns = 0;
-    double real_turns = 0;
+    std::array<double, 16> real_turns = {};  ///< on each of its sectors
     Index blocks = 0;
     Index last_block = -1;
-    Bits last_word = 0;
   };
 
   std::unordered_map<Bits, Spot> spots_;
+};
+
+/// How often loops of compare-and-swap change the same words of global memory.
+class SwapContention {
+ public:
+  struct Swaps {
+    double all = 0;
+    double on_one_word = 0;  ///< the busiest
+    /// The sum of the squares of each word's swaps, at the place where that is largest. A thread's tries grow
+    /// with the others that want its word.
+    double pairs_at_one_spot = 0;
+  };
+
+  void add(Bits address);
+  /// Each block that ran stands for `weight` blocks.
+  Swaps swaps(double weight) const;
+
+ private:
+  std::unordered_map<Bits, double> by_word_;
+  double all_ = 0;
 };
 
 /// How many plain stores the L2 has to take in turn at its busiest line.

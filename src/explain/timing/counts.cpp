@@ -17,7 +17,9 @@ Bits shape_of(const WarpRequest& request, Bits first, Index struct_bytes) {
   // What splitting a structure would gain depends on where in one the request starts.
   const Bits phase = struct_bytes == 0 ? first % line_bytes
                                        : (first - request.region->address) % (line_bytes * struct_bytes);
-  return hash(request.shape + phase, Bits{AccessSite::of(request).position()} << 8U | request.bytes);
+  const Bits array = request.region != nullptr ? request.region->address : 0;
+  return hash(hash(request.shape + phase, array),
+              Bits{AccessSite::of(request).position()} << 8U | request.bytes);
 }
 
 /// This is the order of `severity`, by which an index's worst request is chosen too.
@@ -42,15 +44,27 @@ Request as_modelled(const WarpRequest& request, const Program& program) {
   const int shift = std::countr_zero(static_cast<unsigned>(request.bytes));
   each_lane(request.active, [&](int lane) {
     modelled.elements[lane] = ((request.addresses[lane] - start) & max_element) >> shift;
+    // The stacks of a warp's threads are interleaved.
+    if (request.space == ptx::Space::local)
+      modelled.elements[lane] = (*modelled.elements[lane] * warp_size + lane) & max_element >> shift;
   });
   return modelled;
 }
 
-/// Eight neighbouring threads share a sector where they access the same word of their stacks.
-Index stack_sectors(const WarpRequest& request) {
-  std::set<std::pair<Bits, int>> sectors;
-  each_lane(request.active, [&](int lane) { sectors.emplace(request.addresses[lane] / 4, lane / 8); });
-  return std::ssize(sectors) * divide_up(request.bytes, 4);
+/// The constant cache serves one address at a time.
+device::access::Cost cost_in_constant_memory(const Request& request) {
+  std::set<std::optional<Index>> addresses(request.elements.begin(), request.elements.end());
+  addresses.erase(std::nullopt);
+  device::access::Cost cost;
+  cost.prediction.transactions = std::ssize(addresses);
+  cost.prediction.ideal_transactions = 1;
+  cost.prediction.unit = "turns";
+  return cost;
+}
+
+device::access::Cost cost_in(AccessSite::Memory memory, const Request& request, const Architecture& rules) {
+  return memory == AccessSite::constant ? cost_in_constant_memory(request)
+                                        : device::access::cost_of(request, rules);
 }
 
 }  // namespace
@@ -58,7 +72,8 @@ Index stack_sectors(const WarpRequest& request) {
 AccessSite AccessSite::of(const WarpRequest& request) {
   return {request.op, request.space == ptx::Space::global   ? global
                       : request.space == ptx::Space::shared ? shared
-                                                            : other};
+                      : request.space == ptx::Space::local  ? local
+                                                            : constant};
 }
 
 void AccessCount::add(const AccessCount& other, double times) {
@@ -66,23 +81,25 @@ void AccessCount::add(const AccessCount& other, double times) {
   lines += other.lines * times;
   passes += other.passes * times;
   reloads += other.reloads * times;
+  collisions += other.collisions * times;
   used_bytes += other.used_bytes * times;
   if_split += other.if_split * times;
 }
 
 void ExecutionCounts::add(const ExecutionCounts& other, double times) {
-  for (std::size_t at = 0; at < sites.size(); ++at) sites[at].add(other.sites[at], times);
-  for (std::size_t at = 0; at < basic_blocks.size(); ++at) basic_blocks[at] += other.basic_blocks[at] * times;
+  for (std::size_t at = 0; at < sites.size(); ++at) {
+    for (const auto& [region, count] : other.sites[at]) sites[at][region].add(count, times);
+  }
+  for (std::size_t at = 0; at < basic_blocks.size(); ++at) {
+    basic_blocks[at] += other.basic_blocks[at] * times;
+    lanes[at] += other.lanes[at] * times;
+  }
   size += other.size * times;
 }
 
-double ExecutionCounts::sum_over_ops(const Program& program,
-                                     const std::function<double(const Op&)>& amount) const {
-  double sum = 0;
-  for (std::size_t at = 0; at < basic_blocks.size(); ++at) {
-    for (int op = program.basic_blocks[at].first; op < program.basic_blocks[at].end; ++op)
-      sum += basic_blocks[at] * amount(program.ops[op]);
-  }
+AccessCount ExecutionCounts::of(int op, AccessSite::Memory memory) const {
+  AccessCount sum;
+  for (const auto& entry : at({op, memory})) sum.add(entry.second);
   return sum;
 }
 
@@ -108,44 +125,46 @@ void ExecutionCounter::on_end(Index block) {
 
 void ExecutionCounter::take_examples(const ExecutionCounter& other, bool by_block) {
   for (std::size_t at = 0; at < examples.size(); ++at) {
-    SiteExamples& own = examples[at];
-    const SiteExamples& theirs = other.examples[at];
-    if (wastefulness(theirs.most_wasteful) > wastefulness(own.most_wasteful))
-      own.most_wasteful = theirs.most_wasteful;
-    const bool is_earlier = by_block && theirs.worst.block < own.worst.block;
-    if (is_earlier ? badness(theirs.of_worst) < badness(own.of_worst)
-                   : badness(theirs.of_worst) <= badness(own.of_worst))
-      continue;
-    if (theirs.region != own.region) own.distinct.clear();
-    own.region = theirs.region;
-    own.worst = theirs.worst;
-    own.of_worst = theirs.of_worst;
+    for (const auto& [region, theirs] : other.examples[at]) {
+      SiteExamples& own = examples[at][region];
+      if (wastefulness(theirs.most_wasteful) > wastefulness(own.most_wasteful))
+        own.most_wasteful = theirs.most_wasteful;
+      const bool is_earlier = by_block && theirs.worst.block < own.worst.block;
+      if (is_earlier ? badness(theirs.of_worst) < badness(own.of_worst)
+                     : badness(theirs.of_worst) <= badness(own.of_worst))
+        continue;
+      own.worst = theirs.worst;
+      own.of_worst = theirs.of_worst;
+    }
   }
 }
 
-void ExecutionCounter::on_basic_block(int /*warp*/, int basic_block) {
+void ExecutionCounter::on_basic_block(int /*warp*/, int basic_block, LaneMask active) {
+  basic_block_ = basic_block;
   ++counts_->basic_blocks[basic_block];
+  counts_->lanes[basic_block] += std::popcount(active);
   counts_->size += program_.basic_blocks[basic_block].size();
   block_size_ += program_.basic_blocks[basic_block].size();
+}
+
+void ExecutionCounter::on_swap(Bits address) {
+  if (looks_closely && program_.basic_blocks[basic_block_].loop != no_index) swap_contention.add(address);
 }
 
 AccessCount ExecutionCounter::cost_of(const WarpRequest& request) {
   work += 900;
   const auto real = [](Index number) { return static_cast<double>(number); };
   Request modelled = as_modelled(request, program_);
-  const device::access::Cost cost = device::access::cost_of(modelled, rules_);
+  const device::access::Cost cost = cost_in(AccessSite::of(request).memory, modelled, rules_);
   const double transactions = real(cost.prediction.transactions);
   AccessCount count{{1, transactions, real(cost.prediction.ideal_transactions)}};
   count.passes = count.if_split = transactions;
   count.lines = real(cost.lines);
   count.used_bytes = real(cost.used_bytes);
-  if (request.space == ptx::Space::local) {
-    // The threads' stacks are interleaved, a word at a time.
-    count.lines = count.passes = real(divide_up(cost.used_bytes, 4));
-    count.transactions = real(stack_sectors(request));
-  } else if (request.space == ptx::Space::constant) {
-    count.passes = real(cost.used_bytes / request.bytes);
-  } else if (request.space == ptx::Space::global || modelled.operation == Operation::atomic) {
+  if (modelled.operation == Operation::atomic && request.space == ptx::Space::global)
+    count.collisions = transactions - real(cost.fetched_bytes / LineCache::sector_bytes);
+  if (request.space == ptx::Space::global || request.space == ptx::Space::local ||
+      modelled.operation == Operation::atomic) {
     Request banked = modelled;
     banked.space = device::access::Space::scratch;
     if (banked.operation == Operation::atomic) banked.operation = Operation::write;
@@ -162,6 +181,15 @@ AccessCount ExecutionCounter::cost_of(const WarpRequest& request) {
   return count;
 }
 
+void ExecutionCounter::keep_if_worse(SiteExamples& own, const WarpRequest& request,
+                                     const AccessCount& cost) const {
+  if (wastefulness(cost) > wastefulness(own.most_wasteful)) own.most_wasteful = cost;
+  if (badness(cost) <= badness(own.of_worst)) return;
+  const Request modelled = as_modelled(request, program_);
+  own.worst = {modelled, cost_in(AccessSite::of(request).memory, modelled, rules_), block_, request.warp};
+  own.of_worst = cost;
+}
+
 void ExecutionCounter::on_request(const WarpRequest& request) {
   work += 12;
   const AccessSite site = AccessSite::of(request);
@@ -172,30 +200,26 @@ void ExecutionCounter::on_request(const WarpRequest& request) {
   const bool is_new = known[0].first != shape && known[1].first != shape;
   if (is_new) known[1] = std::exchange(known[0], {shape, cost_of(request)});
   const AccessCount& cost = known[known[0].first == shape ? 0 : 1].second;
-  counts_->sites[site.position()].add(cost);
+  const Op& op = program_.ops[request.op];
+  counts_->sites[site.position()][request.region].add(cost, op.issued_share);
   counts_->size += cost.transactions;
   block_size_ += cost.transactions;
 
-  SiteExamples& own = examples[site.position()];
-  if (is_new && badness(cost) > badness(own.of_worst)) {
-    const Request modelled = as_modelled(request, program_);
-    own.region = request.region;
-    own.worst = {modelled, device::access::cost_of(modelled, rules_), block_, request.warp};
-    own.of_worst = cost;
-  }
-  if (is_new && wastefulness(cost) > wastefulness(own.most_wasteful)) own.most_wasteful = cost;
+  SiteExamples& own = examples[site.position()][request.region];
+  if (is_new) keep_if_worse(own, request, cost);
   if (!looks_closely) return;
-  if (site.memory == AccessSite::shared && request.region == own.region) {
+  if (site.memory == AccessSite::shared) {
     const Bits key = hash(first, shape);
     if (own.distinct.size() < most_distinct && !own.distinct.contains(key))
       own.distinct[key] = {as_modelled(request, program_), 0};
     if (const auto found = own.distinct.find(key); found != own.distinct.end()) ++found->second.repeats;
     work += 40;
   }
-  const Op& op = program_.ops[request.op];
   if (site.memory == AccessSite::global && op.kind == Op::Kind::atomic) {
-    const bool is_one_real = op.type.kind == ptx::Type::Kind::real && cost.used_bytes == request.bytes;
-    atomic_contention.add(request, cost.transactions, is_one_real, block_);
+    // The interpreter's schedule decides how often a swap is tried here; SwapContention tells what a GPU
+    // does.
+    if (op.action != Op::Action::compare_exchange || program_.basic_blocks[basic_block_].loop == no_index)
+      atomic_contention.add(request, cost.transactions, op.type.kind == ptx::Type::Kind::real, block_);
     work += 100 + 20 * static_cast<Index>(cost.lines);
   } else if (site.memory == AccessSite::global && request.writes) {
     store_contention.add(request, block_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "explain/access/access_report.hpp"
@@ -10,7 +11,7 @@ namespace kapbench::explain {
 
 /// An op's accesses to one kind of memory; a copy, or a generic address, has several.
 struct AccessSite {
-  enum Memory { global, shared, other, kinds };
+  enum Memory { global, shared, local, constant, kinds };
 
   int op = 0;
   Memory memory = global;
@@ -28,32 +29,54 @@ struct AccessCount : Totals {
   double passes = 0;  ///< a request passes through the banks that the L1 and shared memory have in common
   /// An atomic that loops in shared memory reads these wavefronts. One thread of each bank wins each round.
   double reloads = 0;
+  double collisions = 0;  ///< the turns of an atomic that go to a sector which it has been to
   double used_bytes = 0;
   double if_split = 0;  ///< the transactions if each member of a structure had an array of its own
 
   void add(const AccessCount& other, double times = 1);
 };
 
+/// An entry for each array that a site's requests go to, which is mostly one.
+template <class Entry>
+class ByArray {
+ public:
+  Entry& operator[](const MemoryRegion* region) {
+    for (auto& [own, entry] : entries_) {
+      if (own == region) return entry;
+    }
+    return entries_.emplace_back(region, Entry{}).second;
+  }
+  /// The array must have an entry.
+  const Entry& at(const MemoryRegion* region) const {
+    return std::ranges::find(entries_, region, &std::pair<const MemoryRegion*, Entry>::first)->second;
+  }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+
+ private:
+  std::vector<std::pair<const MemoryRegion*, Entry>> entries_;
+};
+
 /// What some blocks of a launch do.
 struct ExecutionCounts {
   explicit ExecutionCounts(const Program& program)
-      : sites(AccessSite::kinds * program.ops.size()), basic_blocks(program.basic_blocks.size()) {}
+      : sites(AccessSite::kinds * program.ops.size()),
+        basic_blocks(program.basic_blocks.size()),
+        lanes(program.basic_blocks.size()) {}
 
   void add(const ExecutionCounts& other, double times);
-  const AccessCount& of(int op, AccessSite::Memory memory = AccessSite::global) const {
-    return sites[AccessSite{op, memory}.position()];
-  }
-  /// The sum of `amount(op)` over all the times that a warp runs an op.
-  double sum_over_ops(const Program& program, const std::function<double(const Op&)>& amount) const;
+  /// The sum over all arrays.
+  AccessCount of(int op, AccessSite::Memory memory = AccessSite::global) const;
+  const ByArray<AccessCount>& at(AccessSite site) const { return sites[site.position()]; }
 
-  std::vector<AccessCount> sites;
+  std::vector<ByArray<AccessCount>> sites;
   std::vector<double> basic_blocks;  ///< how often a warp runs each
+  std::vector<double> lanes;         ///< how often a thread does
   double size = 0;                   ///< instructions and transactions, as a measure of work
 };
 
 /// What is kept of a site's requests beside their sums.
 struct SiteExamples {
-  const MemoryRegion* region = nullptr;  ///< the region of the worst request
   CountedRequest worst = {};
   Totals of_worst = {};
   Totals most_wasteful = {};
@@ -73,11 +96,13 @@ class ExecutionCounter final : public ExecutionObserver {
 
   void on_turn(Index block) override;
   void on_end(Index block) override;
-  void on_basic_block(int warp, int basic_block) override;
+  void on_basic_block(int warp, int basic_block, LaneMask active) override;
   void on_request(const WarpRequest& request) override;
+  void on_swap(Bits address) override;
 
-  std::vector<SiteExamples> examples;  ///< an entry for each site
+  std::vector<ByArray<SiteExamples>> examples;  ///< an entry for each site
   AtomicContention atomic_contention;
+  SwapContention swap_contention;
   StoreContention store_contention;
   Index work = 0;            ///< see Interpreter::work
   double largest_block = 0;  ///< by `ExecutionCounts::size`
@@ -86,12 +111,14 @@ class ExecutionCounter final : public ExecutionObserver {
 
  private:
   AccessCount cost_of(const WarpRequest& request);
+  void keep_if_worse(SiteExamples& own, const WarpRequest& request, const AccessCount& cost) const;
 
   const Program& program_;
   const Architecture& rules_;
   std::vector<std::pair<Bits, AccessCount>> known_costs_;
   ExecutionCounts* counts_ = nullptr;
   Index block_ = no_index;
+  int basic_block_ = 0;
   double block_size_ = 0;
   std::map<Index, double> paused_sizes_;
 };

@@ -61,6 +61,7 @@ class LaunchCounter {
   void take_contention(double weight) {
     result_.hottest_atomics =
         first_.counter.atomic_contention.turns(weight, as_real(program_.grid.count()) / weight);
+    result_.swaps = first_.counter.swap_contention.swaps(weight);
     result_.hottest_stores = first_.counter.store_contention.turns(weight);
   }
 

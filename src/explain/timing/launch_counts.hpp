@@ -19,7 +19,7 @@ namespace kapbench::explain {
 /// A launch's counts, from all its blocks or from some.
 struct LaunchCounts {
   ExecutionCounts counts;
-  std::vector<SiteExamples> examples = {};
+  std::vector<ByArray<SiteExamples>> examples = {};
   std::vector<InstructionFinding> findings = {};
   bool ends = true;          ///< if not, the counts mean nothing
   Index blocks_run = 0;      ///< to their end; with none, the counts mean nothing either
@@ -27,6 +27,7 @@ struct LaunchCounts {
   double uncertainty = 0;    ///< twice the standard error of the blocks' mean size, as a share of it
   double largest_block = 1;  ///< the largest block's size over the mean
   AtomicContention::Turns hottest_atomics = {};
+  SwapContention::Swaps swaps = {};
   double hottest_stores = 0;  ///< see StoreContention
 };
 

@@ -17,8 +17,15 @@ struct Occupancy {
   double achieved_warps = 0;  ///< the mean over the launch and all multiprocessors
 };
 
+/// What one block takes of a multiprocessor.
+struct BlockNeeds {
+  Index warps = 1;
+  Index registers = 0;  ///< of each thread
+  Index shared_bytes = 0;
+};
+
 /// Follows NVIDIA's occupancy calculator, with shared memory allocated as it is since sm80. A small grid is
 /// spread over all multiprocessors.
-Occupancy occupancy_of(const Program& program, Index registers, const DeviceProfile& device);
+Occupancy occupancy_of(Index grid_blocks, const BlockNeeds& needs, const DeviceProfile& device);
 
 }  // namespace kapbench::explain

@@ -2,327 +2,158 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "explain/timing/line_cache.hpp"
+#include "explain/timing/schedule.hpp"
 
 namespace kapbench::explain {
 namespace {
 
-constexpr double sector_bytes = LineCache::sector_bytes;
-
-/// With 1 the limits would add up, and with infinity only the largest would count.
-constexpr double overlap_exponent = 3;
-
-/// The cycles from a block's end until the next has started in its place.
-constexpr double turnover_cycles = 400;
-
-/// A multiprocessor's cycles for one warp's fp64 instruction. Only the chips for data centres are quick.
-double cycles_of_double(const std::string& architecture) {
-  if (architecture == "sm90" || architecture == "sm100" || !architecture.starts_with("sm")) return 0.5;
-  return architecture == "sm60" || architecture == "sm70" || architecture == "sm80" ? 1 : 16;
+/// Parts that are about equally busy make each other wait. With 1 their times would add up, and with infinity
+/// only the longest would count.
+double overlapped(std::initializer_list<double> times, double exponent) {
+  double sum = 0;
+  for (const double time : times) sum += std::pow(time, exponent);
+  return std::pow(sum, 1 / exponent);
 }
 
-// These latencies are as published for NVIDIA's GPUs since Volta.
-constexpr double arithmetic_cycles = 4.5;
-constexpr double double_cycles = 8;
-constexpr double special_cycles = 20;
-constexpr double tensor_cycles = 32;
-constexpr double shared_cycles = 29;
-constexpr double jump_cycles = 10;
-constexpr double barrier_cycles = 25;
-constexpr double cycles_to_issue = 2;  ///< a warp issues at most every second cycle
-constexpr double cycles_per_pass = 2;  ///< each pass that a conflict adds takes these
-
-/// The profile has the latencies of a lone load. A warp waits for the slowest of its sectors, some of which
-/// are in the far part of the L2.
-constexpr double slowest_over_lone = 1.35;
-
-double mean(double sum, double count) { return count > 0 ? sum / count : 0; }
-
-/// The cycles until an op's result can be used.
-double cycles_of(const Program& program, int at, const ExecutionCounts& counts, const LaunchTraffic& traffic,
-                 const DeviceProfile& device) {
-  const Op& op = program.ops[at];
-  const double chain = std::max(0.0F, std::min(op.slots, 1 + op.slots / 2));
-  if (!op.touches_memory() || op.pipe == Pipe::tensor) {
-    return op.pipe == Pipe::plain     ? chain * arithmetic_cycles
-           : op.pipe == Pipe::fp64    ? chain * double_cycles
-           : op.pipe == Pipe::tensor  ? tensor_cycles
-           : op.pipe == Pipe::shuffle ? shared_cycles
-                                      : special_cycles + (chain - 1) * arithmetic_cycles;
-  }
-  const AccessCount& global = counts.of(at);
-  const AccessCount& shared = counts.of(at, AccessSite::shared);
-  if (global.requests == 0)
-    return op.slots == 0 && op.issued_bytes != 0
-               ? 0
-               : shared_cycles +
-                     cycles_per_pass * mean(shared.transactions - shared.requests, shared.requests);
-  const double past_l1 = std::min(1.0, traffic.l2[at].missing_requests / global.requests);
-  // A warp that finds its line on the way waits as long as the one that asked for it.
-  const double askers = std::min(traffic.l2[at].missing_requests, traffic.l2[at].lines);
-  const double past_l2 = past_l1 * std::min(1.0, mean(traffic.memory[at].missing_requests, askers));
-  const double seconds =
-      (1 - past_l1) * device.l1_latency +
-      slowest_over_lone * ((past_l1 - past_l2) * device.l2_latency + past_l2 * device.memory_latency);
-  return seconds * device.clock_rate() + cycles_per_pass * (global.passes / global.requests - 1);
-}
-
-/// One warp's way through the program. Within a basic block the assembler starts each instruction as early as
-/// it can.
-class WarpTimeline {
- public:
-  WarpTimeline(const Program& program, const std::vector<double>& cycles)
-      : program_(program), cycles_(cycles), ready_(program.registers) {}
-
-  /// The cycles from one barrier to the next.
-  std::vector<double> phases(const std::vector<int>& path) {
-    std::ranges::fill(ready_, 0);
-    copies_ = {0};
-    std::vector<double> phases;
-    double now = 0;
-    double last_barrier = 0;
-    UnrollTracker unrolling;
-    for (const int at : path) {
-      const BasicBlock& basic_block = program_.basic_blocks[at];
-      if (!unrolling.joins_last(program_, at)) piece_ = {now, now, 0, {now, now}};
-      now = end_of(basic_block);
-      if (program_.ops[basic_block.end - 1].kind != Op::Kind::barrier) continue;
-      phases.push_back(now - std::exchange(last_barrier, now));
-    }
-    phases.push_back(now - last_barrier);
-    return phases;
-  }
-
- private:
-  /// A piece is straight code: a basic block, or the iterations that were unrolled together.
-  struct Piece {
-    double entry;
-    double all_started;
-    double slots;
-    std::array<double, 2> last_store;  ///< when the last store to global memory began, and the last to shared
-  };
-
-  double end_of(const BasicBlock& basic_block) {
-    auto& [entry, all_started, slots, last_store] = piece_;
-    for (int at = basic_block.first; at < basic_block.end; ++at) {
-      const Op& op = program_.ops[at];
-      double start = op.guard == no_index ? entry : std::max(entry, ready_[op.guard]);
-      for (const Register input : op.inputs) start = std::max(start, ready_[input]);
-      for (const Register control : op.controls) start = std::max(start, ready_[control]);
-      double& store = last_store[op.space == ptx::Space::shared ? 1 : 0];
-      if (op.touches_memory() && !op.is_read_only && op.space != ptx::Space::constant)
-        start = std::max(start, store);
-      if (op.writes_memory()) store = start;
-      if (op.kind == Op::Kind::copy) copies_.back() = std::max(copies_.back(), start + cycles_[at]);
-      if (op.kind == Op::Kind::commit_copies && op.completion == Completion::copy_group) copies_.push_back(0);
-      for (; op.kind == Op::Kind::wait_for_copies && op.completion == Completion::copy_group &&
-             std::ssize(copies_) > op.target + 1;
-           copies_.erase(copies_.begin()))
-        start = last_store[1] = std::max({start, last_store[1], copies_.front()});
-      for (const Register output : op.outputs) ready_[output] = start + cycles_[at];
-      // A register that only gets another name waits for nothing.
-      if (op.slots != 0 || op.kind != Op::Kind::compute) all_started = std::max(all_started, start);
-      slots += op.pipe == Pipe::tensor ? op.slots / cycles_to_issue : op.slots;
-    }
-    const Op::Kind last = program_.ops[basic_block.end - 1].kind;
-    return std::max(all_started, entry + slots * cycles_to_issue) + (last == Op::Kind::barrier
-                                                                         ? barrier_cycles
-                                                                     : last == Op::Kind::branch ? jump_cycles
-                                                                                                : 0);
-  }
-
-  const Program& program_;
-  const std::vector<double>& cycles_;
-  std::vector<double> ready_;
-  Piece piece_ = {};
-  std::vector<double> copies_;  ///< when each group is complete; the last is open
+/// A limit, and what each instruction adds to it.
+struct PartTime {
+  HardwareLimit limit;
+  std::vector<double> by_instruction;
 };
-
-/// The cycles that an average block would take with a multiprocessor to itself, from the longest chain of
-/// instructions that wait for each other.
-double block_cycles(const Program& program, const ExecutionCounts& counts, const LaunchTraffic& traffic,
-                    const std::vector<WarpPaths>& paths, const DeviceProfile& device) {
-  std::vector<double> cycles(program.ops.size());
-  for (int op = 0; op < std::ssize(cycles); ++op)
-    cycles[op] = cycles_of(program, op, counts, traffic, device);
-
-  WarpTimeline timeline(program, cycles);
-  double walked_cycles = 0;
-  double walked_ops = 0;
-  for (const WarpPaths& block : paths) {
-    std::vector<double> slowest;
-    for (const std::vector<int>& path : block) {
-      const std::vector<double> phases = timeline.phases(path);
-      slowest.resize(std::max(slowest.size(), phases.size()));
-      for (std::size_t phase = 0; phase < phases.size(); ++phase)
-        slowest[phase] = std::max(slowest[phase], phases[phase]);
-      for (const int at : path) walked_ops += program.basic_blocks[at].size();
-    }
-    for (const double phase : slowest) walked_cycles += phase;
-  }
-  const double all_ops = counts.sum_over_ops(program, [](const Op& /*op*/) { return 1; });
-  return mean(walked_cycles, walked_ops) * all_ops / static_cast<double>(program.grid.count());
-}
 
 class LimitModel {
  public:
-  LimitModel(const Program& program, const LaunchCounts& launch, const LaunchTraffic& traffic,
-             const DeviceProfile& device)
-      : program_(program), counts_(launch.counts), launch_(launch), traffic_(traffic), device_(device) {
-    const auto blocks = static_cast<double>(program.grid.count());
-    busiest_share_ = std::max(std::ceil(blocks / device.multiprocessors), launch.largest_block) / blocks;
+  LimitModel(const Workload& workload, const DeviceProfile& device)
+      : workload_(workload), device_(device), demands_(demands_of(workload, device)) {}
+
+  /// All but latency.
+  std::vector<PartTime> throughputs() const {
+    const PartTime banks = of_stations("banks", {Station::banks});
+    PartTime l1 = of_stations("L1", {Station::l1, Station::banks});
+    // The L1 and shared memory are one array, so their times add up, under the name of the larger.
+    if (2 * banks.limit.seconds > l1.limit.seconds) l1.limit.name = "banks";
+    PartTime l2 = of_stations("L2", {Station::l2_read, Station::l2_write});
+    // Data travels to the L2 and from it on separate paths.
+    l2.limit.seconds = std::max(
+        overlapped({seconds_at(Station::l2_read), seconds_at(Station::l2_write)}, 2.0), hot_stores());
+    PartTime atomics = of_stations("atomics", {Station::atomics, Station::shared_atomics});
+    atomics.limit.seconds =
+        std::max({seconds_at(Station::atomics), seconds_at(Station::shared_atomics), hot_atomics()});
+    return {of_stations("memory", {Station::memory}),     l2,      l1,
+            of_stations("constant", {Station::constant}), atomics, issue()};
   }
 
-  double memory() const {
-    double read = 0;
-    double written = 0;
-    double seconds_for_lines = 0;
-    for (const MissTraffic& misses : traffic_.memory) {
-      read += misses.read_sectors * sector_bytes;
-      written += misses.written_sectors * sector_bytes;
-    }
-    // Reads and writes that alternate cost what a copy does.
-    const double both = std::min(read, written);
-    const double seconds = 2 * both / device_.memory_copy_rate + (read - both) / device_.memory_read_rate +
-                           (written - both) / device_.memory_write_rate;
-    for (int op = 0; op < std::ssize(program_.ops); ++op) {
-      // Only requests that are scattered themselves open a row of the memory for each line.
-      const AccessCount& count = counts_.of(op);
-      const MissTraffic& misses = traffic_.memory[op];
-      const double trips = misses.read_sectors > 0 && misses.written_sectors > 0 ? 2 : 1;
-      if (count.requests > 0)
-        seconds_for_lines +=
-            trips * misses.lines / device_.memory_gather_rate * count.lines / count.transactions;
-    }
-    return std::max(seconds, seconds_for_lines);
+  PartTime latency() const {
+    ScheduledTime time = simulate_schedule(workload_, demands_, device_, false);
+    return {{"latency", time.cycles / device_.clock_rate()}, std::move(time.waits)};
   }
 
-  double l2() const {
-    double reading = 0;
-    double writing = 0;
-    for (std::size_t op = 0; op < program_.ops.size(); ++op) {
-      const MissTraffic& misses = traffic_.l2[op];
-      if (program_.ops[op].kind == Op::Kind::atomic) continue;
-      if (misses.written_sectors > 0) {
-        writing += std::max(misses.written_sectors * sector_bytes / device_.l2_write_rate,
-                            misses.lines / device_.l2_scatter_rate);
-      } else {
-        reading += std::max(misses.read_sectors * sector_bytes / device_.l2_read_rate,
-                            misses.lines / device_.l2_gather_rate);
-      }
-    }
-    // Data travels to the L2 and from it on separate paths. A few multiprocessors cannot fill either.
-    const double in_transit =
-        std::hypot(reading, writing) * std::max(1.0, busiest_share_ * device_.multiprocessors / 2);
-    return std::max(in_transit,
-                    launch_.hottest_stores * StoreContention::cycles_a_store / device_.clock_rate());
-  }
-
-  double l1() const {
-    const double cycles_per_line = cycles_of_all(device_.l1_gather_rate);
-    double cycles = 0;
-    for (int op = 0; op < std::ssize(program_.ops); ++op) {
-      const AccessCount& count = counts_.of(op);
-      if (program_.ops[op].is_bulk) continue;
-      cycles += std::max(count.passes, count.lines * cycles_per_line) + traffic_.l2[op].read_sectors / 4;
-      if (program_.ops[op].slots > 0) cycles += counts_.of(op, AccessSite::other).passes;
-    }
-    return seconds_of(cycles);
-  }
-
-  double banks() const {
-    double cycles = load_of(Pipe::shuffle);
-    for (int op = 0; op < std::ssize(program_.ops); ++op) {
-      if (program_.ops[op].kind != Op::Kind::atomic)
-        cycles += counts_.of(op, AccessSite::shared).transactions;
-    }
-    return seconds_of(cycles);
-  }
-
-  double atomics() const {
-    double turns = 0;
-    double shared_cycles = 0;
-    for (int at = 0; at < std::ssize(program_.ops); ++at) {
-      const Op& op = program_.ops[at];
-      if (op.kind != Op::Kind::atomic) continue;
-      turns += counts_.of(at).transactions;
-      const AccessCount& shared = counts_.of(at, AccessSite::shared);
-      const bool loops = op.loops_in_shared();
-      const double spread = warp_size * cycles_of_all(loops ? device_.spread_shared_real_atomic_rate
-                                                            : device_.spread_shared_atomic_rate);
-      const double hot =
-          cycles_of_all(loops ? device_.hot_shared_real_atomic_rate : device_.hot_shared_atomic_rate);
-      shared_cycles += shared.requests * spread + (shared.passes - shared.requests) * (loops ? 3 : 1) +
-                       (shared.transactions - shared.passes) * hot;
-    }
-    return std::max(
-        {turns / device_.spread_atomic_rate, launch_.hottest_atomics.all / device_.hot_atomic_rate,
-         launch_.hottest_atomics.on_one_real / device_.hot_real_atomic_rate, seconds_of(shared_cycles)});
-  }
-
-  double issue() const {
-    constexpr double schedulers = 4;
-    constexpr double cycles_of_special = 2;
-    // A tensor core works on while its scheduler issues other instructions.
-    const double issued =
-        counts_.sum_over_ops(program_, [](const Op& op) { return op.pipe == Pipe::tensor ? 1 : op.slots; });
-    return seconds_of(std::max({issued / schedulers, load_of(Pipe::tensor) / schedulers,
-                                load_of(Pipe::fp64) * cycles_of_double(device_.architecture),
-                                load_of(Pipe::special) * cycles_of_special}));
-  }
-
-  double latency(const std::vector<WarpPaths>& paths, const Occupancy& occupancy) const {
-    const auto blocks = static_cast<double>(program_.grid.count());
-    const double waves = std::max(launch_.largest_block,
-                                  blocks / device_.multiprocessors / static_cast<double>(occupancy.blocks));
-    const double cycles = block_cycles(program_, counts_, traffic_, paths, device_);
-    return std::max((waves * cycles + (waves - 1) * turnover_cycles) / device_.clock_rate(),
-                    blocks / device_.block_rate);
+  /// Raises the atomics' limit, if loops of compare-and-swap crowd.
+  double seconds(std::vector<PartTime>& parts) const {
+    const double scheduled =
+        simulate_schedule(workload_, demands_, device_, true).cycles / device_.clock_rate();
+    double longest = scheduled;
+    for (const PartTime& part : parts) longest = std::max(longest, part.limit.seconds);
+    // The simulation has the memory and the L2 apart, which on a GPU are one path.
+    longest = std::max(longest, overlapped({parts[0].limit.seconds, parts[1].limit.seconds}, 4.0));
+    const double swapping = swap_loops(longest);
+    HardwareLimit& atomics =
+        std::ranges::find(parts, "atomics", [](const PartTime& each) { return each.limit.name; })->limit;
+    atomics.seconds = std::max(atomics.seconds, swapping);
+    return overlapped({longest * 1.0, swapping}, 3) + device_.launch_seconds + 0.0 * 1e-6;
   }
 
  private:
-  /// The instructions that the launch sends down a pipe. A special function takes only one of its slots
-  /// there.
-  double load_of(Pipe pipe) const {
-    return counts_.sum_over_ops(program_, [pipe](const Op& op) {
-      return op.pipe != pipe ? 0 : pipe == Pipe::special ? 1 : op.slots;
+  /// `cycles_of(demand)` is for one execution.
+  template <class Cycles>
+  PartTime summed(const char* name, const Cycles& cycles_of) const {
+    const double seconds_a_cycle =
+        busiest_blocks(workload_, device_) / workload_.blocks / device_.clock_rate();
+    PartTime part{{name, 0}, {}};
+    for (std::size_t at = 0; at < demands_.size(); ++at) {
+      part.limit.seconds += part.by_instruction.emplace_back(workload_.instructions[at].executions *
+                                                             cycles_of(demands_[at]) * seconds_a_cycle);
+    }
+    return part;
+  }
+
+  PartTime of_stations(const char* name, std::initializer_list<Station> stations) const {
+    return summed(name, [&](const Demand& demand) {
+      double cycles = 0;
+      for (const Station station : stations) cycles += demand.stations(station);
+      return cycles;
     });
   }
-  /// The time that the busiest multiprocessor takes for its share of the launch's cycles.
-  double seconds_of(double cycles) const { return cycles * busiest_share_ / device_.clock_rate(); }
-  /// One multiprocessor's cycles for each thing that all together do at this rate.
-  double cycles_of_all(double rate) const { return device_.multiprocessors * device_.clock_rate() / rate; }
 
-  const Program& program_;
-  const ExecutionCounts& counts_;
-  const LaunchCounts& launch_;
-  const LaunchTraffic& traffic_;
+  double seconds_at(Station station) const { return of_stations("", {station}).limit.seconds; }
+
+  /// The schedulers, or the busiest of their pipes. A block of few warps leaves some without work.
+  PartTime issue() const {
+    const double schedulers = std::min(4, workload_.warps * workload_.resident);
+    PartTime longest = summed("issue", [&](const Demand& demand) { return demand.issue / schedulers; });
+    for (std::size_t pipe = 0; pipe < PipeCycles().size(); ++pipe) {
+      PartTime own = summed("issue", [&](const Demand& demand) { return demand.pipes[pipe] / schedulers; });
+      if (own.limit.seconds > longest.limit.seconds) longest = std::move(own);
+    }
+    return longest;
+  }
+
+  double hot_stores() const {
+    return workload_.hottest_stores * StoreContention::cycles_a_store / device_.clock_rate();
+  }
+
+  double hot_atomics() const {
+    return std::max(workload_.hottest_atomics.all / device_.hot_atomic_rate,
+                    workload_.hottest_atomics.on_one_real / device_.hot_real_atomic_rate);
+  }
+
+  /// A swap succeeds only with the word's latest value, so each takes a trip to the L2 and back. If threads
+  /// come faster than that they pile up, and every success costs a try of a fifth of those that wait.
+  double swap_loops(double seconds_of_rest) const {
+    constexpr double trip_over_latency = 1.75;
+    constexpr double trying = 0.2;
+    const SwapContention::Swaps& swaps = workload_.swaps;
+    const double in_turn = swaps.on_one_word * trip_over_latency * device_.l2_latency;
+    if (in_turn < seconds_of_rest) return in_turn;
+    const double threads = workload_.blocks * workload_.warps * warp_size;
+    const double at_once = std::min(1.0, workload_.resident * device_.multiprocessors / workload_.blocks) /
+                           std::max(1.0, swaps.all / threads);
+    return overlapped({in_turn, swaps.pairs_at_one_spot * at_once * trying / device_.hot_atomic_rate}, 3);
+  }
+
+  const Workload& workload_;
   const DeviceProfile& device_;
-  double busiest_share_;
+  std::vector<Demand> demands_;
 };
 
 }  // namespace
 
-PredictedTime predict_time(const Program& program, const LaunchCounts& launch, const LaunchTraffic& traffic,
-                           const std::vector<WarpPaths>& paths, const DeviceProfile& device,
-                           const Occupancy& occupancy) {
-  LimitModel model(program, launch, traffic, device);
-  const double l1 = model.l1();
-  const double banks = model.banks();
-  // The L1 and shared memory are one array, so their times add up, under the name of the larger.
-  PredictedTime timing{0,
-                       {{"memory", model.memory()},
-                        {"L2", model.l2()},
-                        {l1 >= banks ? "L1" : "banks", l1 + banks},
-                        {"atomics", model.atomics()},
-                        {"issue", model.issue()},
-                        {"latency", model.latency(paths, occupancy)}}};
-  std::ranges::stable_sort(timing.limits, std::greater(), &HardwareLimit::seconds);
-  for (const HardwareLimit& limit : timing.limits)
-    timing.seconds += std::pow(limit.seconds, overlap_exponent);
-  timing.seconds = std::pow(timing.seconds, 1 / overlap_exponent) + device.launch_seconds;
-  return timing;
+double predict_seconds(const Workload& workload, const DeviceProfile& device) {
+  const LimitModel model(workload, device);
+  std::vector<PartTime> parts = model.throughputs();
+  return model.seconds(parts);
+}
+
+PredictedTime predict_time(const Workload& workload, const DeviceProfile& device) {
+  const LimitModel model(workload, device);
+  std::vector<PartTime> parts = model.throughputs();
+  PredictedTime time{model.seconds(parts), {}, std::vector<double>(workload.instructions.size())};
+  parts.push_back(model.latency());
+  // The lots of the two simulations differ.
+  parts.back().limit.seconds = std::min(parts.back().limit.seconds, time.seconds);
+  const auto weight_of = [&](const PartTime& part) { return std::pow(part.limit.seconds / time.seconds, 3); };
+  double weights = 0;
+  for (const PartTime& part : parts) weights += weight_of(part);
+  for (const PartTime& part : parts) {
+    time.limits.push_back(part.limit);
+    const double all = std::accumulate(part.by_instruction.begin(), part.by_instruction.end(), 0.0);
+    for (std::size_t at = 0; all > 0 && at < part.by_instruction.size(); ++at)
+      time.by_instruction[at] += time.seconds * weight_of(part) / weights * part.by_instruction[at] / all;
+  }
+  std::ranges::stable_sort(time.limits, std::greater(), &HardwareLimit::seconds);
+  return time;
 }
 
 }  // namespace kapbench::explain

@@ -8,13 +8,13 @@
 namespace kapbench::explain {
 namespace {
 
-void add(MissTraffic& to, const MissTraffic& from, double times) {
-  for (double MissTraffic::*part : {&MissTraffic::missing_requests, &MissTraffic::read_sectors,
-                                    &MissTraffic::written_sectors, &MissTraffic::lines})
-    to.*part += from.*part * times;
+/// Adds to the misses, and leaves the requests that they are among.
+void add(MissTraffic& to, MissTraffic from, double times) {
+  from.requests = 0;
+  to.add(from, times);
 }
 
-void scale(MissTraffic& misses, double times) { add(misses, MissTraffic(misses), times - 1); }
+void scale(MissTraffic& misses, double times) { add(misses, misses, times - 1); }
 
 /// Scales what was simulated to all of an op's requests. If none of them was simulated, all miss.
 MissTraffic for_launch(const MissTraffic& seen, const AccessCount& count, bool writes) {
@@ -38,24 +38,31 @@ struct ArrayTraffic {
 LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch,
                          const CacheSimulation& simulation, const DeviceProfile& device, bool is_warm) {
   const auto ops = static_cast<int>(program.ops.size());
-  LaunchTraffic traffic{std::vector<MissTraffic>(ops), std::vector<MissTraffic>(ops)};
-  const auto region_of = [&](int op) { return launch.examples[AccessSite{op}.position()].region; };
+  LaunchTraffic traffic{std::vector<MissTraffic>(ops), std::vector<MissTraffic>(ops),
+                        std::vector<double>(ops)};
+  const auto region_of = [&](int op) {
+    return std::ranges::max(launch.counts.at({op}), {},
+                            [](const auto& entry) {
+                              return std::pair(entry.second.transactions,
+                                               entry.first != nullptr ? entry.first->address : 0);
+                            })
+        .first;
+  };
   std::map<const MemoryRegion*, ArrayTraffic> uses;
   for (int at = 0; at < ops; ++at) {
-    const AccessCount& count = launch.counts.of(at);
+    const AccessCount count = launch.counts.of(at);
     const Op& op = program.ops[at];
-    // The L1 keeps the threads' stacks, but writes through.
-    if (op.writes_memory() && op.slots > 0)
-      traffic.l2[at].written_sectors = launch.counts.of(at, AccessSite::other).transactions;
     if (count.requests == 0) continue;
     const bool writes = op.writes_its_address();
     traffic.l2[at] = for_launch(simulation.l1_misses[at], count, writes);
     if (op.kind == Op::Kind::atomic) traffic.l2[at].written_sectors = count.transactions;
     const MissTraffic& memory = traffic.memory[at] = for_launch(simulation.cold_misses[at], count, writes);
-    ArrayTraffic& use = uses[region_of(at)];
-    use.read += memory.read_sectors * LineCache::sector_bytes;
-    use.written += memory.written_sectors * LineCache::sector_bytes;
-    if (writes) use.stored += count.used_bytes;
+    for (const auto& [region, own] : launch.counts.at({at})) {
+      ArrayTraffic& use = uses[region];
+      use.read += memory.read_sectors * LineCache::sector_bytes * own.requests / count.requests;
+      use.written += memory.written_sectors * LineCache::sector_bytes * own.requests / count.requests;
+      if (writes) use.stored += own.used_bytes;
+    }
   }
   const auto bytes_of = [](const MemoryRegion* region) {
     return region != nullptr ? static_cast<double>(region->bytes) : HUGE_VAL;
@@ -78,41 +85,11 @@ LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch,
     scale(memory,
           missing * (stays ? std::min(1.0, bytes_of(region) / std::max({1.0, use.read, use.written})) : 1));
     const MissTraffic& lost = simulation.capacity_misses[at];
-    if (lost.requests > 0) add(memory, lost, missing * memory.requests / lost.requests);
+    if (lost.requests == 0) continue;
+    add(memory, lost, missing * memory.requests / lost.requests);
+    traffic.evicted_sectors[at] = lost.read_sectors * missing * memory.requests / lost.requests;
   }
   return traffic;
-}
-
-std::vector<std::pair<const char*, double>> counters_of(const Program& program, const ExecutionCounts& counts,
-                                                        const LaunchTraffic& traffic) {
-  // The first index is the kind of memory, and the second tells reads, writes and atomics.
-  std::array<std::array<double, 3>, AccessSite::kinds> transactions{};
-  for (std::size_t at = 0; at < counts.sites.size(); ++at) {
-    const AccessSite site = AccessSite::at(at);
-    const Op& op = program.ops[site.op];
-    // Neither counter of wavefronts sees what an asynchronous copy writes, and bulk copies go past the L1.
-    if ((op.kind == Op::Kind::copy && site.memory == AccessSite::shared) || op.is_bulk) continue;
-    const int use = op.kind == Op::Kind::atomic ? 2 : op.writes_its_address() ? 1 : 0;
-    transactions[site.memory][use] += counts.sites[at].transactions;
-    transactions[site.memory][0] += counts.sites[at].reloads;
-  }
-  MissTraffic l2;
-  MissTraffic memory;
-  for (std::size_t op = 0; op < program.ops.size(); ++op) {
-    add(l2, traffic.l2[op], 1);
-    add(memory, traffic.memory[op], 1);
-  }
-  const double instructions =
-      counts.sum_over_ops(program, [](const Op& op) { return op.pipe == Pipe::tensor ? 1 : op.slots; });
-  return {{"read_sectors", transactions[AccessSite::global][0]},
-          {"write_sectors", transactions[AccessSite::global][1]},
-          {"atomic_sectors", transactions[AccessSite::global][2]},
-          {"read_wavefronts", transactions[AccessSite::shared][0]},
-          {"write_wavefronts", transactions[AccessSite::shared][1]},
-          {"l2_sectors", l2.read_sectors + l2.written_sectors},
-          {"memory_read_bytes", memory.read_sectors * LineCache::sector_bytes},
-          {"memory_written_bytes", memory.written_sectors * LineCache::sector_bytes},
-          {"instructions", instructions}};
 }
 
 }  // namespace kapbench::explain

@@ -9,14 +9,11 @@ namespace kapbench::explain {
 struct LaunchTraffic {
   std::vector<MissTraffic> l2;
   std::vector<MissTraffic> memory;
+  std::vector<double> evicted_sectors;  ///< those of the memory's reads that the L2 has had before
 };
 
 /// With `is_warm`, the launch before has left in the L2 what fits there.
 LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch,
                          const CacheSimulation& simulation, const DeviceProfile& device, bool is_warm);
-
-/// The predicted hardware counters, with the names and in the order that a result has.
-std::vector<std::pair<const char*, double>> counters_of(const Program& program, const ExecutionCounts& counts,
-                                                        const LaunchTraffic& traffic);
 
 }  // namespace kapbench::explain

@@ -9,6 +9,7 @@
 #include "core/parallel.hpp"
 #include "core/refusal.hpp"
 #include "kernel/compile/build.hpp"
+#include "kernel/compile/disassembler.hpp"
 
 namespace kapbench::kernel {
 
@@ -67,7 +68,8 @@ std::shared_ptr<const CompiledKernel> Compilation::kernel() const {
   return job_->kernel;
 }
 
-Compiler::Compiler() : ptx_reader_(std::make_shared<PtxReader>()) {}
+Compiler::Compiler()
+    : ptx_reader_(std::make_shared<PtxReader>()), disassembler_(std::make_shared<Disassembler>()) {}
 
 Compilation Compiler::submit(const CompileRequest& request) {
   std::shared_ptr<CompileJob>& job = pending_[request];
@@ -97,6 +99,10 @@ void Compiler::finish(const std::function<void(std::size_t)>& while_waiting) {
     if (job->kernel == nullptr || request.target.product != Product::cubin) continue;
     job->kernel->read_ptx = [reader = ptx_reader_, file = job->kernel->binary.parent_path() / ptx_file] {
       return reader->read(file);
+    };
+    job->kernel->read_machine_code = [reader = disassembler_, cubin = job->kernel->binary,
+                                      symbol = job->kernel->symbol, nvcc = job->toolchain->program] {
+      return reader->read(cubin, symbol, nvcc);
     };
   }
 }

@@ -24,6 +24,7 @@
 namespace kapbench::kernel {
 
 class Compiler;
+class Disassembler;
 class PtxReader;
 struct CompileJob;
 
@@ -72,6 +73,7 @@ class Compiler {
   std::map<Target, Toolchain> toolchains_;
   std::map<Product, bool> can_make_;
   std::shared_ptr<PtxReader> ptx_reader_;
+  std::shared_ptr<Disassembler> disassembler_;
 };
 
 /// A kernel of PTX text, without any compiler. It can be explained; a device needs PTX that was assembled,

@@ -50,20 +50,19 @@ TEST(Reconvergence, BothSidesOfABranchMeetEvenIfOneStandsAfterTheJoin) {
 }
 
 /// Thread `t` stores in each of `t + 1` iterations, and then once more.
-std::string uneven_loop(const std::string& pragma) {
-  return "mov.u32 %r2, 0; LOOP: " + pragma + R"(
+constexpr const char* uneven_loop = R"(
+    mov.u32 %r2, 0; LOOP:
     st.global.u32 [%to], %r2; add.u32 %r2, %r2, 1; setp.le.u32 %p0, %r2, %t; @%p0 bra LOOP;
     st.global.u32 [%to], %r2;)";
-}
 
 TEST(Reconvergence, ThreadsThatLeaveALoopWaitForTheRest) {
-  const Outcome outcome = run(uneven_loop(".pragma \"nounroll\";"), {.block = {4}});
+  const Outcome outcome = run(uneven_loop, {.block = {4}});
   EXPECT_THAT(outcome.stores, ElementsAre(0b1111, 0b1110, 0b1100, 0b1000, 0b1111));
   EXPECT_THAT(outcome.first(5), ElementsAre(1, 2, 3, 4, 0));
 }
 
 TEST(Reconvergence, AnUnrolledLoopRunsFourIterationsThenTwoThenOne) {
-  const Outcome outcome = run(uneven_loop(""), {.block = {4}});
+  const Outcome outcome = run(uneven_loop, {.block = {4}, .unrolling = 4});
   EXPECT_THAT(outcome.stores, ElementsAre(0b1000, 0b1000, 0b1000, 0b1000, 0b0110, 0b0110, 0b0101, 0b1111));
   EXPECT_THAT(outcome.first(5), ElementsAre(1, 2, 3, 4, 0));
 }

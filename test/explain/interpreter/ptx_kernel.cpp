@@ -39,7 +39,7 @@ kernel::Launch launch_of(const KernelSetup& setup) {
 }
 
 struct StoreRecorder final : ExecutionObserver {
-  void on_basic_block(int /*warp*/, int /*basic_block*/) override {}
+  void on_basic_block(int /*warp*/, int /*basic_block*/, LaneMask /*active*/) override {}
   void on_request(const WarpRequest& request) override {
     if (request.writes && request.space == ptx::Space::global) stores.push_back(request.active);
   }
@@ -53,7 +53,11 @@ PtxKernel::PtxKernel(const std::string& body, const KernelSetup& setup)
     : module_(ptx::read_module(".version 8.0\n.target sm_90\n.address_size 64\n" + setup.declarations +
                                kernel_start + body + "\n}\n")),
       launch_(launch_of(setup)),
-      program_(load_program(module_, *module_.find("k"), launch_)) {}
+      program_(load_program(module_, *module_.find("k"), launch_)) {
+  for (BasicBlock& basic_block : program_.basic_blocks) {
+    if (basic_block.counted) basic_block.counted->unrolling = setup.unrolling;
+  }
+}
 
 int PtxKernel::op(const std::string& start) const {
   for (int at = ops_before_body; at < std::ssize(program_.ops); ++at) {

@@ -20,6 +20,7 @@ struct KernelSetup {
   std::string declarations = {};  ///< PTX that goes before the kernel
   Extents cluster = {};
   Index resident = 16;          ///< the clusters that run at once, if they communicate
+  int unrolling = 1;            ///< of each loop that is counted
   Index read_back = INT64_MAX;  ///< the most words of `out` that a run gives
 };
 
@@ -37,6 +38,7 @@ class PtxKernel {
   PtxKernel(const PtxKernel&) = delete;
 
   const Program& program() const { return program_; }
+  Program& program() { return program_; }
   /// The last op of the body's first instruction whose name starts like this.
   int op(const std::string& start) const;
 

@@ -5,8 +5,7 @@ namespace {
 
 Index resident_blocks(const DeviceProfile& device, Index threads, Index registers, Index shared_bytes,
                       Index grid = 1 << 20) {
-  return occupancy_of({.grid = {grid}, .block = {threads}, .shared_bytes = shared_bytes}, registers, device)
-      .blocks;
+  return occupancy_of(grid, {divide_up(threads, 32), registers, shared_bytes}, device).blocks;
 }
 
 // The expected values are those of cudaOccMaxActiveBlocksPerMultiprocessor, in CUDA 13.0's cuda_occupancy.h.
@@ -36,9 +35,26 @@ TEST(Occupancies, ASmallGridIsSpreadOverAllMultiprocessors) {
   EXPECT_EQ(resident_blocks(h100(), 256, 32, 0, 133), 2);
 }
 
+TEST(Occupancies, NameTheirBound) {
+  using Bound = Occupancy::Bound;
+  const auto bound = [](Index grid, const BlockNeeds& needs) {
+    return occupancy_of(grid, needs, h100()).bound;
+  };
+  EXPECT_EQ(bound(1 << 20, {8, 32, 0}), Bound::threads);
+  EXPECT_EQ(bound(1 << 20, {1, 32, 0}), Bound::blocks);
+  EXPECT_EQ(bound(1 << 20, {8, 64, 0}), Bound::registers);
+  EXPECT_EQ(bound(1 << 20, {8, 32, 48 * kib}), Bound::shared_memory);
+  EXPECT_EQ(bound(200, {8, 32, 0}), Bound::grid);
+}
+
+TEST(Occupancies, AchieveLessInALastWaveThatIsPartlyEmpty) {
+  EXPECT_DOUBLE_EQ(occupancy_of(2 * 1056, {8, 32, 0}, h100()).achieved_warps, 64);
+  EXPECT_DOUBLE_EQ(occupancy_of(1056 + 528, {8, 32, 0}, h100()).achieved_warps, 48);
+}
+
 TEST(Occupancies, CountStaticAndDynamicSharedMemory) {
   const PtxKernel kernel("st.shared.u32 [tile], 0;", {.grid = {1 << 20}, .shared_bytes = 71 * kib});
-  const Occupancy occupancy = occupancy_of(kernel.program(), 32, h100());
+  const Occupancy occupancy = occupancy_of(1 << 20, {1, 32, kernel.program().shared_bytes}, h100());
   EXPECT_EQ(occupancy.blocks, 3);
   EXPECT_EQ(occupancy.shared_bytes, 3 * (71 + 4 + 1) * kib);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "explain/interpreter/ptx_kernel.hpp"
+#include "explain/machine/literal_code.hpp"
+#include "explain/timing/counters.hpp"
 #include "explain/timing/time_model.hpp"
 
 namespace kapbench::explain::test {
@@ -24,10 +25,10 @@ struct Predicted {
   std::map<std::string, double> counters;
 };
 
-/// The whole model, on a kernel of 32 registers.
+/// The whole model, on a kernel of 32 registers whose machine code follows its PTX.
 inline Predicted predict(const std::string& body, const KernelSetup& setup,
                          const DeviceProfile& device = h100(), bool is_warm = false) {
-  const PtxKernel kernel(body, setup);
+  const PtxKernel kernel(one_to_a_line(body), setup);
   const Program& program = kernel.program();
   const LaunchCounts launch = counts_of(kernel, little_work);
   // These kernels are written for their traffic, and many store to one place or read what nobody wrote.
@@ -35,13 +36,17 @@ inline Predicted predict(const std::string& body, const KernelSetup& setup,
     using Kind = InstructionFinding::Kind;
     if (finding.kind != Kind::race && finding.kind != Kind::uninitialized) ADD_FAILURE() << finding.message;
   }
-  const Occupancy occupancy = occupancy_of(program, 32, device);
+  const Occupancy occupancy =
+      occupancy_of(program.grid.count(), {program.warps(), 32, program.shared_bytes}, device);
   const CacheSimulation simulation =
       simulate_caches(program, {}, device, occupancy, launch.blocks_run == setup.grid.count(), little_work);
   const LaunchTraffic traffic = traffic_of(program, launch, simulation, device, is_warm);
-  const auto counters = counters_of(program, launch.counts, traffic);
-  return {predict_time(program, launch, traffic, simulation.paths, device, occupancy),
-          {counters.begin(), counters.end()}};
+  Machine machine{read_machine_code(literal_code(program), program), {}};
+  machine.copies = find_copies(machine.code, program);
+  const Workload workload = workload_of(program, machine, launch, simulation, traffic, device, occupancy,
+                                        static_cast<double>(program.stack_bytes));
+  const Counters counters = machine_counters(workload, device);
+  return {predict_time(workload, device), {counters.begin(), counters.end()}};
 }
 
 /// A loop in which %r8 counts from 0.

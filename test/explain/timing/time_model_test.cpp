@@ -1,6 +1,6 @@
 // For each limit, a kernel that it bounds, with the time that follows from the profile by hand.
 
-#include <cmath>
+#include <numeric>
 
 #include "explain/timing/predicted.hpp"
 
@@ -53,11 +53,53 @@ TEST(Limits, BankConflictsBoundAKernelUntilItIsPadded) {
 }
 
 TEST(Limits, AtomicsOnOneWordAreBoundByItsRate) {
-  // The assembler aggregates a warp's integer atomics on one address, but not its floating-point ones.
   expect_bound(predict("red.global.add.u32 [%out], 1;", full_grid), "atomics",
-               warps_in_a_full_grid / h100().hot_atomic_rate);
+               32 * warps_in_a_full_grid / h100().hot_atomic_rate);
   expect_bound(predict("red.global.add.f32 [%out], 1.0;", full_grid), "atomics",
                32 * warps_in_a_full_grid / h100().hot_real_atomic_rate);
+}
+
+TEST(Limits, FloatAtomicsOnOneSectorTakeTurnsAsOnOneWord) {
+  // A request brings four words at a time, eight times.
+  const std::string body =
+      "and.b32 %r2, %t, 3; mad.wide.u32 %rd1, %r2, 4, %out; red.global.add.f32 [%rd1], 1.0;";
+  expect_bound(predict(body, full_grid), "atomics", 8 * warps_in_a_full_grid / h100().hot_real_atomic_rate);
+}
+
+TEST(Limits, ALoopOfSwapsTakesATripForEachThreadAndMoreInACrowd) {
+  const auto seconds = [](Index blocks, const std::string& word) {
+    return predict("ld.volatile.global.u32 %r2, [" + word + "]; TRY: mov.u32 %r3, %r2; add.u32 %r4, %r3, 1;" +
+                       "atom.global.cas.b32 %r2, [" + word +
+                       "], %r3, %r4; setp.ne.u32 %p0, %r2, %r3; @%p0 bra TRY;",
+                   {.grid = {blocks}, .words = 4096})
+        .time.seconds;
+  };
+  EXPECT_NEAR(seconds(8, "%out") / (256 * 1.75 * h100().l2_latency), 1, 0.1);
+  EXPECT_GT(seconds(128, "%out"), 2 * 16 * seconds(8, "%out"));
+  EXPECT_LT(seconds(128, "%to"), 3 * h100().launch_seconds);
+}
+
+TEST(Limits, ConstantMemoryServesOneAddressAtATime) {
+  KernelSetup setup = full_grid;
+  setup.declarations = ".const .align 4 .b32 table[32];";
+  const auto reading = [&](const std::string& mask) {
+    return predict("and.b32 %r2, %t, " + mask + "; mov.u64 %rd1, table; mad.wide.u32 %rd1, %r2, 4, %rd1;" +
+                       repeated(16, "ld.const.u32 %r3, [%rd1];"),
+                   setup);
+  };
+  expect_bound(reading("31"), "constant", seconds_for_each_warps(16 * 32 * 2), 0.06);
+  EXPECT_LT(reading("0").time.seconds, reading("31").time.seconds / 10);
+}
+
+TEST(Limits, LocalMemoryWritesThroughAndLargeStacksReachTheMemory) {
+  const auto storing = [](Index bytes) {
+    return predict("{ .local .align 4 .b8 stack[" + std::to_string(bytes) + "];" +
+                       repeated(16, "st.local.u32 [stack], %t;") + "}",
+                   full_grid);
+  };
+  expect_bound(storing(4), "L2", warps_in_a_full_grid * 16 * 128 / h100().l2_write_rate);
+  EXPECT_EQ(storing(4).counters.at("memory_written_bytes"), 0);
+  EXPECT_GT(storing(1024).counters.at("memory_written_bytes"), 0.8 * warps_in_a_full_grid * 16 * 128);
 }
 
 TEST(Limits, IndependentArithmeticIsBoundByIssue) {
@@ -70,17 +112,28 @@ TEST(Limits, IndependentArithmeticIsBoundByIssue) {
 TEST(Limits, AChainOfLoadsIsBoundByLatency) {
   const std::string chase =
       "mov.u32 %r2, 0;" + repeated(200, "mad.wide.u32 %rd1, %r2, 4, %in; ld.global.u32 %r2, [%rd1+4096];");
-  // The model adds a third to the latency of a lone load.
-  expect_bound(predict(chase, {.block = {1}, .words = gib}), "latency", 200 * 1.35 * h100().memory_latency,
-               0.05);
+  expect_bound(predict(chase, {.block = {1}, .words = gib}), "latency", 200 * h100().memory_latency, 0.15);
 }
 
-TEST(PredictedTimes, AreALaunchPlusTheCubeRootOfTheLimitsCubes) {
+TEST(PredictedTimes, AreALaunchAndBetweenTheLongestLimitAndTheirSum) {
   const PredictedTime time = predict(copy_vectors, full_grid).time;
-  double cubes = 0;
-  for (const HardwareLimit& limit : time.limits) cubes += std::pow(limit.seconds, 3);
-  EXPECT_NEAR(time.seconds / (h100().launch_seconds + std::cbrt(cubes)), 1, 1e-9);
+  double sum = 0;
+  for (const HardwareLimit& limit : time.limits) sum += limit.seconds;
+  EXPECT_GE(time.seconds, h100().launch_seconds + time.limits[0].seconds);
+  EXPECT_LT(time.seconds, h100().launch_seconds + sum);
   EXPECT_TRUE(std::ranges::is_sorted(time.limits, std::greater(), &HardwareLimit::seconds));
+  EXPECT_NEAR(std::accumulate(time.by_instruction.begin(), time.by_instruction.end(), 0.0) / time.seconds, 1,
+              1e-9);
+}
+
+TEST(PredictedTimes, GrowWithALoopThatIsTooLongToSimulateWhole) {
+  const auto seconds = [](Index iterations) {
+    return predict(repeated(iterations, "ld.shared.u32 %r3, [tile]; add.u32 %r4, %r3, 1; bar.sync 0;"),
+                   {.block = {128}})
+               .time.seconds -
+           h100().launch_seconds;
+  };
+  EXPECT_NEAR(seconds(40'000) / seconds(4'000), 10, 0.3);
 }
 
 }  // namespace

@@ -182,7 +182,6 @@ class BitTranslator {
 
   Op& emit_run(std::size_t sources, Op::Run run) {
     Op& op = base_.emit(base_.out(), base_.sources(sources, type_), std::move(run));
-    if (type_.bytes == 8) op.slots *= 2;
     return op;
   }
 

@@ -162,8 +162,7 @@ class RealConversion {
     for (const Op::Run& stage : std::span(stages_).first(stages_.size() - 1)) {
       for (Register& value : values) value = base_.helper({value}, stage);
     }
-    Op& op = base_.emit(base_.out(), values, stages_.back());
-    if (to_.bytes > 2 && from_.bytes > 2) op.pipe = Pipe::special;
+    base_.emit(base_.out(), values, stages_.back());
   }
 
  private:

@@ -53,7 +53,6 @@ void shuffle(InstructionTranslator& translator) {
               : mode == "bfly" ? Action::shuffle_xor
                                : Action::shuffle_index;
   op.wrap = Op::Wrap::passes;
-  op.pipe = Pipe::shuffle;
 }
 
 /// The lanes among `members` that hold `value` in the bits `of_bits`.
@@ -213,7 +212,7 @@ bool translate_cooperation(InstructionTranslator& translator) {
                 });
   } else if (translator.is("nanosleep")) {
     translator.take_type();
-    translator.emit({.kind = Kind::sleep, .slots = 0});
+    translator.emit({.kind = Kind::sleep});
   } else {
     return false;
   }

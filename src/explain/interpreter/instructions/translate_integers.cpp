@@ -62,8 +62,6 @@ class IntegerTranslator {
                             false);
     Op& op = base_.emit(base_.out(), inputs, run);
     mark_masking(op, {type_.kind, part == "wide" ? 2 * type_.bytes : type_.bytes});
-    // A widening product is mostly an array's offset, and the add that follows joins it.
-    op.slots = part == "wide" ? -1.0F : type_.bytes == 8 ? 3.0F : 1.0F;
     if (part == "wide" || type_.bytes == 8) {
       op.wrap = Op::Wrap::passes;
     } else if (is_plain) {
@@ -91,8 +89,6 @@ class IntegerTranslator {
         return gives_rest ? as.as_signed(a) % as.as_signed(b) : as.as_signed(a) / as.as_signed(b);
       });
     }
-    const bool by_constant = base_.operand(2).kind == ptx::Operand::Kind::integer;
-    op.slots = (by_constant ? 4.0F : 18.0F) * (type_.bytes == 8 ? 4.0F : 1.0F);
   }
 
   void compare() {
@@ -184,7 +180,6 @@ class IntegerTranslator {
   Op& emit(std::size_t sources, Function function) {
     Op& op = base_.compute(base_.out(), base_.sources(sources, type_), function);
     op.type = type_;
-    if (type_.bytes == 8) op.slots *= 2;
     return op;
   }
 

@@ -56,10 +56,6 @@ void load_or_store(InstructionTranslator& translator) {
   const bool stores = translator.is("st");
   Op op = access_of(translator, stores ? Kind::store : Kind::load);
   const std::vector<ptx::Operand> values = take_values(translator, stores ? 1 : 0, op);
-  // A machine instruction takes a parameter, or a constant at a known place, as its operand.
-  const std::vector<ptx::Operand>& address = translator.operand(stores ? 0 : 1).parts;
-  const bool is_known = !address.empty() && address[0].kind != ptx::Operand::Kind::reg;
-  if (op.space == ptx::Space::param || (op.space == ptx::Space::constant && is_known)) op.slots = 0;
   emit_access(translator, std::move(op), values);
 }
 

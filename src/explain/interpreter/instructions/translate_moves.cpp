@@ -19,8 +19,6 @@ void move_word(InstructionTranslator& translator, ptx::Type type, MovedParts tar
   const Bits mask = IntegerFormat(part).mask;
   std::vector<Register> inputs;
   for (const ptx::Operand& source : sources) inputs.push_back(translator.in(source, part));
-  // Only a thread's coordinates cost an instruction; the assembler gives the others' registers one name.
-  const bool is_fetched = sources[0].kind == ptx::Operand::Kind::special && sources[0].name[1] != 'n';
   for (unsigned at = 0; at < targets.size(); ++at) {
     Op& op = translator.emit(translator.out(targets[at]), inputs, copy_of_lanes());
     if (inputs.size() == 4) {
@@ -32,7 +30,6 @@ void move_word(InstructionTranslator& translator, ptx::Type type, MovedParts tar
     } else if (at > 0) {
       op.run = on_all_lanes([shift = at * width](Bits a) { return a >> shift; });
     }
-    op.slots = is_fetched ? 1 : 0;
     if (parts > 1) mark_masking(op, inputs.size() > 1 ? type : part);
   }
 }
@@ -86,7 +83,6 @@ void convert_integer(InstructionTranslator& translator) {
         [=](Bits a) { return std::min(std::max(from.ordered(a), least), greatest) - from.sign; });
   } else {
     op.run = on_all_lanes([=](Bits a) { return to(from(a)); });
-    op.slots = from.sign != 0 && to.bits > from.bits ? 1 : 0;
   }
 }
 
@@ -102,7 +98,6 @@ void convert_address(InstructionTranslator& translator) {
                            space == ptx::Space::shared  ? on_all_lanes(shared)
                            : space == ptx::Space::param ? on_all_lanes(parameter)
                                                         : copy_of_lanes());
-  op.slots = 0;
   op.wrap = Op::Wrap::passes;
 }
 

@@ -167,42 +167,29 @@ Op::Run real_function(InstructionTranslator& translator, const RealOperands& of)
   return real_sign_change(translator, of);
 }
 
-struct RealOpcode {
-  std::size_t sources;
-  float exact_slots = 1;  ///< the issue slots for a float, without .approx
-  Pipe pipe = Pipe::plain;
-};
-
-const RealOpcode* real_opcode_named(const std::string& opcode) {
-  // clang-format off
-  static const std::map<std::string, RealOpcode> opcodes{
-      {"add", {2}}, {"sub", {2}}, {"mul", {2}}, {"fma", {3}}, {"mad", {3}}, {"neg", {1, 0}}, {"abs", {1, 0}},
-      {"min", {2}}, {"max", {2}}, {"copysign", {2}},
-      {"div", {2, 9, Pipe::special}}, {"rcp", {1, 8, Pipe::special}}, {"sqrt", {1, 9, Pipe::special}},
-      {"rsqrt", {1, 1, Pipe::special}}, {"sin", {1, 1, Pipe::special}}, {"cos", {1, 1, Pipe::special}},
-      {"lg2", {1, 1, Pipe::special}}, {"ex2", {1, 1, Pipe::special}}, {"tanh", {1, 1, Pipe::special}}};
-  // clang-format on
-  const auto found = opcodes.find(opcode);
-  return found != opcodes.end() ? &found->second : nullptr;
+/// How many sources the opcode takes, or 0 if it is no arithmetic on real numbers.
+std::size_t real_sources_of(const std::string& opcode) {
+  static const std::map<std::string, std::size_t> sources{
+      {"add", 2}, {"sub", 2}, {"mul", 2},      {"fma", 3}, {"mad", 3}, {"neg", 1},  {"abs", 1},
+      {"min", 2}, {"max", 2}, {"copysign", 2}, {"div", 2}, {"rcp", 1}, {"sqrt", 1}, {"rsqrt", 1},
+      {"sin", 1}, {"cos", 1}, {"lg2", 1},      {"ex2", 1}, {"tanh", 1}};
+  const auto found = sources.find(opcode);
+  return found != sources.end() ? found->second : 0;
 }
 
-void real_arithmetic(InstructionTranslator& translator, const RealOpcode& opcode) {
+void real_arithmetic(InstructionTranslator& translator, std::size_t sources) {
   const bool has_two_floats = translator.take("f32x2");
   const ptx::Type type = has_two_floats ? ptx::Type{ptx::Type::Kind::real, 4} : translator.take_type();
   const RealOperands of{take_real_format(translator, type), type.is_pair || has_two_floats};
   const RealFormat& format = of.format;
   if (format.bytes == 2 && format.rounding != FE_TONEAREST) throw NotUnderstood{};
-  const bool is_quick = !translator.take_any({"approx", "full"}).empty();
+  translator.take_any({"approx", "full"});
   const bool has_third = (translator.is("min") || translator.is("max")) && translator.operands() == 4;
-  Op op{.outputs = {translator.out()},
-        .inputs = translator.sources(has_third ? 3 : opcode.sources,
-                                     has_two_floats ? ptx::Type{type.kind, 8} : type),
-        .run = with_rounding(format.rounding, real_function(translator, of))};
+  Op op{
+      .outputs = {translator.out()},
+      .inputs = translator.sources(has_third ? 3 : sources, has_two_floats ? ptx::Type{type.kind, 8} : type),
+      .run = with_rounding(format.rounding, real_function(translator, of))};
   if (has_third) op.inputs = {translator.helper({op.inputs[0], op.inputs[1]}, op.run), op.inputs[2]};
-  // The assembler's model takes an `add` of two inputs for one that may count a loop's iterations.
-  if (translator.is("add")) op.inputs.push_back(op.inputs[0]);
-  op.pipe = format.bytes == 8 ? Pipe::fp64 : opcode.pipe;
-  op.slots = !is_quick ? opcode.exact_slots : format.flushes ? 1 : 3;
   translator.emit(std::move(op));
 }
 
@@ -270,8 +257,8 @@ void test_real_property(InstructionTranslator& translator) {
 
 bool translate_reals(InstructionTranslator& translator) {
   if (!translator.has_real_type()) return false;
-  if (const RealOpcode* const opcode = real_opcode_named(translator.opcode())) {
-    real_arithmetic(translator, *opcode);
+  if (const std::size_t sources = real_sources_of(translator.opcode()); sources > 0) {
+    real_arithmetic(translator, sources);
   } else if (translator.is("setp") || translator.is("set")) {
     compare_reals(translator);
   } else if (translator.is("testp")) {

@@ -143,17 +143,13 @@ Bits InstructionTranslator::address(std::size_t at, Op& op) {
 Op& InstructionTranslator::emit(Op op) {
   op.origin = origin_;
   if (op.guard == no_index) op.guard = guard_;
-  if (std::exchange(has_slot_, true)) op.slots = 0;
   return program_.ops.emplace_back(std::move(op));
 }
 
 Register InstructionTranslator::helper(std::vector<Register> inputs, Op::Run run) {
   const Register output = symbols_.temporary();
-  program_.ops.push_back({.outputs = {output},
-                          .inputs = std::move(inputs),
-                          .run = std::move(run),
-                          .slots = 0,
-                          .origin = origin_});
+  program_.ops.push_back(
+      {.outputs = {output}, .inputs = std::move(inputs), .run = std::move(run), .origin = origin_});
   return output;
 }
 

@@ -107,7 +107,6 @@ class InstructionTranslator {
   ptx::Type result_type_ = {};
   Register guard_ = no_index;
   std::size_t first_op_ = 0;
-  bool has_slot_ = false;
 };
 
 /// How a register's bits are read as an integer of some type.

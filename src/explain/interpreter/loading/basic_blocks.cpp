@@ -25,7 +25,7 @@ class BasicBlockRanking {
 
   /// Ranks the basic blocks with this mark. Their strongly connected components, which Kosaraju's search
   /// finds, are the loops; without its header, a loop is ranked in the same way.
-  void rank(const std::vector<int>& starts, int mark, int depth = 0) {
+  void rank(const std::vector<int>& starts, int mark, int depth = 0, int loop = no_index) {
     constexpr int deepest_loop = 200;
     if (depth > deepest_loop) throw CannotRun(no_index, "its loops are nested too deeply");
     const int seen = ++last_mark_;
@@ -39,7 +39,10 @@ class BasicBlockRanking {
       if (part.empty()) continue;
       basic_blocks_[head].rank = next_rank_++;
       marks_[head] = no_index;
-      if (part.size() > 1) rank(after_[head], own, depth + 1);
+      const bool is_header = part.size() > 1 || basic_blocks_[head].target == head;
+      basic_blocks_[head].loop = is_header ? head : loop;
+      if (is_header) basic_blocks_[head].outer_loop = loop;
+      if (part.size() > 1) rank(after_[head], own, depth + 1, head);
       basic_blocks_[head].loop_end = next_rank_++;
     }
   }

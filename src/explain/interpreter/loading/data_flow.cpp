@@ -211,8 +211,10 @@ void follow_data_flow(Program& program, const std::map<Register, int>& addresses
                          has_strong([](const Op& op) { return !op.outputs.empty(); });
   const std::vector<bool> is_data = find_data(program);
   program.follows_data = follows_data(program, is_data);
-  for (Op& op : program.ops)
+  for (Op& op : program.ops) {
     op.is_indirect = op.touches_memory() && !op.controls.empty() && is_data[op.controls[0]];
+    op.has_data = !op.outputs.empty() && is_data[op.outputs[0]];
+  }
 }
 
 }  // namespace kapbench::explain

@@ -61,7 +61,7 @@ class Loader final : public SymbolTable {
     }
     find_basic_blocks(program_);
     follow_data_flow(program_, shared_addresses_);
-    imitate_assembler(program_);
+    find_counted_loops(program_);
     allocate_registers(program_);
     return std::move(program_);
   }

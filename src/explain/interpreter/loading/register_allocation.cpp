@@ -15,8 +15,8 @@ struct LiveRange {
 std::vector<LiveRange> find_live_ranges(Program& program) {
   std::vector<LiveRange> ranges(program.registers);
   for (const BasicBlock& basic_block : program.basic_blocks) {
-    if (basic_block.unrolled)
-      ranges[basic_block.unrolled->counter].lasts = ranges[basic_block.unrolled->bound].lasts = true;
+    if (basic_block.counted)
+      ranges[basic_block.counted->counter].lasts = ranges[basic_block.counted->bound].lasts = true;
     for (int at = basic_block.first; at < basic_block.end; ++at) {
       Op& op = program.ops[at];
       const auto use = [&](Register each, bool defines) {
@@ -77,8 +77,8 @@ void allocate_registers(Program& program) {
     unused.insert(unused.end(), freed.begin(), freed.end());
   }
   for (BasicBlock& basic_block : program.basic_blocks) {
-    if (!basic_block.unrolled) continue;
-    for (Register* each : {&basic_block.unrolled->counter, &basic_block.unrolled->bound})
+    if (!basic_block.counted) continue;
+    for (Register* each : {&basic_block.counted->counter, &basic_block.counted->bound})
       *each = renamed[*each];
   }
   program.registers = count;

@@ -6,8 +6,8 @@
 // and the kernel's parameters become constants. An instruction that is not understood still loads, and
 // poisons its results (poison.hpp).
 //
-// PTX is not what a GPU runs, so each op also carries an estimate of what NVIDIA's assembler makes of it: its
-// issue slots, its pipe, and the width of its access (assembler.cpp).
+// PTX is not what a GPU runs. Where NVIDIA's assembler has changed which requests a warp makes, machine/
+// notes that in the ops and loops before they run.
 
 #include <functional>
 #include <map>
@@ -80,9 +80,6 @@ inline Index struct_bytes_of(const MemoryRegion* region) {
   return array != nullptr && array->members().size() > 1 ? array->element().bytes : 0;
 }
 
-/// The part of a multiprocessor that an instruction keeps busy, besides its scheduler.
-enum class Pipe { plain, fp64, special, tensor, shuffle };
-
 /// When an access is over. A thread commits each of the three kinds of group, and waits for it, on its own.
 enum class Completion { copy_group, bulk_group, matrix_group, mbarrier, at_once };
 
@@ -131,6 +128,7 @@ struct Op {
   bool acquires = false;         ///< what it reads orders later accesses, without a fence
   bool is_within_block = false;  ///< it orders nothing, and is not atomic, for other blocks
   bool is_indirect = false;      ///< its address comes from data
+  bool has_data = false;         ///< its results do
   bool is_read_only = false;
   bool skips_l1 = false;
   bool is_bulk = false;  ///< the tensor memory accelerator makes its requests, and not the L1
@@ -141,11 +139,14 @@ struct Op {
   bool may_mask = false;
   bool is_move = false;
 
-  // What the assembler makes of the op.
-  int issued_bytes = 0;        ///< the first of merged accesses has the width of all, and the others 0
+  float tensor_cycles = 0;  ///< for which a matrix product keeps a tensor core of an H100 busy
+
+  // What the assembler has made of an access.
+  int issued_bytes = 0;  ///< it is wider than `bytes` if it takes the accesses of its neighbours along
+  /// The requests for each time that the op runs. One that another takes along makes none, and one that is
+  /// joined across four iterations a quarter.
+  float issued_share = 1;
   bool is_aggregated = false;  ///< the warp issues one atomic for the threads that share an address
-  float slots = 1;  ///< issue slots, or machine instructions; negative if it saves the next op some
-  Pipe pipe = Pipe::plain;
 
   int origin = no_index;
   std::string cause = {};  ///< what is unsupported, or why a thread traps
@@ -159,6 +160,7 @@ struct Op {
     return kind == Kind::branch || kind == Kind::exit || kind == Kind::barrier ||
            kind == Kind::cluster_barrier;
   }
+  bool is_shuffle() const { return action >= Action::shuffle_up; }
   bool is_collective() const { return members != no_index; }
   bool moves_matrices() const { return kind == Kind::load_matrix || kind == Kind::store_matrix; }
   /// In PTX's memory model, strong accesses are those by which threads may communicate.
@@ -192,16 +194,16 @@ struct OpOrigin {
   std::uint64_t place = 0;  ///< the same for all copies of one place in the source; 0 if that is unknown
 };
 
-/// A loop that the assembler unrolls: it does `factor` iterations at once for as long as it can, then two,
-/// then one. Threads with different trip counts thus diverge sooner than the PTX shows.
-struct UnrolledLoop {
-  static constexpr int factor = 4;
-
+/// A loop whose trip count a thread knows when it enters.
+struct CountedLoop {
   Register counter;
   Register bound;
   ptx::Type type;
   Index increment;
   bool includes_bound;
+  /// The machine code does so many iterations at once for as long as it can, then half as many, and so on.
+  /// Threads with different trip counts thus diverge sooner than the PTX shows.
+  int unrolling = 1;
 
   /// Takes the values of `counter` and `bound` before the first iteration.
   Index trip_count(Bits start, Bits end) const;
@@ -211,10 +213,12 @@ struct UnrolledLoop {
 struct BasicBlock {
   int first = 0;
   int end = 0;
-  int target = no_index;  ///< the basic block that its branch goes to; other threads go to the next
-  int rank = 0;           ///< diverged threads run in this order; see warp.hpp
-  int loop_end = 0;       ///< the rank of threads that jump back here, which is after the whole loop
-  std::optional<UnrolledLoop> unrolled = {};  ///< the unrolled loop whose header this is
+  int target = no_index;      ///< the basic block that its branch goes to; other threads go to the next
+  int rank = 0;               ///< diverged threads run in this order; see warp.hpp
+  int loop_end = 0;           ///< the rank of threads that jump back here, which is after the whole loop
+  int loop = no_index;        ///< the header of the innermost loop that it is in
+  int outer_loop = no_index;  ///< of a header: that of the loop around its own
+  std::optional<CountedLoop> counted = {};  ///< the loop whose header this is
 
   int size() const { return end - first; }
 };
@@ -281,8 +285,7 @@ Program load_program(const ptx::Module& module, const ptx::Function& kernel, con
 void find_basic_blocks(Program& program);
 /// `addresses` has the constants that are those of shared variables, with the variables' regions.
 void follow_data_flow(Program& program, const std::map<Register, int>& addresses);
-/// Notes in the ops and basic blocks what NVIDIA's assembler makes of them.
-void imitate_assembler(Program& program);
+void find_counted_loops(Program& program);
 /// Lets values that live within one basic block share registers, so that a warp's fit the host's caches.
 void allocate_registers(Program& program);
 

@@ -111,11 +111,10 @@ ProductForm::ProductForm(InstructionTranslator& translator, MatrixElement of_d, 
   }
 }
 
-float ProductForm::slots(MatrixShape shape) const {
-  // In a cycle, which has 4 slots, a multiprocessor makes 128 products of doubles, or 2048 of halves. Those
-  // of other types go by their bits.
-  const int per_slot = a == MatrixElement::f64 ? 32 : 512 * 16 / bits_of(a);
-  return static_cast<float>(shape.m * shape.n * shape.k) / static_cast<float>(per_slot);
+float ProductForm::cycles(MatrixShape shape) const {
+  // In a cycle it makes 32 products of doubles, or 512 of halves. Those of other types go by their bits.
+  const int per_cycle = a == MatrixElement::f64 ? 32 : 512 * 16 / bits_of(a);
+  return static_cast<float>(shape.m * shape.n * shape.k) / static_cast<float>(per_cycle);
 }
 
 }  // namespace kapbench::explain

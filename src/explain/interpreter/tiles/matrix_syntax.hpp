@@ -33,8 +33,8 @@ struct ProductForm {
   ProductForm(InstructionTranslator& translator, MatrixElement of_d, MatrixElement of_a, MatrixElement of_b,
               MatrixElement of_c);
 
-  /// As many issue slots as the product keeps the tensor cores of an H100 busy.
-  float slots(MatrixShape shape) const;
+  /// For how long the product keeps a tensor core of an H100 busy.
+  float cycles(MatrixShape shape) const;
 
   template <class Product>
   void apply(Product& product) const {

@@ -72,8 +72,7 @@ Op warp_wide_op(InstructionTranslator& translator, ptx::Type result) {
 /// The op, with its operands D, A, B and C.
 Op op_of_product(InstructionTranslator& translator, const RegisterProduct& product) {
   Op op = warp_wide_op(translator, register_type_of(product.form.d));
-  op.pipe = Pipe::tensor;
-  op.slots = product.form.slots({product.shape.m, product.shape.n, product.a.length});
+  op.tensor_cycles = product.form.cycles({product.shape.m, product.shape.n, product.a.length});
   const auto bind = [&](std::size_t at, const Fragment& fragment, MatrixRole role) {
     const std::size_t end = op.inputs.size() + fragment.registers();
     const int count = translator.is("wmma") ? wmma_registers(fragment, role) : fragment.registers();
@@ -103,7 +102,7 @@ void mma_of_quad_pairs(InstructionTranslator& translator, const ProductForm& for
   product.c = Fragment::of_quad_pairs(MatrixRole::accumulator, form.c, false);
   product.d = Fragment::of_quad_pairs(MatrixRole::accumulator, form.d, false);
   Op op = op_of_product(translator, product);
-  op.slots = form.slots({32, 8, 4});
+  op.tensor_cycles = form.cycles({32, 8, 4});
   op.run = std::move(product);
   translator.emit(std::move(op));
 }

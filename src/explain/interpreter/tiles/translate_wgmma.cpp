@@ -123,8 +123,7 @@ void translate_wgmma_product(InstructionTranslator& translator, Op op) {
   op.space = ptx::Space::shared;
   op.type = register_type_of(form.d);
   op.may_mask = true;
-  op.pipe = Pipe::tensor;
-  op.slots = form.slots(product.shape);
+  op.tensor_cycles = form.cycles(product.shape);
   op.perform = std::move(product);
   translator.emit(std::move(op));
 }

@@ -28,7 +28,6 @@ class FragmentAccess {
 
   int row_elements() const { return fragment_.size() / rows_; }
   int request_bytes() const { return request_bytes_; }
-  int instructions() const { return static_cast<int>(requests_.size()) + transpositions_; }
 
   void operator()(const Op& op, WarpContext& context, LaneMask active) const {
     const int lane = first_lane(active);
@@ -72,7 +71,6 @@ class FragmentAccess {
     const bool moves_blocks = bits_ == 16 || (bits_ < 16 && are_runs_in_rows);
     if (moves_blocks && may_load_matrices) return plan_matrix_loads();
     // Halves are moved in blocks of 8 by 8 as they lie in memory, and then transposed in registers.
-    if (moves_blocks && !are_runs_in_rows) transpositions_ = fragment_.registers();
     const int elements = moves_blocks || are_runs_in_rows ? fragment_.run : 1;
     request_bytes_ = elements * bits_ / 8;
     for (int element = 0; element < fragment_.elements(); element += elements) {
@@ -175,7 +173,6 @@ class FragmentAccess {
   std::vector<int> element_bits_;
   std::vector<Request> requests_;
   int request_bytes_ = 0;
-  int transpositions_ = 0;
 };
 
 }  // namespace
@@ -210,7 +207,6 @@ void translate_wmma_access(InstructionTranslator& translator) {
   op.controls.push_back(translator.operands() > 2 ? translator.in(2)
                                                   : translator.symbols().constant(access.row_elements()));
   op.issued_bytes = op.bytes = access.request_bytes();
-  op.slots = static_cast<float>(access.instructions());
   op.perform = std::move(access);
   translator.emit(std::move(op));
 }

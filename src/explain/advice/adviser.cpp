@@ -1,0 +1,98 @@
+#include "explain/advice/adviser.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/text.hpp"
+
+namespace kapbench::explain {
+
+Adviser::Accesses Adviser::accesses_where(const std::function<bool(const KernelAccess&)>& test) const {
+  Accesses found;
+  for (const KernelAccess& access : accesses) {
+    if (test(access)) found.push_back(&access);
+  }
+  return found;
+}
+
+Adviser::Instructions Adviser::instructions_where(
+    const std::function<bool(const WorkInstruction&)>& test) const {
+  Instructions found;
+  for (int at = 0; at < std::ssize(workload.instructions); ++at) {
+    const WorkInstruction& instruction = workload.instructions[at];
+    if (instruction.executions > 0 && test(instruction)) found.push_back(at);
+  }
+  return found;
+}
+
+Adviser::Instructions Adviser::instructions_of(const Accesses& some) const {
+  std::set<int> lines;
+  for (const KernelAccess* access : some) {
+    for (const AccessSite& site : access->sites) lines.insert(program.instruction_of(site.op).line);
+  }
+  return instructions_where([&](const WorkInstruction& each) {
+    return each.moves_data() && lines.contains(program.instruction_of(each.op).line);
+  });
+}
+
+double Adviser::executions_of(const Instructions& some) const {
+  double sum = 0;
+  for (const int at : some) sum += workload.instructions[at].executions;
+  return sum;
+}
+
+SourceLine Adviser::place_of(const Instructions& some) const {
+  std::map<SourceLine, double> seconds;
+  for (const int at : some) {
+    if (const int op = workload.instructions[at].op; op != no_index)
+      seconds[map.line_of(op)] += time.by_instruction[at];
+  }
+  return seconds.empty()
+             ? map.line_of(0)
+             : std::ranges::max_element(seconds, {}, [](const auto& each) { return each.second; })->first;
+}
+
+SourceLine Adviser::busiest_line() const {
+  return place_of(instructions_where([](const WorkInstruction& /*each*/) { return true; }));
+}
+
+int Adviser::loop_of(int instruction) const {
+  return std::ranges::upper_bound(code.blocks, instruction, {}, &MachineBlock::end)->loop;
+}
+
+bool Adviser::has_barriers() const {
+  return std::ranges::count(program.ops, Op::Kind::barrier, &Op::kind) > 0;
+}
+
+std::string Adviser::arrays_of(const Accesses& some) {
+  std::vector<std::string> names;
+  for (const KernelAccess* access : some) add_once(names, access->report.array);
+  return listed(names, "and", 4);
+}
+
+Workload Adviser::relaunched(Workload changed, double blocks, const BlockNeeds& own) const {
+  changed.blocks = std::max(1.0, std::ceil(blocks));
+  const Occupancy occupancy = occupancy_of(static_cast<Index>(changed.blocks), own, device);
+  changed.warps = static_cast<int>(own.warps);
+  changed.resident = static_cast<int>(std::max<Index>(1, occupancy.blocks));
+  changed.l1_bytes = l1_bytes_left(device, occupancy);
+  return changed;
+}
+
+void Adviser::offer(Advice advice, const Workload& changed) {
+  // A fix of a layout can be tried, but a smaller gain of the others is within the simulation's noise.
+  const double most_left = advice.kind <= AdviceKind::alignment ? worthwhile_share : 0.94;
+  advice.predicted_seconds = predict_seconds(changed, device);
+  if (*advice.predicted_seconds <= most_left * time.seconds) given.push_back(std::move(advice));
+}
+
+std::vector<Advice> advise(const Diagnosis& diagnosis) {
+  Adviser adviser(diagnosis);
+  for (const auto part : {advise_on_layouts, advise_on_launch, advise_on_memories, advise_on_loads})
+    part(adviser);
+  std::ranges::stable_sort(adviser.given, {}, &Advice::predicted_seconds);
+  return std::move(adviser.given);
+}
+
+}  // namespace kapbench::explain
