@@ -65,3 +65,9 @@ def test_advice_comes_first_with_its_patch_as_text(browser, explained, tmp_path)
     assert all(part in advice for part in ("Small grid, at turn.cu:2: saves 1%.", "<i>More</i>.", patch))
     assert browser.evaluate("document.scripts.length") == 0
     assert browser.each(".line .share", "e.textContent")[0] == "70% of the time"
+
+
+def test_constant_memory_is_not_drawn_as_sectors_or_banks(browser, explained, tmp_path):
+    text = explained.with_suffix(".json").read_text().replace('"space": "shared"', '"space": "constant"')
+    browser.open(page_of(json.loads(text), tmp_path), 1320)
+    assert browser.each(".line.wasteful", "e.querySelectorAll('svg').length") == [0]

@@ -18,7 +18,7 @@ class Access(NamedTuple):
     cause: str
     fixes: list[str]
     request: str
-    picture: Picture
+    picture: Picture | None  # of global and shared memory
 
 
 @dataclass
@@ -93,6 +93,7 @@ def read_access(access: Fields, geometry: Geometry) -> Access:
     width = worst.count("element_bytes")
     if not 1 <= width <= geometry.line_bytes:
         raise worst.fault("element_bytes", "a width")
+    space = access.text("space")
     return Access(
         what=f"{access.text('access')}s {access.text('array')}",
         counts=f"{shown.text('requests')} requests, {shown.text('transactions')} {unit}",
@@ -101,7 +102,9 @@ def read_access(access: Fields, geometry: Geometry) -> Access:
         fixes=[fix.text("message") for fix in access.children("fixes")],
         request=f"Warp {worst.count('warp')} of block {worst.count('block')} takes "
         f"{worst.count('transactions')} {unit}, where {worst.count('ideal_transactions')} would do",
-        picture=picture_of(addresses, width, access.text("space") == "shared", geometry),
+        picture=picture_of(addresses, width, space == "shared", geometry)
+        if space in ("global", "shared")
+        else None,
     )
 
 
@@ -143,7 +146,7 @@ def read_listings(case: Fields, sources: list[Fields], geometry: Geometry) -> li
     for line, counted in zip(ranked, case.children("lines"), strict=True):
         line.share = counted.child("shown").text("share", "")
         line.accesses += [read_access(access, geometry) for access in counted.children("accesses")]
-    accessing = [line for line in ranked if line.accesses]
+    accessing = [line for line in ranked if line.accesses and line.accesses[0].picture]
     if accessing:
         next((line for line in accessing if line.is_wasteful), accessing[0]).is_drawn = True
     for advice in case.children("advice"):

@@ -46,7 +46,6 @@ CeilingShares ceiling_shares(const KernelReport& report, const DeviceProfile& de
 }
 
 std::string occupancy_sentence(const Occupancy& occupancy) {
-  if (occupancy.most_warps == 0) return {};
   using Bound = Occupancy::Bound;
   static const std::map<Bound, const char*> causes{{Bound::threads, "the most that this block size allows"},
                                                    {Bound::blocks, "bound by the most blocks that it holds"},
