@@ -58,6 +58,7 @@ TEST_F(PrintedCase, TellsTriedAdviceFromEstimates) {
   kernel().advice = {{AdviceKind::loads_in_flight, {"k.cu", 7}, "Unroll.", 25e-6, "", "--- a/k.cu"},
                      {AdviceKind::occupancy, {"k.cu", 1}, "Bound it.", 90e-6},
                      {AdviceKind::atomics, {"k.cu", 9}, "Add \x1b once."}};
+  kernel().advice[0].was_tried = true;
   EXPECT_THAT(text(), HasSubstr("1. Loads in flight, at k.cu:7: saves 75.0 us (75%) when tried; --fix"));
   EXPECT_THAT(text(),
               HasSubstr("2. Occupancy, at k.cu:1: would save 10.0 us (10%), by the model's estimate"));
