@@ -185,7 +185,7 @@ std::vector<CaseReport> report_cases(const measure::Plan& plan, const std::vecto
   for (auto& [position, each] : cases) {
     std::size_t& tried = tried_cases[each.family()];
     each.finish(tried < most_tried_cases ? settings.effort : patch::Effort::estimates);
-    if (each.report.fixes.tried > 0) ++tried;
+    if (!each.report.fixes.tried.empty()) ++tried;
     on_report(reports.emplace_back(each.report));
   }
   refuse_hopeless(plan, catalog, cases);

@@ -28,7 +28,7 @@ bool are_rivals(const Candidate& one, const Candidate& other) {
 std::vector<const Trial*> ranked(const std::vector<Trial>& trials) {
   std::vector<const Trial*> passed;
   for (const Trial& trial : trials) {
-    if (trial.outcome == Trial::Outcome::same_outputs) passed.push_back(&trial);
+    if (trial.outcome == Outcome::same_outputs) passed.push_back(&trial);
   }
   std::ranges::stable_sort(passed, {}, [](const Trial* trial) {
     return trial->seconds *
@@ -43,13 +43,13 @@ class Fixer {
       : explained_(explained), texts_(texts), runner_(runner), report_(report) {}
 
   std::optional<Patch> try_all(Candidates candidates, Effort effort) {
-    const std::vector<Trial> trials = runner_.run(std::move(candidates));
+    const std::vector<Trial> trials = run(std::move(candidates));
     for (const Trial& trial : trials) correct_estimates(trial, report_);
     const std::vector<const Trial*> passed = ranked(trials);
     std::optional<Patch> best = offer_each(passed);
     const std::vector<const Trial*> parts = helpful_together(passed);
     if (parts.size() < 2 || (best && effort != Effort::patch)) return best;
-    const Trial together = runner_.run({combination_of(parts)}).at(0);
+    const Trial together = run({combination_of(parts)}).at(0);
     if (!is_worthwhile(together, report_) || (best && together.seconds > share_worth_adding * best->seconds))
       return best;
     std::optional<Patch> patch = patch_of(together);
@@ -60,7 +60,15 @@ class Fixer {
     return patch;
   }
 
+  std::vector<TriedEdit> tried;
+
  private:
+  std::vector<Trial> run(Candidates candidates) {
+    std::vector<Trial> trials = runner_.run(std::move(candidates));
+    for (const Trial& trial : trials) tried.push_back({trial.candidate.change, trial.outcome, trial.seconds});
+    return trials;
+  }
+
   /// Offers the best edit of each kind and array. Returns the best that has a patch.
   std::optional<Patch> offer_each(const std::vector<const Trial*>& passed) {
     std::optional<Patch> best;
@@ -145,9 +153,11 @@ Fixes try_on(const Subject& subject, const ExplainedCase& explained, const FileT
     return fixes;
   }
   // One trial is kept for the edits together.
-  fixes.tried = std::min(candidates.size(), std::max<std::size_t>(1, runner.affordable() - 1));
-  candidates.erase(candidates.begin() + static_cast<Index>(fixes.tried), candidates.end());
-  fixes.best = Fixer(explained, texts, runner, report).try_all(std::move(candidates), effort);
+  const std::size_t count = std::min(candidates.size(), std::max<std::size_t>(1, runner.affordable() - 1));
+  candidates.erase(candidates.begin() + static_cast<Index>(count), candidates.end());
+  Fixer fixer(explained, texts, runner, report);
+  fixes.best = fixer.try_all(std::move(candidates), effort);
+  fixes.tried = std::move(fixer.tried);
   return fixes;
 }
 

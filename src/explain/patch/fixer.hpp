@@ -10,6 +10,7 @@
 
 #include "experiment/experiment.hpp"
 #include "explain/advice/kernel_report.hpp"
+#include "explain/patch/outcome.hpp"
 #include "kernel/compile/request.hpp"
 
 namespace kapbench::explain::patch {
@@ -36,9 +37,15 @@ struct Patch {
   double seconds;
 };
 
+struct TriedEdit {
+  std::string change;
+  Outcome outcome;
+  double seconds;  ///< it counts only with the same outputs
+};
+
 struct Fixes {
   std::size_t proposed = 0;
-  std::size_t tried = 0;
+  std::vector<TriedEdit> tried = {};
   std::string obstacle = {};  ///< why no edit could be tried, as a clause; else empty
   std::optional<Patch> best = {};
 };

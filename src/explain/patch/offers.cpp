@@ -112,21 +112,22 @@ void withdraw_fix(const Candidate& candidate, KernelReport& report) {
 
 bool is_worthwhile(const Trial& trial, const KernelReport& original) {
   const double share = trial.candidate.is_hint ? worthwhile_share_for_hints : worthwhile_share;
-  return trial.outcome == Trial::Outcome::same_outputs && trial.seconds <= share * original.timing.seconds &&
+  return trial.outcome == Outcome::same_outputs && trial.seconds <= share * original.timing.seconds &&
          spilled_by(trial.report) <= spilled_by(original);
 }
 
 void correct_estimates(const Trial& trial, KernelReport& report) {
   const Candidate& candidate = trial.candidate;
-  if (trial.outcome == Trial::Outcome::unproven || !candidate.refutes) return;
+  // Any other failure is this edit's, and says nothing of the advice.
+  const bool is_telling = trial.outcome == Outcome::same_outputs || trial.outcome == Outcome::too_large;
+  if (!is_telling || !candidate.refutes) return;
   const bool helps = is_worthwhile(trial, report);
   if (!helps) std::erase_if(report.advice, [&](const Advice& advice) { return is_about(advice, candidate); });
   if (fix_kind_of(candidate) == nullptr) return;
   withdraw_fix(candidate, report);
   // An alignment costs nothing, so it is still the answer to a wasteful access where the time hardly shows
   // it.
-  const bool is_free = candidate.kind == AdviceKind::alignment &&
-                       trial.outcome == Trial::Outcome::same_outputs &&
+  const bool is_free = candidate.kind == AdviceKind::alignment && trial.outcome == Outcome::same_outputs &&
                        trial.seconds <= report.timing.seconds;
   if (helps || is_free) add_counted_fix(trial, report);
   std::erase_if(report.advice, [&](const Advice& advice) {

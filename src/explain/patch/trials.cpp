@@ -48,7 +48,7 @@ TrialRunner::TrialRunner(const Subject& subject, const kernel::CompileRequest& r
 }
 
 std::size_t TrialRunner::affordable() const {
-  if (!original_ || original_->changes.empty() || sampled_seconds_.value_or(0) <= 0) return 0;
+  if (!original_ || original_->changes.empty() || sampled_seconds_ <= 0) return 0;
   // Where blocks are long, the prediction takes a few times as many as the comparison.
   const Index work =
       work_of_compiling_and_predicting + std::max(original_->work, 4 * (original_->work - work_of_comparing));
@@ -78,37 +78,38 @@ std::vector<kernel::Launch> TrialRunner::compile(std::vector<Trial>& trials) con
         launches[at].code = compilation.kernel();
     } catch (const std::runtime_error& error) {
       if (std::string_view(error.what()).find("too much shared data") != std::string_view::npos)
-        trials[at].outcome = Trial::Outcome::too_large;
+        trials[at].outcome = Outcome::too_large;
     }
   }
   return launches;
 }
 
-bool TrialRunner::has_same_outputs(const kernel::Launch& launch) const {
+Outcome TrialRunner::compare_outputs(const kernel::Launch& launch) const {
   const std::shared_ptr<const ptx::Module> module = launch.code->read_ptx();
   const ptx::Function* const function = module->find(launch.code->symbol);
-  if (function == nullptr) return false;
+  if (function == nullptr) return Outcome::not_run;
   const Program program = load_program(*module, *function, launch, subject_.program.multiprocessors);
-  if (launch.grid == subject_.launch.grid && launch.block == subject_.launch.block) {
-    const std::optional<Outputs> outputs =
-        outputs_of_sample(program, original_->clusters, 8 * original_->work + work_of_comparing);
-    return outputs && outputs->clusters == original_->clusters && are_same(*original_, *outputs);
-  }
-  const std::optional<Outputs> outputs = outputs_within(program, 2 * work_of_comparing);
-  return outputs && agree(*original_, *outputs);
+  const bool is_reshaped = launch.grid != subject_.launch.grid || launch.block != subject_.launch.block;
+  const std::optional<Outputs> outputs =
+      is_reshaped ? outputs_within(program, 2 * work_of_comparing)
+                  : outputs_of_sample(program, original_->clusters, 8 * original_->work + work_of_comparing);
+  if (!outputs || (!is_reshaped && outputs->clusters != original_->clusters)) return Outcome::not_run;
+  return (is_reshaped ? agree : are_same)(*original_, *outputs) ? Outcome::same_outputs
+                                                                : Outcome::other_outputs;
 }
 
 void TrialRunner::judge(Trial& trial, const kernel::Launch& launch) const {
+  if (launch.code == nullptr) return;
   try {
-    if (launch.code == nullptr || !has_same_outputs(launch)) return;
+    trial.outcome = compare_outputs(launch);
+    if (trial.outcome != Outcome::same_outputs) return;
     trial.report = report_kernel(launch, settings_);
   } catch (const std::runtime_error&) {
-    return;  // The edited kernel cannot be followed, or does not fit the device.
+    trial.outcome = Outcome::not_run;
   }
-  if (!trial.report.has_counts || !trial.report.findings.empty() || trial.report.timing.seconds <= 0) return;
-  trial.outcome = Trial::Outcome::same_outputs;
   trial.seconds = trial.report.timing.seconds;
-  if (!trial.candidate.shape) trial.seconds *= subject_.report.timing.seconds / *sampled_seconds_;
+  if (trial.seconds <= 0 || !trial.report.findings.empty()) trial.outcome = Outcome::not_run;
+  if (!trial.candidate.shape) trial.seconds *= subject_.report.timing.seconds / sampled_seconds_;
 }
 
 std::vector<Trial> TrialRunner::run(Candidates candidates) {

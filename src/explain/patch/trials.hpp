@@ -1,6 +1,7 @@
 #pragma once
 
 #include "explain/patch/edits/candidate.hpp"
+#include "explain/patch/outcome.hpp"
 #include "explain/patch/outputs.hpp"
 #include "kernel/compile/request.hpp"
 
@@ -8,14 +9,8 @@ namespace kapbench::explain::patch {
 
 /// What has come of an edit.
 struct Trial {
-  enum class Outcome {
-    same_outputs,
-    too_large,  ///< its shared memory does not fit
-    unproven    ///< it does not compile, has a fault, or changes an output
-  };
-
   Candidate candidate;
-  Outcome outcome = Outcome::unproven;
+  Outcome outcome = Outcome::not_compiled;
   // Only `same_outputs` has these.
   KernelReport report = {};
   double seconds = 0;
@@ -35,7 +30,7 @@ class TrialRunner {
 
  private:
   std::vector<kernel::Launch> compile(std::vector<Trial>& trials) const;
-  bool has_same_outputs(const kernel::Launch& launch) const;
+  Outcome compare_outputs(const kernel::Launch& launch) const;
   void judge(Trial& trial, const kernel::Launch& launch) const;
 
   const Subject& subject_;
@@ -44,7 +39,7 @@ class TrialRunner {
   KernelSettings settings_;
   std::optional<Outputs> original_;
   /// The original's time by the trials' smaller sample, against which theirs count.
-  std::optional<double> sampled_seconds_;
+  double sampled_seconds_ = 0;
 };
 
 }  // namespace kapbench::explain::patch

@@ -5,6 +5,7 @@
 #include "explain/print/cases.hpp"
 #include "explain/print/index.hpp"
 #include "explain/print/kernel.hpp"
+#include "explain/print/patch.hpp"
 
 namespace kapbench::explain {
 namespace {
@@ -33,6 +34,7 @@ class CaseWriter {
                        : report.kernel->ends ? "none of its blocks ends within the budget"
                                              : "it never ends";
     if (report.kernel) add_kernel(json, *report.kernel);
+    if (report.kernel) json["trials"] = trials_json(report.fixes);
     if (report.index) add_index(json, *report.index);
     return json;
   }

@@ -18,9 +18,9 @@ std::string why_no_patch(const CaseReport& report) {
   if (std::ranges::any_of(report.kernel->advice, &Advice::was_tried))
     return "what helps is another launch, and that cannot be written into an experiment for this case alone";
   const std::string rest = report.kernel->advice.empty() ? "" : "; the advice above takes a change by hand";
-  if (fixes.tried == 0) return "there is nothing worth changing that a safe edit could do" + rest;
+  if (fixes.tried.empty()) return "there is nothing worth changing that a safe edit could do" + rest;
   return fmt::format("nothing is worth changing among the {} that kapbench tried{}",
-                     counted(fixes.tried, "edit"), rest);
+                     counted(fixes.tried.size(), "edit"), rest);
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ std::string untried_note(const std::vector<CaseReport>& cases, patch::Effort eff
   for (const CaseReport& each : cases) {
     if (!each.kernel || !each.kernel->findings.empty()) continue;
     if (each.fixes.obstacle.empty()) {
-      if (each.fixes.proposed > 0 && each.fixes.tried == 0) ++passed_over;
+      if (each.fixes.proposed > 0 && each.fixes.tried.empty()) ++passed_over;
     } else if (!each.kernel->advice.empty()) {
       add_once(sentences, "No fix is tried where " + printable(each.fixes.obstacle) + ".");
     }
@@ -59,6 +59,18 @@ std::string patch_text(const CaseReport& report, const std::string& file) {
   return text +
          fmt::format("In the interpreter it leaves the same outputs. Apply it with `git apply` in {}\n",
                      printable(best.folder.string()));
+}
+
+experiment::Json trials_json(const patch::Fixes& fixes) {
+  constexpr std::array outcomes{"not_compiled", "too_large", "not_run", "other_outputs", "same_outputs"};
+  experiment::Json list = experiment::Json::array();
+  for (const patch::TriedEdit& edit : fixes.tried) {
+    list.push_back({{"change", edit.change},
+                    {"outcome", outcomes.at(static_cast<std::size_t>(edit.outcome))},
+                    {"predicted_seconds", nullptr}});
+    if (edit.outcome == patch::Outcome::same_outputs) list.back()["predicted_seconds"] = edit.seconds;
+  }
+  return list;
 }
 
 experiment::Json patch_json(const CaseReport& report, const std::string& file) {

@@ -31,16 +31,14 @@ struct ChangedLines {
 
 /// Takes edits of adjacent lines from the front, and leaves out the lines that stay as they are.
 ChangedLines take_change(std::span<const TextEdit>& edits, const std::string& text, const Lines& old) {
-  const auto end_of_line = [&](std::size_t at) { return std::min(text.find('\n', at), text.size() - 1) + 1; };
   const std::size_t start = edits[0].begin == 0 ? 0 : text.rfind('\n', edits[0].begin - 1) + 1;
   std::string changed;
   std::size_t done = start;
-  // A line that is inserted does not join the change above it, which keeps the line between them unchanged.
-  for (; !edits.empty() && edits[0].begin < end_of_line(done); edits = edits.subspan(1)) {
+  for (; !edits.empty() && edits[0].begin <= text.find('\n', done); edits = edits.subspan(1)) {
     changed += text.substr(done, edits[0].begin - done) + edits[0].text;
     done = edits[0].end;
   }
-  const std::size_t stop = end_of_line(done);
+  const std::size_t stop = std::min(text.find('\n', done), text.size() - 1) + 1;
   const Index first = std::count(text.data(), text.data() + start, '\n');
   ChangedLines change{first, first + std::ssize(lines_in(text.substr(start, stop - start))),
                       lines_in(changed + text.substr(done, stop - done))};
