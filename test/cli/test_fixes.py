@@ -15,7 +15,7 @@ pytestmark = needs_nvcc
 TRANSPOSE = """\
 __global__ void turn(float* out, const float* in) {
   __shared__ float tile[32][32];  // one tile
-  const int x = threadIdx.x, y = threadIdx.y;
+  const int x = threadIdx.x % 32, y = threadIdx.x / 32;
   tile[y][x] = in[y * 32 + x];
   __syncthreads();
   float sum = 0;
@@ -23,7 +23,7 @@ __global__ void turn(float* out, const float* in) {
   out[y * 32 + x] = sum;
 }
 """
-TILE = {"params": {"file": "k.cu", "grid": 1, "block": "32, 32"}, "arrays": {"in": 1024, "out": 1024}}
+TILE = {"params": {"file": "k.cu", "grid": 1, "block": 1024}, "arrays": {"in": 1024, "out": 1024}}
 
 STRIDED = """\
 __global__ void twice(float* out, const float* in, int n) {
@@ -132,7 +132,7 @@ def test_two_flat_arrays_are_padded_together_and_give_the_promised_counts(projec
         "k.cu",
         """template <int W> __global__ void product(float* out, const float* in) {
           __shared__ float a[W * W], b[W * W];
-          const int x = threadIdx.x, y = threadIdx.y;
+          const int x = threadIdx.x % W, y = threadIdx.x / W;
           a[y * W + x] = in[y * W + x];
           b[y * W + x] = in[x * W + y];
           __syncthreads();
@@ -141,7 +141,7 @@ def test_two_flat_arrays_are_padded_together_and_give_the_promised_counts(projec
           out[y * W + x] = sum;
         }""",
     )
-    flags = ["--kernel=product<32>", "--grid=1", "--block=32,32", "--array=in=1024", "--array=out=1024"]
+    flags = ["--kernel=product<32>", "--grid=1", "--block=1024", "--array=in=1024", "--array=out=1024"]
     case = patched(project, *flags, file="k.cu")
     assert "a[W * (W + 4)], b[W * (W + 4)];" in text(project)
     promised = {fix["transactions"] for fix in fixes(case) if fix["kind"] == "padding"}
@@ -179,9 +179,11 @@ PAIRS = {"params": {"file": "k.cu", "grid": 2048, "block": 256}, "arrays": {"in"
 def test_a_struct_that_is_moved_whole_is_aligned_and_not_split(project):
     project.write("k.cu", PAIR)
     project.describe(PAIRS)
-    case = patched(project)
+    for case in (explained(project, "--no-trials"), patched(project)):
+        assert {each["kind"] for each in fixes(case) + case["advice"]} & {"alignment", "split"} == {
+            "alignment"
+        }
     assert text(project) == PAIR.replace("struct Pair", "struct alignas(8) Pair")
-    assert "split" not in {each["kind"] for each in fixes(case) + case["advice"]}
 
 
 def test_a_struct_within_another_keeps_its_alignment(project):

@@ -86,7 +86,7 @@ class KernelReporter {
     report_.has_counts = true;
     report_.copies = find_parameter_copies(kernel, *launch_.code, program_, counts.counts, map_);
     std::vector<KernelAccess> accesses = gather_accesses(program_, counts, map_, settings_.rules);
-    add_fixes(accesses, program_, counts, settings_);
+    if (settings_.advises) add_fixes(accesses, program_, counts, settings_);
     report_.counters = request_counters(program_, counts.counts);
     report_.occupancy = occupancy_;
     const std::map<SourceLine, double> seconds =
@@ -107,8 +107,9 @@ class KernelReporter {
                                           occupancy_, resource_of(*launch_.code, "local_bytes"));
     std::ranges::move(machine_counters(workload, device), std::back_inserter(report_.counters));
     report_.timing = predict_time(workload, device);
-    report_.advice = advise({program_, machine_->code, counts, traffic, accesses, workload, report_.timing,
-                             map_, device, needs_of(program_, *launch_.code)});
+    if (settings_.advises)
+      report_.advice = advise({program_, machine_->code, counts, traffic, accesses, workload, report_.timing,
+                               map_, device, needs_of(program_, *launch_.code)});
     std::ranges::move(gather_spills(workload, map_, settings_.rules), std::back_inserter(accesses));
     std::map<SourceLine, double> seconds;
     for (std::size_t at = 0; at < workload.instructions.size(); ++at) {

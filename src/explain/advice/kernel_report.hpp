@@ -25,6 +25,7 @@ struct KernelSettings {
   /// All blocks run if that takes about this long on two cores, or some times as long if a sample will not
   /// do.
   double seconds = 2;
+  bool advises = true;  ///< false leaves out the advice and the accesses' fixes
 };
 
 struct KernelReport {

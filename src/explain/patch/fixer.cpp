@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "explain/patch/edits/layouts.hpp"
 #include "explain/patch/experiment_file.hpp"
@@ -16,11 +17,14 @@ constexpr double share_worth_adding = 0.99;
 
 bool is_layout(AdviceKind kind) { return kind == AdviceKind::padding || kind == AdviceKind::swizzle; }
 
-/// Whether both are for the same fault, so that only one can be made.
+/// Whether both are for the same fault, so that only one is of use.
 bool are_rivals(const Candidate& one, const Candidate& other) {
-  return (one.shape && other.shape) ||
-         (one.array == other.array &&
-          (one.kind == other.kind || (is_layout(one.kind) && is_layout(other.kind))));
+  if (one.shape && other.shape) return true;
+  // A layout suits the warps that it was found for.
+  if (one.kind == AdviceKind::axes || other.kind == AdviceKind::axes)
+    return is_layout(one.kind) || is_layout(other.kind) || one.kind == other.kind;
+  return one.array == other.array &&
+         (one.kind == other.kind || (is_layout(one.kind) && is_layout(other.kind)));
 }
 
 /// The trials that have kept the outputs, the fastest first. An edit wins over a larger one that is hardly
@@ -35,6 +39,32 @@ std::vector<const Trial*> ranked(const std::vector<Trial>& trials) {
            (1 + 0.005 * static_cast<double>(std::min<std::size_t>(trial->candidate.edits.size(), 4)));
   });
   return passed;
+}
+
+/// Takes each edit that goes with those before it.
+std::vector<const Trial*> compatible_among(std::span<const Trial* const> trials) {
+  std::vector<const Trial*> parts;
+  TextEdits edits;
+  for (const Trial* trial : trials) {
+    TextEdits joined = edits;
+    joined.insert(joined.end(), trial->candidate.edits.begin(), trial->candidate.edits.end());
+    const auto is_rival = [&](const Trial* part) { return are_rivals(part->candidate, trial->candidate); };
+    if (!are_compatible(joined) || std::ranges::any_of(parts, is_rival)) continue;
+    parts.push_back(trial);
+    edits = std::move(joined);
+  }
+  return parts;
+}
+
+Candidate combination_of(const std::vector<const Trial*>& parts) {
+  Candidate all = parts[0]->candidate;
+  for (auto part = parts.begin() + 1; part != parts.end(); ++part) {
+    const Candidate& candidate = (*part)->candidate;
+    all.edits.insert(all.edits.end(), candidate.edits.begin(), candidate.edits.end());
+    all.change += " " + candidate.change;
+    if (candidate.shape) all.shape = candidate.shape;
+  }
+  return all;
 }
 
 class Fixer {
@@ -84,34 +114,25 @@ class Fixer {
     return best;
   }
 
-  std::vector<const Trial*> helpful_together(const std::vector<const Trial*>& passed) const {
-    std::vector<const Trial*> parts;
-    TextEdits edits;
-    for (const Trial* trial : passed) {
-      const Candidate& candidate = trial->candidate;
-      const bool helps = candidate.is_hint ? is_worthwhile(*trial, report_)
-                                           : trial->seconds <= share_worth_adding * report_.timing.seconds;
-      TextEdits joined = edits;
-      joined.insert(joined.end(), candidate.edits.begin(), candidate.edits.end());
-      if (!helps || !are_compatible(joined) || !patch_of(*trial) ||
-          std::ranges::any_of(parts,
-                              [&](const Trial* part) { return are_rivals(part->candidate, candidate); }))
-        continue;
-      parts.push_back(trial);
-      edits = std::move(joined);
+  /// The edits that can be made together, and whose savings add up to the most.
+  std::vector<const Trial*> helpful_together(std::vector<const Trial*> passed) const {
+    std::erase_if(passed, [&](const Trial* trial) {
+      const bool helps = trial->candidate.is_hint
+                             ? is_worthwhile(*trial, report_)
+                             : trial->seconds <= share_worth_adding * report_.timing.seconds;
+      return !helps || !patch_of(*trial);
+    });
+    const auto saving_of = [&](const std::vector<const Trial*>& parts) {
+      double sum = 0;
+      for (const Trial* part : parts) sum += report_.timing.seconds - part->seconds;
+      return sum;
+    };
+    std::vector<const Trial*> best;
+    for (auto first = passed.begin(); first != passed.end(); ++first) {
+      std::vector<const Trial*> parts = compatible_among({first, passed.end()});
+      if (saving_of(parts) > saving_of(best)) best = std::move(parts);
     }
-    return parts;
-  }
-
-  static Candidate combination_of(const std::vector<const Trial*>& parts) {
-    Candidate all = parts[0]->candidate;
-    for (auto part = parts.begin() + 1; part != parts.end(); ++part) {
-      const Candidate& candidate = (*part)->candidate;
-      all.edits.insert(all.edits.end(), candidate.edits.begin(), candidate.edits.end());
-      all.change += " " + candidate.change;
-      if (candidate.shape) all.shape = candidate.shape;
-    }
-    return all;
+    return best;
   }
 
   /// Nothing if it needs another launch, and that cannot be written into the experiment.
@@ -145,6 +166,7 @@ std::string obstacle_in(const ExplainedCase& explained, const KernelReport& repo
 Fixes try_on(const Subject& subject, const ExplainedCase& explained, const FileTexts& texts, Effort effort,
              KernelReport& report) {
   Candidates candidates = propose_edits(subject);
+  for (const Candidate& candidate : candidates) prefer_alignment(candidate, subject.launch, report);
   Fixes fixes{.proposed = candidates.size()};
   if (candidates.empty() || effort == Effort::estimates) return fixes;
   TrialRunner runner(subject, explained.request, texts);

@@ -14,6 +14,22 @@ double spilled_by(const KernelReport& report) {
   return report.resources.contains("spill_store_bytes") ? report.resources.at("spill_store_bytes") : 0;
 }
 
+std::string message_of(const Candidate& candidate) { return candidate.problem + " " + candidate.change; }
+std::string as_clause(const std::string& sentence) { return sentence.substr(0, sentence.size() - 1); }
+
+/// Whether one access could take an element, and the kernel reads or writes about all the array's bytes.
+bool is_moved_whole(const kernel::Buffer& buffer, const KernelReport& report) {
+  constexpr double sector_bytes = 32;
+  std::map<Operation, double> sectors;
+  for (const LineReport& line : report.lines) {
+    for (const AccessReport& access : line.accesses)
+      sectors[access.operation] += access.array == buffer.name() ? access.totals.ideal : 0;
+  }
+  return 16 % buffer.element().bytes == 0 && std::ranges::any_of(sectors, [&](const auto& each) {
+           return each.second * sector_bytes > 0.9 * static_cast<double>(buffer.bytes());
+         });
+}
+
 /// The name of the same fix on an access; null if there is none.
 const char* fix_kind_of(const Candidate& candidate) {
   switch (candidate.kind) {
@@ -31,8 +47,7 @@ const char* fix_kind_of(const Candidate& candidate) {
 }
 
 bool is_about(const Advice& advice, const Candidate& candidate) {
-  return advice.kind == candidate.kind && !advice.was_tried &&
-         (advice.array.empty() || candidate.is_about(advice.array));
+  return advice.kind == candidate.kind && !advice.was_tried && candidate.is_about(advice.array);
 }
 
 /// The line of the edited file that a line has become.
@@ -64,7 +79,7 @@ Fix counted_fix(const Trial& trial, const KernelReport& original) {
   std::vector<std::string> arrays = candidate.other_arrays;
   arrays.insert(arrays.begin(), candidate.array);
   return {.kind = fix_kind_of(candidate),
-          .advice = candidate.change.substr(0, candidate.change.size() - 1),
+          .advice = as_clause(candidate.change),
           .reach = arrays[0].empty() ? "of the kernel" : "accesses to " + listed(arrays),
           .all_before = transactions_in(original, is_changed),
           .all_after = transactions_in(trial.report, is_changed)};
@@ -116,6 +131,25 @@ bool is_worthwhile(const Trial& trial, const KernelReport& original) {
          spilled_by(trial.report) <= spilled_by(original);
 }
 
+void prefer_alignment(const Candidate& candidate, const kernel::Launch& launch, KernelReport& report) {
+  for (const kernel::Buffer& buffer : launch.buffers) {
+    if (candidate.kind != AdviceKind::alignment || !candidate.is_about(buffer.name()) ||
+        !is_moved_whole(buffer, report))
+      continue;
+    for (LineReport& line : report.lines) {
+      for (AccessReport& access : line.accesses) {
+        const auto split = std::ranges::find(access.fixes, "split", &Fix::kind);
+        if (access.array == buffer.name() && split != access.fixes.end())
+          std::tie(split->kind, split->advice) = std::pair("alignment", as_clause(candidate.change));
+      }
+    }
+    for (Advice& advice : report.advice) {
+      if (advice.kind == AdviceKind::split && advice.array == buffer.name())
+        std::tie(advice.kind, advice.message) = std::pair(candidate.kind, message_of(candidate));
+    }
+  }
+}
+
 void correct_estimates(const Trial& trial, KernelReport& report) {
   const Candidate& candidate = trial.candidate;
   // Any other failure is this edit's, and says nothing of the advice.
@@ -138,10 +172,15 @@ void correct_estimates(const Trial& trial, KernelReport& report) {
 
 void offer(const Trial& trial, std::string diff, KernelReport& report) {
   const Candidate& candidate = trial.candidate;
-  std::erase_if(report.advice, [&](const Advice& advice) { return is_about(advice, candidate); });
+  // An estimate stays if it is for a change by hand that would gain far more.
+  constexpr double far_less = 0.7;
+  std::erase_if(report.advice, [&](const Advice& advice) {
+    return is_about(advice, candidate) &&
+           (candidate.refutes || advice.predicted_seconds.value_or(trial.seconds) > far_less * trial.seconds);
+  });
   report.advice.push_back({.kind = candidate.kind,
                            .place = candidate.place,
-                           .message = candidate.problem + " " + candidate.change,
+                           .message = message_of(candidate),
                            .predicted_seconds = trial.seconds,
                            .array = candidate.array,
                            .patch = std::move(diff),

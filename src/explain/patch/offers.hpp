@@ -9,6 +9,10 @@ namespace kapbench::explain::patch {
 /// Whether the edit keeps the outputs, and gains enough on the time of `original` to be offered.
 bool is_worthwhile(const Trial& trial, const KernelReport& original);
 
+/// Before any trial: where all of an array of small structures is moved, aligning them gives the counts that
+/// splitting the array would, and so takes that estimate's place.
+void prefer_alignment(const Candidate& candidate, const kernel::Launch& launch, KernelReport& report);
+
 /// Gives the accesses the counts of a fix that has helped, and withdraws one that has not, with its advice.
 void correct_estimates(const Trial& trial, KernelReport& report);
 

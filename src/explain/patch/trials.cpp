@@ -12,11 +12,27 @@ namespace {
 
 /// These count nanoseconds of one core, as Interpreter::work does.
 constexpr Index work_of_all_trials = 20'000'000'000;
-constexpr Index work_of_compiling_and_predicting = 2'500'000'000;
+constexpr Index work_of_predicting = 900'000'000;
 constexpr Index work_of_comparing = 300'000'000;
 
 /// A trial runs all blocks if that takes this long, and else a sample.
 constexpr double seconds_for_all_blocks = 0.25;
+
+/// About what the compiler, the assembler and the disassembler take. Headers of templates cost the most.
+Index work_of_compiling(const ptx::Module& module, const FileTexts& texts) {
+  constexpr Index millisecond = 1'000'000;
+  const auto includes = [&](const char* header) {
+    return std::ranges::any_of(
+        texts, [&](const auto& file) { return file.second.find(header) != std::string::npos; });
+  };
+  Index work = 1500 * millisecond;
+  if (std::ranges::any_of(std::array{"<cooperative_groups", "<cuda/"}, includes)) work += 1500 * millisecond;
+  if (std::ranges::any_of(std::array{"<cub/", "<thrust/", "cute/", "cutlass/"}, includes))
+    work += 5000 * millisecond;
+  for (const ptx::Function& function : module.functions)
+    work += std::ssize(function.instructions) * millisecond / 4;
+  return work;
+}
 
 /// The outputs are held against the original's, so no `expect` has to make all blocks run.
 kernel::Launch without_expectations(kernel::Launch launch) {
@@ -39,6 +55,7 @@ TrialRunner::TrialRunner(const Subject& subject, const kernel::CompileRequest& r
                          const FileTexts& texts)
     : subject_(subject), request_(request), texts_(texts), settings_(subject.settings) {
   settings_.folder_for_arrays.clear();
+  settings_.advises = false;
   settings_.seconds = std::min(settings_.seconds, seconds_for_all_blocks);
   in_parallel(2, [&](Index task) {
     if (task == 0) original_ = outputs_within(subject.program, work_of_comparing);
@@ -50,8 +67,8 @@ TrialRunner::TrialRunner(const Subject& subject, const kernel::CompileRequest& r
 std::size_t TrialRunner::affordable() const {
   if (!original_ || original_->changes.empty() || sampled_seconds_ <= 0) return 0;
   // Where blocks are long, the prediction takes a few times as many as the comparison.
-  const Index work =
-      work_of_compiling_and_predicting + std::max(original_->work, 4 * (original_->work - work_of_comparing));
+  const Index work = work_of_compiling(subject_.module, texts_) + work_of_predicting +
+                     std::max(original_->work, 4 * (original_->work - work_of_comparing));
   return std::max<Index>(1, work_of_all_trials / work);
 }
 

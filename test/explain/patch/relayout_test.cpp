@@ -29,6 +29,7 @@ class Relayouts : public WithParser {
 TEST_F(Relayouts, PadTheLastExtent) {
   EXPECT_THAT(rewritten("__shared__ float u[4], t[2][8][W];"), HasSubstr("u[4], t[2][8][W + 1];"));
   EXPECT_THAT(rewritten("__shared__ float t[8][1 << 5];"), HasSubstr("t[8][(1 << 5) + 1];"));
+  EXPECT_THAT(rewritten("__shared__ float t[8][W+2];", {34, 1}), HasSubstr("t[8][W+3];"));
   EXPECT_EQ(rewritten("__shared__ float t[16][16];"), "") << "its rows are not those of the layout";
 }
 

@@ -63,7 +63,7 @@ using Candidates = std::vector<Candidate>;
 
 SourceLine place_of(const Node& node);
 inline bool is_in_shared(const AccessReport& access) {
-  return access.worst.request.space == device::access::Space::scratch;
+  return access.space.empty() && access.worst.request.space == device::access::Space::scratch;
 }
 
 Candidates propose_layouts(const Subject& subject);

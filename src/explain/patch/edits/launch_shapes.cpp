@@ -108,7 +108,7 @@ double saved_along(const KernelReport& report, char axis) {
 
 bool is_wasteful(const AccessReport& access) { return access.totals.excess() > 0; }
 
-std::optional<Candidate> exchange_axes(const Subject& subject, int axis, LaunchShape shape, double hope) {
+std::optional<Candidate> exchange_axes(const Subject& subject, int axis, LaunchShape shape) {
   const char name = "xyz"[axis];
   std::optional<TextEdits> edits = exchange_in_source(subject.source, name);
   if (!edits || edits->empty()) return std::nullopt;
@@ -122,7 +122,6 @@ std::optional<Candidate> exchange_axes(const Subject& subject, int axis, LaunchS
                             keeps_launch ? "and the two extents of any block that is not square"
                                          : "and launch it with " + launch_with(shape)),
       .edits = std::move(*edits),
-      .hope = hope,
       .shape = keeps_launch ? std::nullopt : std::optional(shape)};
 }
 
@@ -137,9 +136,12 @@ void add_exchanges(const Subject& subject, const Regrouping& regrouping, Candida
     along(wish, axis) = warp_size;
     const LaunchShape wide = regrouping.towards(wish);
     const bool widens = launch.block[axis] < warp_size && wide.block.count() <= 4 * usual_threads;
-    if (std::optional<Candidate> candidate = exchange_axes(
-            subject, axis, widens ? wide : LaunchShape{launch.grid, launch.block}, is_unknown ? 1 : saved))
-      found.push_back(std::move(*candidate));
+    std::optional<Candidate> candidate =
+        exchange_axes(subject, axis, widens ? wide : LaunchShape{launch.grid, launch.block});
+    if (!candidate) continue;
+    candidate->hope = is_unknown ? 1 : saved;
+    candidate->refutes = saved > 0;
+    found.push_back(std::move(*candidate));
   }
 }
 

@@ -11,7 +11,7 @@ namespace kapbench::explain::patch {
 namespace {
 
 bool is_global_read(const AccessReport& access) {
-  return !is_in_shared(access) && access.operation == Operation::read;
+  return access.space.empty() && !is_in_shared(access) && access.operation == Operation::read;
 }
 
 /// Whether the launch reaches this parameter's buffer in no other way.

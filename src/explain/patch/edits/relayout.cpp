@@ -17,9 +17,18 @@ std::string declared_shape(const SharedArray& array, const std::string& last_ext
   return text;
 }
 
-Rewrite pad_last_extent(const SharedArray& array, Index padding) {
+/// "W + 3" for an extent of "W + 2" and one more.
+std::string longer_by(const Node& extent, Index padding, const KernelSource& source) {
+  const Node* const last = operator_of(extent) == "+" ? extent.child("right") : nullptr;
+  const std::optional<Index> present =
+      last != nullptr && last->is("number_literal") ? source.value_of(*last) : std::nullopt;
+  if (!present) return fmt::format("{} + {}", operand_text(extent, "+"), padding);
+  return extent.text().substr(0, last->begin - extent.begin) + std::to_string(*present + padding);
+}
+
+Rewrite pad_last_extent(const SharedArray& array, Index padding, const KernelSource& source) {
   const Node& last = *array.extents.back();
-  const std::string padded = fmt::format("{} + {}", operand_text(last, "+"), padding);
+  const std::string padded = longer_by(last, padding, source);
   return {{replacing(last, padded)},
           fmt::format("Pad each row of {} with {}: declare it as {}.", array.name->text(),
                       counted(padding, "element"), declared_shape(array, padded))};
@@ -124,7 +133,7 @@ std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& 
     return pads_rows ? pad_flat_rows(array, row_lengths_of(array, source), layout.padding)
                      : map_indices(array, layout, source);
   }
-  if (pads_rows) return pad_last_extent(array, layout.padding);
+  if (pads_rows) return pad_last_extent(array, layout.padding, source);
   return layout.flips.empty() ? std::nullopt : swizzle_columns(array, layout, source);
 }
 
