@@ -268,7 +268,9 @@ def test_a_parameter_is_kept_out_of_local_memory(project):
         "k.cu",
         """struct Table { float values[256]; };
         __device__ __noinline__ float pick(const Table& table, int i) { return table.values[i % 256]; }
-        __global__ void look_up(float* out, Table table) { out[blockIdx.x * 256 + threadIdx.x] = pick(table, blockIdx.x); }""",
+        __global__ void look_up(float* out, Table table) {
+          out[blockIdx.x * 256 + threadIdx.x] = pick(table, blockIdx.x);
+        }""",
     )
     project.describe(
         {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "explain/patch/edits/thread_indexing.hpp"
+#include "explain/patch/edits/value_range.hpp"
 #include "explain/patch/parsed_kernel.hpp"
 
 namespace kapbench::explain::patch::test {
@@ -42,6 +43,22 @@ TEST_F(Loops, HaveATripCountIfTheirHeadIsConstant) {
   EXPECT_EQ(trips("i = 0; i <= 8; i++"), 9);
   EXPECT_EQ(trips("int j = 0; j < n; ++j"), std::nullopt);
   EXPECT_EQ(trips("int j = 1; j < 8; j *= 2"), std::nullopt);
+}
+
+TEST_F(Loops, BoundTheirCounter) {
+  const auto most = [&](const std::string& head, const std::string& statement = "") -> std::optional<Index> {
+    const KernelSource& source =
+        parse_body("int i; for (" + head + ") { " + statement + "; out[i * 2 + 1] = 0; }");
+    const std::optional<ValueRange> range =
+        range_of(*index_of(*source.body().all("subscript_expression").back()), source, {8}, {});
+    return range ? std::optional(range->most) : std::nullopt;
+  };
+  EXPECT_EQ(most("i = 0; i < 10; i += 4"), 17);
+  EXPECT_EQ(most("int i = threadIdx.x; i + 2 <= 12; i += blockDim.x"), 21);
+  EXPECT_EQ(most("i = 0; i < 10; ++i", "i += n"), std::nullopt);
+  for (const std::string head : {"i = 0; i < n; ++i", "i = n; i < 10; ++i", "; i < 10; ++i",
+                                 "i = 0; i < 10; i += n", "i = 0; n < 10; ++i"})
+    EXPECT_EQ(most(head), std::nullopt) << head;
 }
 
 class ThreadIndexing : public WithParser {};

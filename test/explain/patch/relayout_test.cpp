@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/text.hpp"
 #include "explain/patch/parsed_kernel.hpp"
 
 namespace kapbench::explain::patch::test {
@@ -15,7 +16,7 @@ class Relayouts : public WithParser {
   std::string rewritten(const std::string& body, const Relayout& layout = {32, 1},
                         const std::string& preamble = "") {
     const KernelSource& source = parse_body(body, "#define W 32\n" + preamble);
-    const std::optional<SharedArray> array = find_shared_array(source, "t");
+    const std::optional<SharedArray> array = find_shared_array(source, "t", {64});
     const std::optional<Rewrite> rewrite = array ? rewrite_layout(*array, layout, source) : std::nullopt;
     return rewrite ? text_after(rewrite->edits) : "";
   }
@@ -59,7 +60,8 @@ TEST_F(Relayouts, WidenTheRowsOfAFlatArray) {
 }
 
 TEST_F(Relayouts, MapEveryIndexWhereAColumnMightLeaveItsRow) {
-  for (const std::string column : {"n", "in[0]", "blockIdx.x", "j", "m"}) {
+  for (const std::string column :
+       {"n", "in[0]", "blockIdx.x", "j", "m", "threadIdx.x", "n % 33", "n % 4 - 1", "32"}) {
     const std::string text = rewritten(
         "  __shared__ float t[8 * W];  // a tile\n  int m = 0; if (n) m = 40;\n"
         "for (int j = 0; j < n; ++j) t[2 * W + " +
@@ -73,8 +75,9 @@ TEST_F(Relayouts, MapEveryIndexWhereAColumnMightLeaveItsRow) {
 TEST_F(Relayouts, FollowAnArrayIntoAFunctionThatNothingElseCalls) {
   const std::string function =
       "template <int N> __device__ void fill(float* p, int x) { p[x * N + x] = 1; }\n";
-  const std::string body = "constexpr int N = 32; __shared__ float t[N * N]; fill<N>(t, threadIdx.x);";
+  const std::string body = "constexpr int N = 32; __shared__ float t[N * N]; fill<N>(t, threadIdx.x / 2);";
   EXPECT_THAT(rewritten(body, {32, 1}, function), HasSubstr("p[x * (N + 1) + x]"));
+  EXPECT_EQ(rewritten(replace_all(body, " / 2", ""), {32, 1}, function), "");
   EXPECT_EQ(rewritten(body + "fill<N>(out, 0);", {32, 1}, function), "");
   EXPECT_EQ(rewritten("constexpr int N = 32; __shared__ float t[N * N]; fill<16>(t, 0);", {32, 1}, function),
             "");

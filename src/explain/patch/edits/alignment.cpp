@@ -96,7 +96,8 @@ std::optional<Candidate> structure_candidate(const Subject& subject, std::size_t
 /// The assembler joins neighbouring accesses only where it knows that they are aligned.
 std::optional<Candidate> shared_candidate(const Subject& subject, const MemoryRegion& region) {
   if (region.address % widest_access == 0 || region.bytes < 4 * widest_access) return std::nullopt;
-  const std::optional<SharedArray> array = find_shared_array(subject.source, region.name);
+  const std::optional<SharedArray> array =
+      find_shared_array(subject.source, region.name, subject.launch.block);
   if (!array || !array->declaration().all("alignas_qualifier").empty()) return std::nullopt;
   return Candidate{
       .kind = AdviceKind::alignment,

@@ -72,15 +72,13 @@ bool pad_rows_instead(const Accesses& accesses, Index row_bytes, const Architect
   return true;
 }
 
-void fit_padding(const Accesses& accesses, const MemoryRegion& region, double room,
+void fit_padding(const Accesses& accesses, const SharedArray& array, const MemoryRegion& region, double room,
                  const KernelSource& source, const Architecture& rules) {
-  const std::optional<SharedArray> array = find_shared_array(source, region.name);
-  if (!array) return;
-  const Node* const row = declared_row_of(*array, source);
+  const Node* const row = array.row();
   const Index row_bytes =
-      row == nullptr ? 0 : source.value_of(*row).value_or(0) * element_bytes_of(*array, region, source);
+      row == nullptr ? 0 : source.value_of(*row).value_or(0) * element_bytes_of(array, region, source);
   if (row_bytes > 0 && find_fix(accesses, "padding")->layout.row != row_bytes &&
-      !pad_rows_instead(accesses, row_bytes, rules) && array->extents.size() > 1)
+      !pad_rows_instead(accesses, row_bytes, rules) && array.extents.size() > 1)
     return withdraw_padding(accesses);
   const Relayout& layout = find_fix(accesses, "padding")->layout;
   const Index growth = region.bytes / layout.row * layout.padding;
@@ -104,7 +102,7 @@ std::optional<Candidate> layout_candidate(const Subject& subject, const MemoryRe
   const std::vector<const AccessReport*> accesses = subject.accesses_to(region.name);
   const Fix* const fix = find_fix(accesses, kind == AdviceKind::padding ? "padding" : "swizzle");
   const std::optional<SharedArray> array =
-      fix != nullptr ? find_shared_array(subject.source, region.name) : std::nullopt;
+      fix != nullptr ? find_shared_array(subject.source, region.name, subject.launch.block) : std::nullopt;
   const Index width = array ? element_bytes_of(*array, region, subject.source) : 0;
   if (width == 0 || !keeps_accesses_whole(fix->layout, *array, width, accesses)) return std::nullopt;
   std::optional<Rewrite> rewrite = rewrite_layout(*array, fix->layout.in_runs_of(width), subject.source);
@@ -139,8 +137,10 @@ void fit_layouts(KernelReport& report, const Program& program, const KernelSourc
     const MemoryRegion& region = program.regions[position];
     const Accesses accesses = accesses_in(report, region.name);
     if (find_fix(accesses, "padding") == nullptr) continue;
+    const std::optional<SharedArray> array = find_shared_array(source, region.name, program.block);
+    if (!array) continue;
     const std::string first_words = find_fix(accesses, "padding")->advice;
-    fit_padding(accesses, region, room, source, rules);
+    fit_padding(accesses, *array, region, room, source, rules);
     const Fix* const fitted = find_fix(accesses, "padding");
     const auto is_about_it = [&](const Advice& advice) {
       return advice.kind == AdviceKind::padding && advice.array == region.name;

@@ -34,13 +34,13 @@ Rewrite pad_last_extent(const SharedArray& array, Index padding, const KernelSou
                       counted(padding, "element"), declared_shape(array, padded))};
 }
 
-Rewrite pad_flat_rows(const SharedArray& array, const Nodes& lengths, Index padding) {
-  const std::string length = lengths[0]->text();
+Rewrite pad_flat_rows(const SharedArray& array, Index padding) {
+  const std::string length = array.row()->text();
   Rewrite rewrite{
       {},
       fmt::format("Pad each row of {} with {}: write ({} + {}) for {} in its size and its indices.",
                   array.name->text(), counted(padding, "element"), length, padding, length)};
-  for (const Node* each : lengths)
+  for (const Node* each : array.row_lengths)
     rewrite.edits.push_back(replacing(*each, fmt::format("({} + {})", length, padding)));
   return rewrite;
 }
@@ -118,20 +118,13 @@ std::optional<Rewrite> swizzle_columns(const SharedArray& array, const Relayout&
 
 }  // namespace
 
-const Node* declared_row_of(const SharedArray& array, const KernelSource& source) {
-  if (array.extents.size() > 1) return array.extents.back();
-  const Nodes lengths = row_lengths_of(array, source);
-  return lengths.empty() ? nullptr : lengths[0];
-}
-
 std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& layout,
                                       const KernelSource& source) {
   if (!array.is_movable) return std::nullopt;
-  const Node* const row = declared_row_of(array, source);
+  const Node* const row = array.row();
   const bool pads_rows = layout.flips.empty() && row != nullptr && source.value_of(*row) == layout.row;
   if (array.extents.size() == 1) {
-    return pads_rows ? pad_flat_rows(array, row_lengths_of(array, source), layout.padding)
-                     : map_indices(array, layout, source);
+    return pads_rows ? pad_flat_rows(array, layout.padding) : map_indices(array, layout, source);
   }
   if (pads_rows) return pad_last_extent(array, layout.padding, source);
   return layout.flips.empty() ? std::nullopt : swizzle_columns(array, layout, source);

@@ -11,9 +11,6 @@ struct Rewrite {
   std::string change;
 };
 
-/// The node that says how many elements a row has, in the array's declaration. Null if it has no rows.
-const Node* declared_row_of(const SharedArray& array, const KernelSource& source);
-
 /// `layout` counts the array's elements. Nothing if the source cannot express it safely.
 std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& layout,
                                       const KernelSource& source);

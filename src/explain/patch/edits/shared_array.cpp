@@ -146,98 +146,55 @@ class UseFinder {
   SharedArray& array_;
 };
 
-/// Decides whether an expression follows from the thread's number and constants alone.
-class InputIndependence {
- public:
-  InputIndependence(const KernelSource& source, const SharedArray& array) : source_(source), array_(array) {}
-
-  bool holds_for(const Node& expression) {
-    const Node& node = uncast(expression);
-    if (node.is("number_literal") || source_.value_of(node)) return true;
-    if (node.is("field_expression")) {
-      const std::string owner = node.child("argument")->text();
-      return owner == "threadIdx" || owner == "blockDim";
-    }
-    if (node.is_name()) return node.text() == "warpSize" || holds_for_variable(source_.declaration_of(node));
-    return node.is("binary_expression") && holds_for(*node.child("left")) && holds_for(*node.child("right"));
-  }
-
- private:
-  bool holds_for_variable(const Node* declared) {
-    if (declared == nullptr) return false;
-    if (!seen_.insert(declared).second) return true;
-    const Node& owner = owner_of(*declared);
-    if (owner.parent->is("template_parameter_list")) return true;
-    const std::optional<Nodes> uses = source_.uses_of(*declared);
-    return uses && holds_for_start(*declared) && std::ranges::all_of(*uses, [&](const Node* use) {
-             return change_at(*use) == nullptr || holds_for_change(*change_at(*use));
-           });
-  }
-
-  bool holds_for_start(const Node& declared) {
-    const Node& owner = owner_of(declared);
-    const Node* const function = declared.enclosing("function_definition");
-    if (owner.is("declaration")) {
-      const Node* const value = initial_value_of(declared);
-      return function != nullptr && (value == nullptr || holds_for(*value));
-    }
-    if (!array_.calls.contains(function)) return false;
-    const Nodes arguments = arguments_of(*array_.calls.at(function));
-    const std::size_t position = position_among(parameters_of(*function), owner);
-    return position < arguments.size() && holds_for(*arguments[position]);
-  }
-
-  /// A counter goes as far as its loop lets it.
-  bool holds_for_change(const Node& change) {
-    if (change.is("assignment_expression") && !holds_for(*change.child("right"))) return false;
-    if (change.field == "initializer") return true;
-    const Node* const condition = change.field == "update" ? change.parent->child("condition") : nullptr;
-    return condition != nullptr && holds_for(*condition);
-  }
-
-  const KernelSource& source_;
-  const SharedArray& array_;
-  std::set<const Node*> seen_;
-};
-
-/// Whether a name in a function that the array is passed to means what it does in the array's declaration.
+/// Whether a name, in a function that the array may be passed to, means what it does in the array's size.
 bool means_the_same(const Node& name, const Node& in_size, const SharedArray& array,
                     const KernelSource& source) {
-  if (!name.is_name()) return name.is("number_literal");
+  if (name.text() != in_size.text() || !name.is_name())
+    return name.is("number_literal") && name.text() == in_size.text();
   const Node* const declared = source.declaration_of(name);
   if (declared == source.declaration_of(in_size)) return true;
-  const Node* const function = name.enclosing("function_definition");
-  if (declared == nullptr || !array.calls.contains(function)) return false;
-  const Node* const list = callee_of(*array.calls.at(function)).parent->child("arguments");
-  const std::size_t position = position_among(template_parameters_of(*function), owner_of(*declared));
-  if (list == nullptr || position >= std::min(list->parts().size(), template_parameters_of(*function).size()))
-    return false;
-  const Node& argument = *list->parts()[position];
-  const Nodes names = argument.names(in_size.text());
-  return argument.text() == in_size.text() && !names.empty() &&
-         means_the_same(*names[0], in_size, array, source);
+  const Node* const argument = declared != nullptr ? argument_for(*declared, array.calls) : nullptr;
+  return argument != nullptr && means_the_same(*argument, in_size, array, source);
 }
 
-/// The W of an index `row * W + column`, or null.
+/// The W of an index `row * W + column` whose column is always less than W, or null.
 const Node* row_length_in(const Node& index, const Node& in_size, const SharedArray& array,
-                          const KernelSource& source) {
+                          const KernelSource& source, const Extents& block) {
   const Node* length = nullptr;
+  Index last_column = 0;
   for (const Node* term : operands_of(index, "+")) {
     Nodes factors = operands_of(*term, "*");
     const bool is_product = factors.size() > 1;
-    std::erase_if(factors, [&](const Node* factor) { return factor->text() != in_size.text(); });
+    std::erase_if(factors,
+                  [&](const Node* factor) { return !means_the_same(*factor, in_size, array, source); });
     if (is_product && !factors.empty() && length == nullptr) {
       length = factors.back();
-    } else if (!InputIndependence(source, array).holds_for(*term)) {
-      return nullptr;
+      continue;
     }
+    const std::optional<ValueRange> range = range_of(*term, source, block, array.calls);
+    if (!range) return nullptr;
+    last_column += range->most;
   }
-  return length != nullptr && means_the_same(*length, in_size, array, source) ? length : nullptr;
+  return last_column < source.value_of(in_size).value_or(0) ? length : nullptr;
+}
+
+/// Only the kernel's own array is sure to be used with these blocks.
+Nodes row_lengths_of(const SharedArray& array, const KernelSource& source, const Extents& block) {
+  const Nodes factors = operands_of(*array.extents[0], "*");
+  if (array.extents.size() > 1 || factors.size() < 2 || !source.body().contains(*array.name)) return {};
+  for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor) {
+    Nodes lengths{*factor};
+    for (const Nodes& indices : array.indices)
+      lengths.push_back(row_length_in(*indices[0], **factor, array, source, block));
+    if (std::ranges::count(lengths, nullptr) == 0) return lengths;
+  }
+  return {};
 }
 
 }  // namespace
 
-std::optional<SharedArray> find_shared_array(const KernelSource& source, const std::string& name) {
+std::optional<SharedArray> find_shared_array(const KernelSource& source, const std::string& name,
+                                             const Extents& block) {
   Nodes found = source.names(name);
   std::erase_if(found, [&](const Node* each) {
     const Node* const function = each->enclosing("function_definition");
@@ -255,19 +212,9 @@ std::optional<SharedArray> find_shared_array(const KernelSource& source, const s
   if (array.extents.empty()) return std::nullopt;
   SharedArray followed = array;
   followed.is_movable = UseFinder(source, followed).follow(*array.name);
-  return followed.is_movable ? followed : array;
-}
-
-Nodes row_lengths_of(const SharedArray& array, const KernelSource& source) {
-  const Nodes factors = operands_of(*array.extents[0], "*");
-  if (!array.is_movable || array.extents.size() > 1 || factors.size() < 2) return {};
-  for (auto factor = factors.rbegin(); factor != factors.rend(); ++factor) {
-    Nodes lengths{*factor};
-    for (const Nodes& indices : array.indices)
-      lengths.push_back(row_length_in(*indices[0], **factor, array, source));
-    if (std::ranges::count(lengths, nullptr) == 0) return lengths;
-  }
-  return {};
+  if (!followed.is_movable) return array;
+  followed.row_lengths = row_lengths_of(followed, source, block);
+  return followed;
 }
 
 }  // namespace kapbench::explain::patch

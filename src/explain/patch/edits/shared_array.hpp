@@ -3,7 +3,7 @@
 // An array in shared memory can be laid out anew only if all its uses are known, and each names one element.
 // A pointer into it could be moved by any amount, so it must not outlive its expression.
 
-#include "explain/patch/source/kernel_source.hpp"
+#include "explain/patch/edits/value_range.hpp"
 
 namespace kapbench::explain::patch {
 
@@ -14,18 +14,20 @@ struct SharedArray {
   bool is_movable = false;
   std::vector<Nodes> indices = {};  ///< those of each use
   bool has_vectors = false;         ///< some use casts an element's address to that of another type
-  /// For each function that it is passed to, the one call.
-  std::map<const Node*, const Node*> calls = {};
+  Calls calls = {};                 ///< of the functions that it is passed to
+  /// Where it is `[H * W]`, and each index is `row * W + column` with a column below W: each W, the size's
+  /// first.
+  Nodes row_lengths = {};
 
   const Node& declaration() const { return owner_of(*name); }
+  /// What says how many elements a row has, in the declaration. Null if it has no rows.
+  const Node* row() const {
+    return extents.size() > 1 ? extents.back() : row_lengths.empty() ? nullptr : row_lengths[0];
+  }
 };
 
 /// Nothing unless there is just one of that name, whose extents are written out.
-std::optional<SharedArray> find_shared_array(const KernelSource& source, const std::string& name);
-
-/// Where a flat array is `[H * W]` and each index is `row * W + column`, the W of each, with the size's
-/// first. Empty unless the columns are the same for every input, so that one run shows whether they stay in a
-/// row.
-Nodes row_lengths_of(const SharedArray& array, const KernelSource& source);
+std::optional<SharedArray> find_shared_array(const KernelSource& source, const std::string& name,
+                                             const Extents& block);
 
 }  // namespace kapbench::explain::patch

@@ -176,6 +176,7 @@ const Node* KernelSource::declaration_of(const Node& use) const {
 std::optional<Nodes> KernelSource::uses_of(const Node& declared) const {
   const std::string word = declared.text();
   const Node* const function = declared.enclosing("function_definition");
+  if (function != nullptr && function->child("body") == nullptr) return Nodes{};
   Nodes scopes{function};
   if (function == nullptr) scopes = transformed(files_, [](const SourceFile& file) { return &file.root(); });
   Nodes uses;
@@ -256,11 +257,16 @@ std::optional<Index> KernelSource::evaluate_name(const Node& name, int depth) co
 }
 
 FileTexts read_own_files(const kernel::CompiledKernel& compiled) {
+  // A library of templates among the `include` folders would take seconds to parse, for every case.
+  constexpr std::size_t most_bytes = 2 * mib;
   FileTexts texts;
+  std::size_t bytes = 0;
   for (const std::filesystem::path& file : compiled.sources.own) {
     std::error_code ignored;
-    if (std::filesystem::is_regular_file(file, ignored) && !kernel::is_object_name(file))
-      texts[file] = read_file(file);
+    if (!std::filesystem::is_regular_file(file, ignored) || kernel::is_object_name(file)) continue;
+    bytes += (texts[file] = read_file(file)).size();
+    if (bytes > most_bytes)
+      throw std::runtime_error("the source and its headers have more than " + format_bytes(most_bytes));
   }
   return texts;
 }
