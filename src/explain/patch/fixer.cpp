@@ -15,8 +15,6 @@ namespace {
 /// An edit joins others if it leaves at most this share of the time.
 constexpr double share_worth_adding = 0.99;
 
-bool is_layout(AdviceKind kind) { return kind == AdviceKind::padding || kind == AdviceKind::swizzle; }
-
 /// Whether both are for the same fault, so that only one is of use.
 bool are_rivals(const Candidate& one, const Candidate& other) {
   if (one.shape && other.shape) return true;

@@ -175,6 +175,8 @@ void offer(const Trial& trial, std::string diff, KernelReport& report) {
   // An estimate stays if it is for a change by hand that would gain far more.
   constexpr double far_less = 0.7;
   std::erase_if(report.advice, [&](const Advice& advice) {
+    if (is_layout(candidate.kind) && is_layout(advice.kind))
+      return !advice.was_tried && candidate.is_about(advice.array);
     return is_about(advice, candidate) &&
            (candidate.refutes || advice.predicted_seconds.value_or(trial.seconds) > far_less * trial.seconds);
   });

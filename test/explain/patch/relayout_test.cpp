@@ -24,6 +24,8 @@ class Relayouts : public WithParser {
   const Relayout swizzle{1, 0, {{5, 31}}};
   const std::string helpers =
       "#define VECTOR(x) (reinterpret_cast<float4*>(&(x))[0])\n#define NEXT(x) (&(x))[32]\n"
+      "__device__ float4 first(float* p) { return *(float4*)p; }\n__device__ float beyond(float* p) { return "
+      "p[40]; }\n"
       "__device__ void set(float& x) { x = 1; }\n__device__ void clear(float& x) { (&x)[40] = 0; }\n";
 };
 
@@ -37,7 +39,8 @@ TEST_F(Relayouts, PadTheLastExtent) {
 TEST_F(Relayouts, AllowUsesThatStayWithinAnElementOrAVector) {
   for (const std::string use :
        {"t[n][0] += fabsf(t[0][n])", "*(float4*)&t[n][4] = {}", "reinterpret_cast<float2&>(t[n][2]).x = 1",
-        "VECTOR(t[n][0]) = {}", "atomicAdd(&t[n][n], 1)", "set(t[n][n])", "float& r = t[n][n]; r = 1"})
+        "VECTOR(t[n][0]) = {}", "atomicAdd(&t[n][n], 1)", "set(t[n][n])", "first(&t[n][0])",
+        "float& r = t[n][n]; r = 1"})
     EXPECT_THAT(rewritten("__shared__ float t[W][W]; " + use + ";", {32, 4}, helpers), HasSubstr("[W + 4]"))
         << use;
 }
@@ -46,10 +49,17 @@ TEST_F(Relayouts, RefuseAnArrayThatIsReachedInAnyOtherWay) {
   for (const std::string use :
        {"float* p = &t[0][0]", "float* p = t[n]", "((float*)t)[n] = 1", "memset(t, 0, 4096)", "n = sizeof(t)",
         "((float4*)&t[0][0])[n] = {}", "NEXT(t[n][0]) = 1", "clear(t[n][0])", "float* p = &VECTOR(t[n][0]).x",
-        "float& r = t[n][n]; (&r)[n] = 1", "load_matrix_sync(f, &t[0][0], W)"})
+        "float& r = t[n][n]; (&r)[n] = 1", "load_matrix_sync(f, &t[0][0], 2 * W)", "beyond(&t[n][0])"})
     EXPECT_EQ(rewritten("__shared__ float t[W][W]; " + use + ";", {32, 4}, helpers), "") << use;
   EXPECT_EQ(rewritten("extern __shared__ float t[]; t[n] = 1;"), "");
   EXPECT_EQ(rewritten("#if A\n__shared__ float t[W][W];\n#else\n__shared__ float t[4][W];\n#endif"), "");
+}
+
+TEST_F(Relayouts, TellWmmaOfThePadding) {
+  const std::string body = "__shared__ half t[W][W]; wmma::load_matrix_sync(f, &t[n][0], W);";
+  EXPECT_THAT(rewritten(body, {32, 8}),
+              HasSubstr("t[W][W + 8]; wmma::load_matrix_sync(f, &t[n][0], W + 8);"));
+  EXPECT_EQ(rewritten(body, swizzle), "");
 }
 
 TEST_F(Relayouts, WidenTheRowsOfAFlatArray) {

@@ -61,6 +61,7 @@ struct Candidate {
 };
 using Candidates = std::vector<Candidate>;
 
+inline bool is_layout(AdviceKind kind) { return kind == AdviceKind::padding || kind == AdviceKind::swizzle; }
 SourceLine place_of(const Node& node);
 inline bool is_in_shared(const AccessReport& access) {
   return access.space.empty() && access.worst.request.space == device::access::Space::scratch;

@@ -14,6 +14,17 @@ bool is_global_read(const AccessReport& access) {
   return access.space.empty() && !is_in_shared(access) && access.operation == Operation::read;
 }
 
+/// Whether a load may come after a store, which is all that `__restrict__` can help.
+bool loads_after_storing(const Program& program) {
+  const auto store = std::ranges::find_if(
+      program.ops, [](const Op& op) { return op.may_touch_global() && op.writes_memory(); });
+  const auto first = store - program.ops.begin();
+  return std::any_of(store, program.ops.end(), [&](const Op& op) {
+    return (op.kind == Op::Kind::load && op.may_touch_global()) ||
+           (op.kind == Op::Kind::branch && op.target <= first);
+  });
+}
+
 /// Whether the launch reaches this parameter's buffer in no other way.
 bool has_buffer_to_itself(const kernel::Launch& launch, std::size_t parameter) {
   if (launch.arguments[parameter].pointers.size() != 1) return false;
@@ -60,7 +71,7 @@ TextEdit restrict_pointer(const Node& pointer) {
 bool add_restrict(const Subject& subject, Candidate& candidate) {
   const Nodes parameters = parameters_of(subject.source.kernel());
   if (parameters.size() != subject.launch.arguments.size() || is_launched_in_place(subject) ||
-      subject.launch.buffers.size() < 2)
+      subject.launch.buffers.size() < 2 || !loads_after_storing(subject.program))
     return false;
   std::vector<std::string> names;
   for (std::size_t at = 0; at < parameters.size(); ++at) {

@@ -29,9 +29,13 @@ std::string longer_by(const Node& extent, Index padding, const KernelSource& sou
 Rewrite pad_last_extent(const SharedArray& array, Index padding, const KernelSource& source) {
   const Node& last = *array.extents.back();
   const std::string padded = longer_by(last, padding, source);
-  return {{replacing(last, padded)},
-          fmt::format("Pad each row of {} with {}: declare it as {}.", array.name->text(),
-                      counted(padding, "element"), declared_shape(array, padded))};
+  Rewrite rewrite{
+      {replacing(last, padded)},
+      fmt::format("Pad each row of {} with {}: declare it as {}{}.", array.name->text(),
+                  counted(padding, "element"), declared_shape(array, padded),
+                  array.leading_dimensions.empty() ? "" : ", and give wmma that leading dimension")};
+  for (const Node* each : array.leading_dimensions) rewrite.edits.push_back(replacing(*each, padded));
+  return rewrite;
 }
 
 Rewrite pad_flat_rows(const SharedArray& array, Index padding) {
@@ -127,7 +131,8 @@ std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& 
     return pads_rows ? pad_flat_rows(array, layout.padding) : map_indices(array, layout, source);
   }
   if (pads_rows) return pad_last_extent(array, layout.padding, source);
-  return layout.flips.empty() ? std::nullopt : swizzle_columns(array, layout, source);
+  return layout.flips.empty() || !array.leading_dimensions.empty() ? std::nullopt
+                                                                   : swizzle_columns(array, layout, source);
 }
 
 }  // namespace kapbench::explain::patch

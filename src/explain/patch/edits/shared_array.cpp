@@ -5,6 +5,9 @@
 namespace kapbench::explain::patch {
 namespace {
 
+/// Macros and functions are followed through so many others.
+constexpr int deepest_use = 8;
+
 /// How far beyond an element the code around it may reach, the least first.
 enum class Reach { element, vector, anywhere };
 
@@ -39,7 +42,9 @@ class UseFinder {
       indices.push_back(index_of(*element));
     }
     array_.indices.push_back(std::move(indices));
-    const Reach reach = reach_of(*element, 0);
+    const Node* const leading_dimension = leading_dimension_at(*element);
+    if (leading_dimension != nullptr) array_.leading_dimensions.push_back(leading_dimension);
+    const Reach reach = leading_dimension != nullptr ? Reach::vector : reach_of(*element, 0);
     array_.has_vectors |= reach == Reach::vector;
     return reach != Reach::anywhere;
   }
@@ -65,10 +70,9 @@ class UseFinder {
   }
 
   Reach reach_of(const Node& value, int depth) const {
-    constexpr int deepest_macro = 8;
     const Node& whole = with_parentheses(value);
     const Node& parent = *whole.parent;
-    if (depth > deepest_macro) return Reach::anywhere;
+    if (depth > deepest_use) return Reach::anywhere;
     if (parent.is("pointer_expression") && operator_of(parent) == "&") return reach_of_address(parent, depth);
     if (parent.is("field_expression") || parent.is("conditional_expression")) return reach_of(parent, depth);
     if (parent.is("init_declarator") && is_reference(*parent.child("declarator")))
@@ -117,11 +121,34 @@ class UseFinder {
     if (is_first_element || parent.is("field_expression") ||
         (parent.is("pointer_expression") && operator_of(parent) == "*"))
       return reach_of(parent, depth);
-    const std::string callee = call != nullptr ? callee_of(*call).text() : "";
+    return call != nullptr ? reach_of_passed_address(whole, *call, depth) : Reach::anywhere;
+  }
+
+  Reach reach_of_passed_address(const Node& address, const Node& call, int depth) const {
+    const std::string callee = callee_of(call).text();
     if (callee.starts_with("atomic") && source_.names(callee).size() == calls_of(callee))
       return Reach::element;
-    return callee == "__cvta_generic_to_shared" && is_only_an_operand(*call) ? Reach::vector
-                                                                             : Reach::anywhere;
+    if (callee == "__cvta_generic_to_shared")
+      return is_only_an_operand(call) ? Reach::vector : Reach::anywhere;
+    const Node* const function = source_.function_called_by(call);
+    const Node* const parameter = function != nullptr ? parameter_for(address, *function) : nullptr;
+    const std::optional<Nodes> uses = parameter != nullptr ? source_.uses_of(*parameter) : std::nullopt;
+    if (!uses || depth > deepest_use) return Reach::anywhere;
+    Reach most = Reach::element;
+    for (const Node* use : *uses) most = std::max(most, reach_of_address(*use, depth + 1));
+    return most;
+  }
+
+  /// Where `wmma` takes a tile from the element on, the argument that says how far its rows are apart.
+  const Node* leading_dimension_at(const Node& element) const {
+    const Node& address = *with_parentheses(element).parent;
+    const Node* const call = address.is("pointer_expression") ? call_taking(address) : nullptr;
+    const std::string callee = call != nullptr ? callee_of(*call).text() : "";
+    if (callee != "load_matrix_sync" && callee != "store_matrix_sync") return nullptr;
+    const Nodes arguments = arguments_of(*call);
+    const bool is_the_row = arguments.size() > 2 && array_.extents.size() > 1 &&
+                            spelling_of(*arguments[2]) == spelling_of(*array_.extents.back());
+    return is_the_row ? arguments[2] : nullptr;
   }
 
   std::size_t calls_of(const std::string& function) const {

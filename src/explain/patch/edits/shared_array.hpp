@@ -14,6 +14,7 @@ struct SharedArray {
   bool is_movable = false;
   std::vector<Nodes> indices = {};  ///< those of each use
   bool has_vectors = false;         ///< some use casts an element's address to that of another type
+  Nodes leading_dimensions = {};    ///< the arguments of `wmma` that repeat the last extent
   Calls calls = {};                 ///< of the functions that it is passed to
   /// Where it is `[H * W]`, and each index is `row * W + column` with a column below W: each W, the size's
   /// first.
