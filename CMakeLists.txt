@@ -105,11 +105,11 @@ if(KAPBENCH_KERNELS)
   include(cmake/patterns.cmake)
 endif()
 include(cmake/nvidia.cmake)
-include(cmake/parser.cmake)
 # The fuzzers' build needs only the libraries.
 if(NOT KAPBENCH_FUZZ)
   include(cmake/program.cmake)
 endif()
+include(cmake/parser.cmake)
 
 # What core/version.hpp declares. It changes with every commit, so it is compiled alone.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)

@@ -187,6 +187,21 @@ def test_offline_nvdisasm_comes_from_the_download_or_is_done_without(
     assert not registries.read_text()
 
 
+@pytest.mark.parametrize("is_downloaded", [True, False])
+def test_offline_the_grammar_comes_from_the_download_or_is_done_without(
+    shell, registries: Path, tmp_path: Path, is_downloaded
+) -> None:
+    (tmp_path / "card.txt").write_text("- -\n")
+    if is_downloaded:
+        with tarfile.open(tmp_path / "cuda-grammar.tar", "w") as archive:
+            archive.add(tmp_path / "tool", "cuda-grammar/tree-sitter-cuda.so")
+    done = shell('read_options --offline .; provide_parser; echo "$cuda_grammar"')
+    assert done.returncode == 0
+    assert Path(done.stdout.strip(), "tree-sitter-cuda.so").is_file() == is_downloaded
+    assert ("Going on without the grammar" in done.stderr) != is_downloaded
+    assert not registries.read_text()
+
+
 def test_an_edit_is_literal_and_fails_where_it_does_not_apply(shell, tmp_path: Path) -> None:
     (tmp_path / "file").write_text("f(a*, b);\n")
     assert shell("replace file '(a*, b)' '(&a, b)'").returncode == 0

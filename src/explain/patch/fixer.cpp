@@ -78,7 +78,7 @@ class Fixer {
     const std::vector<const Trial*> parts = helpful_together(passed);
     if (parts.size() < 2 || (best && effort != Effort::patch)) return best;
     const Trial together = run({combination_of(parts)}).at(0);
-    if (!is_worthwhile(together, report_) || (best && together.seconds > share_worth_adding * best->seconds))
+    if (!is_worthwhile(together, report_) || (best && together.seconds > worthwhile_share * best->seconds))
       return best;
     std::optional<Patch> patch = patch_of(together);
     if (!patch) return best;

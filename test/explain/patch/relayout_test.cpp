@@ -101,6 +101,14 @@ TEST_F(Relayouts, SwizzleColumnsByTheirRow) {
   EXPECT_EQ(rewritten("__shared__ float t[32][48]; t[n][0] = 1;", swizzle), "");
 }
 
+TEST_F(Relayouts, MapTheColumnsOfLongRows) {
+  const std::string body = "__shared__ float t[8][128]; t[n][n + 1] = 1;";
+  EXPECT_THAT(rewritten(body, {32, 4}),
+              ::testing::AllOf(HasSubstr("t[8][128 + 128 / 32 * 4];"), HasSubstr("t[n][t_padded(n + 1)]")));
+  EXPECT_THAT(rewritten(body, {1, 0, {{3, 4}}}), HasSubstr("t[n][t_swizzled(n + 1)]"));
+  EXPECT_EQ(rewritten(body, {1, 0, {{4, 12}}}), "") << "it goes by a bit of the column and one of the row";
+}
+
 TEST_F(Relayouts, RoundUpASwizzledArray) {
   EXPECT_THAT(
       rewritten("__shared__ float t[1000]; t[t[n]] = 1;", swizzle),

@@ -151,42 +151,47 @@ struct Relaunch {
   std::string problem;
 };
 
-std::vector<Relaunch> other_launches(const Subject& subject, const Regrouping& regrouping) {
+/// More threads where the kernel takes any number, and else the same threads in more blocks.
+std::optional<Relaunch> fill_the_device(const Subject& subject, const Regrouping& regrouping) {
   const Extents& grid = subject.launch.grid;
   const Extents& block = subject.launch.block;
-  const auto multiprocessors = static_cast<Index>(subject.settings.device.multiprocessors);
-  const Index blocks_to_fill = multiprocessors *
-                               static_cast<Index>(subject.settings.device.threads_per_multiprocessor) /
-                               usual_threads;
-  const bool is_flat = block.count() == block.x;
+  const DeviceProfile& device = subject.settings.device;
+  const auto multiprocessors = static_cast<Index>(device.multiprocessors);
+  const Index resident = multiprocessors * static_cast<Index>(device.threads_per_multiprocessor);
+  if (block.count() != block.x) return std::nullopt;
+  const std::string problem = fmt::format("{} of {} threads cannot keep {} multiprocessors busy.",
+                                          counted(grid.count(), "block"), block.x, multiprocessors);
+  if (2 * grid.count() * block.x <= resident && grid.count() == grid.x && regrouping.may_resize())
+    return Relaunch{AdviceKind::small_grid, {{resident / usual_threads}, {usual_threads}}, problem};
+  Index threads = block.x;
+  while (threads % (2 * warp_size) == 0 && grid.count() * block.x / threads < multiprocessors * 9 / 10)
+    threads /= 2;
+  if (threads == block.x) return std::nullopt;
+  return Relaunch{AdviceKind::small_grid, regrouping.towards({threads}), problem};
+}
+
+std::optional<Relaunch> use_usual_blocks(const Subject& subject, const Regrouping& regrouping) {
+  const Extents& block = subject.launch.block;
+  const Index threads = block.count();
+  const bool is_flat = threads == block.x;
   const LaunchShape usual =
       regrouping.towards(is_flat ? Extents{usual_threads} : Extents{warp_size, usual_threads / warp_size});
-  const std::string too_few = fmt::format("{} of {} threads cannot keep {} multiprocessors busy.",
-                                          counted(grid.count(), "block"), block.count(), multiprocessors);
-  if (2 * grid.count() * block.count() <= blocks_to_fill * usual_threads && is_flat &&
-      grid.count() == grid.x && regrouping.may_resize())
-    return {{AdviceKind::small_grid, {{blocks_to_fill}, {usual_threads}}, too_few}};
-  if (grid.count() < multiprocessors && is_flat && block.x > warp_size) {
-    Index threads = block.x;
-    while (threads % (2 * warp_size) == 0 && grid.count() * block.x / threads < multiprocessors * 9 / 10)
-      threads /= 2;
-    return {{AdviceKind::small_grid, regrouping.towards({threads}), too_few}};
+  if (threads % warp_size != 0) {
+    return Relaunch{AdviceKind::partial_warps, usual,
+                    fmt::format("A block of {} leaves part of a warp idle.", counted(threads, "thread"))};
   }
-  if (block.count() % warp_size != 0) {
-    return {{AdviceKind::partial_warps, usual,
-             fmt::format("A block of {} leaves part of a warp idle.", counted(block.count(), "thread"))}};
+  const Occupancy::Bound bound = subject.report.occupancy.bound;
+  if ((threads < usual_threads / 2 && bound != Occupancy::Bound::grid) ||
+      (threads != usual_threads &&
+       std::ranges::count(subject.report.advice, AdviceKind::occupancy, &Advice::kind) > 0)) {
+    return Relaunch{AdviceKind::occupancy, usual,
+                    fmt::format("Blocks of {} threads are too {} to keep a multiprocessor full.", threads,
+                                threads < usual_threads ? "small" : "large")};
   }
-  if (subject.report.occupancy.bound == Occupancy::Bound::blocks ||
-      (block.count() < usual_threads / 2 && grid.count() > blocks_to_fill)) {
-    return {
-        {AdviceKind::occupancy, usual,
-         fmt::format("Blocks of {} threads are too small to keep a multiprocessor full.", block.count())}};
-  }
-  if (!is_flat && block.x < warp_size / 2)
-    return {
-        {AdviceKind::axes, usual,
-         fmt::format("A block is only {} wide, so a warp touches many rows.", counted(block.x, "thread"))}};
-  return {};
+  if (is_flat || block.x >= warp_size / 2) return std::nullopt;
+  return Relaunch{
+      AdviceKind::axes, usual,
+      fmt::format("A block is only {} wide, so a warp touches many rows.", counted(block.x, "thread"))};
 }
 
 }  // namespace
@@ -199,17 +204,17 @@ Candidates propose_launch_shapes(const Subject& subject) {
   const Regrouping regrouping(subject);
   Candidates found;
   add_exchanges(subject, regrouping, found);
-  const double beyond_launch = 1 - subject.settings.device.launch_seconds / subject.report.timing.seconds;
-  for (const Relaunch& other : other_launches(subject, regrouping)) {
-    if (other.shape.block == subject.launch.block && other.shape.grid == subject.launch.grid) continue;
-    found.push_back({.kind = other.kind,
-                     .place = place_of(*declared_name(subject.source.kernel())),
-                     .problem = other.problem,
-                     .change = "Launch it with " + launch_with(other.shape) + ".",
-                     .hope = beyond_launch,
-                     .shape = other.shape,
-                     .refutes = other.kind == AdviceKind::partial_warps});
-  }
+  std::optional<Relaunch> other = fill_the_device(subject, regrouping);
+  if (!other) other = use_usual_blocks(subject, regrouping);
+  if (!other || (other->shape.block == subject.launch.block && other->shape.grid == subject.launch.grid))
+    return found;
+  found.push_back({.kind = other->kind,
+                   .place = place_of(*declared_name(subject.source.kernel())),
+                   .problem = other->problem,
+                   .change = "Launch it with " + launch_with(other->shape) + ".",
+                   .hope = 1 - subject.settings.device.launch_seconds / subject.report.timing.seconds,
+                   .shape = other->shape,
+                   .refutes = other->kind == AdviceKind::partial_warps});
   return found;
 }
 

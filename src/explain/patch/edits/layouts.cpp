@@ -52,6 +52,16 @@ void withdraw_padding(const Accesses& accesses) {
     std::erase_if(access->fixes, [](const Fix& fix) { return fix.kind == "padding"; });
 }
 
+/// The "as in [][32 + 1]" of a padding would be read as the array's own rows.
+void drop_example(const Accesses& accesses) {
+  for (AccessReport* access : accesses) {
+    for (Fix& fix : access->fixes) {
+      const std::size_t start = fix.advice.find(", as in [");
+      if (start != std::string::npos) fix.advice.erase(start, fix.advice.find(':', start) - start);
+    }
+  }
+}
+
 /// Each access is stood for by its worst request. Returns false, and changes nothing, if no padding helps.
 bool pad_rows_instead(const Accesses& accesses, Index row_bytes, const Architecture& rules) {
   std::vector<AccessReport> copies =
@@ -77,10 +87,12 @@ void fit_padding(const Accesses& accesses, const SharedArray& array, const Memor
   const Node* const row = array.row();
   const Index row_bytes =
       row == nullptr ? 0 : source.value_of(*row).value_or(0) * element_bytes_of(array, region, source);
-  if (row_bytes > 0 && find_fix(accesses, "padding")->layout.row != row_bytes &&
-      !pad_rows_instead(accesses, row_bytes, rules) && array.extents.size() > 1)
+  const Relayout found = find_fix(accesses, "padding")->layout;
+  if (row_bytes > 0 && found.row != row_bytes && !pad_rows_instead(accesses, row_bytes, rules) &&
+      array.extents.size() > 1 && !is_alike_in_each_row(found, row_bytes))
     return withdraw_padding(accesses);
   const Relayout& layout = find_fix(accesses, "padding")->layout;
+  if (array.extents.size() > 1 && layout.row != row_bytes) drop_example(accesses);
   const Index growth = region.bytes / layout.row * layout.padding;
   if (static_cast<double>(growth) > room) withdraw_padding(accesses);
 }

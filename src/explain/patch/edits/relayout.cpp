@@ -56,7 +56,7 @@ std::optional<std::string> rounded_up(const Node& size, Index run, const KernelS
   return fmt::format("({} + {}) / {} * {}", operand_text(size, "+"), run - 1, run, run);
 }
 
-/// Sends every index through one function that gives no two elements the same place.
+/// Sends every last index through one function that gives no two elements the same place.
 std::optional<Rewrite> map_indices(const SharedArray& array, const Relayout& layout,
                                    const KernelSource& source) {
   const bool pads = layout.flips.empty();
@@ -69,8 +69,9 @@ std::optional<Rewrite> map_indices(const SharedArray& array, const Relayout& lay
   Rewrite rewrite{
       {statement_after(array.declaration(),
                        fmt::format("const auto {} = [](unsigned i) {{ return {}; }};", function, rule))},
-      fmt::format("{} {}: every index i becomes {}.", pads ? "Pad" : "Swizzle", name, rule)};
-  const Node& size = *array.extents[0];
+      fmt::format("{} {}: every {} i becomes {}.", pads ? "Pad" : "Swizzle", name,
+                  array.extents.size() > 1 ? "column" : "index", rule)};
+  const Node& size = *array.extents.back();
   if (pads) {
     const std::string times = layout.padding > 1 ? fmt::format(" * {}", layout.padding) : "";
     rewrite.edits.push_back(replacing(size, fmt::format("{} + {} / {}{}", operand_text(size, "+"),
@@ -79,7 +80,8 @@ std::optional<Rewrite> map_indices(const SharedArray& array, const Relayout& lay
     rewrite.edits.push_back(replacing(size, *whole));
   }
   for (const Nodes& indices : array.indices)
-    rewrite.edits.insert(rewrite.edits.end(), {before(*indices[0], function + "("), after(*indices[0], ")")});
+    rewrite.edits.insert(rewrite.edits.end(),
+                         {before(*indices.back(), function + "("), after(*indices.back(), ")")});
   return rewrite;
 }
 
@@ -122,17 +124,26 @@ std::optional<Rewrite> swizzle_columns(const SharedArray& array, const Relayout&
 
 }  // namespace
 
+bool is_alike_in_each_row(const Relayout& layout, Index row) {
+  return row % layout.row == 0 && std::ranges::all_of(layout.flips, [&](const Relayout::Flip& flip) {
+           return row % static_cast<Index>(
+                            std::bit_ceil(static_cast<std::uint64_t>(flip.mask << flip.shift) + 1)) ==
+                  0;
+         });
+}
+
 std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& layout,
                                       const KernelSource& source) {
   if (!array.is_movable) return std::nullopt;
   const Node* const row = array.row();
   const bool pads_rows = layout.flips.empty() && row != nullptr && source.value_of(*row) == layout.row;
-  if (array.extents.size() == 1) {
+  if (array.extents.size() == 1)
     return pads_rows ? pad_flat_rows(array, layout.padding) : map_indices(array, layout, source);
-  }
   if (pads_rows) return pad_last_extent(array, layout.padding, source);
-  return layout.flips.empty() || !array.leading_dimensions.empty() ? std::nullopt
-                                                                   : swizzle_columns(array, layout, source);
+  if (!array.leading_dimensions.empty()) return std::nullopt;
+  if (is_alike_in_each_row(layout, source.value_of(*row).value_or(1)))
+    return map_indices(array, layout, source);
+  return layout.flips.empty() ? std::nullopt : swizzle_columns(array, layout, source);
 }
 
 }  // namespace kapbench::explain::patch

@@ -11,6 +11,9 @@ struct Rewrite {
   std::string change;
 };
 
+/// Whether the layout does the same within each row of that length, and so is one of the columns alone.
+bool is_alike_in_each_row(const Relayout& layout, Index row);
+
 /// `layout` counts the array's elements. Nothing if the source cannot express it safely.
 std::optional<Rewrite> rewrite_layout(const SharedArray& array, const Relayout& layout,
                                       const KernelSource& source);
