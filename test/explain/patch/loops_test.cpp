@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/text.hpp"
 #include "explain/patch/edits/thread_indexing.hpp"
 #include "explain/patch/edits/value_range.hpp"
 #include "explain/patch/parsed_kernel.hpp"
@@ -70,8 +71,8 @@ TEST_F(ThreadIndexing, AllowsOtherBlocksOnlyForAGlobalIndex) {
   for (const std::string use :
        {"threadIdx.x", "blockIdx.x * 256 + threadIdx.x", "gridDim.x", "size(blockDim)", "LANE",
         "blockIdx.x * blockDim.x * 2 + threadIdx.x", "blockIdx.x * blockDim.x - threadIdx.x"})
-    EXPECT_FALSE(
-        uses_only_global_index(parse_body(index + "out[i] = " + use + ";", "#define LANE threadIdx.x"), 'x'))
+    EXPECT_FALSE(uses_only_global_index(
+        parse_body(replace_all(index + "out[i] = USE;", "USE", use), "#define LANE threadIdx.x"), 'x'))
         << use;
 }
 
