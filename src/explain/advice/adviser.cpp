@@ -7,6 +7,14 @@
 #include "core/text.hpp"
 
 namespace kapbench::explain {
+namespace {
+
+std::size_t basic_block_of(const Program& program, int op) {
+  return std::ranges::upper_bound(program.basic_blocks, op, {}, &BasicBlock::end) -
+         program.basic_blocks.begin();
+}
+
+}  // namespace
 
 Adviser::Accesses Adviser::accesses_where(const std::function<bool(const KernelAccess&)>& test) const {
   Accesses found;
@@ -65,6 +73,31 @@ bool Adviser::has_barriers() const {
   return std::ranges::count(program.ops, Op::Kind::barrier, &Op::kind) > 0;
 }
 
+double Adviser::lanes_at(int op) const {
+  return runs_of(op) > 0 ? launch.counts.lanes[basic_block_of(program, op)] / runs_of(op) : warp_size;
+}
+
+double Adviser::runs_of(int op) const { return launch.counts.basic_blocks[basic_block_of(program, op)]; }
+
+bool Adviser::is_regular(const KernelAccess& access) const {
+  constexpr std::size_t most_steps = 6;
+  if (program.ops[access.sites[0].op].is_indirect) {
+    return std::ranges::any_of(access.sites, [&](const AccessSite& site) {
+      const Op& op = program.ops[site.op];
+      return std::cmp_equal(op.offset, op.bytes) &&
+             program.basic_blocks[basic_block_of(program, site.op)].loop != no_index;
+    });
+  }
+  const std::vector<std::optional<Index>>& elements = access.report.worst.request.elements;
+  std::set<Index> steps;
+  for (std::size_t lane = 1; lane < elements.size(); ++lane) {
+    const std::optional<Index>& own = elements[lane];
+    const std::optional<Index>& before = elements[lane - 1];
+    if (own && before) steps.insert(*own - *before);
+  }
+  return steps.size() <= most_steps;
+}
+
 std::string Adviser::arrays_of(const Accesses& some) {
   std::vector<std::string> names;
   for (const KernelAccess* access : some) add_once(names, access->report.array);
@@ -81,10 +114,8 @@ Workload Adviser::relaunched(Workload changed, double blocks, const BlockNeeds& 
 }
 
 void Adviser::offer(Advice advice, const Workload& changed) {
-  // A fix of a layout can be tried, but a smaller gain of the others is within the simulation's noise.
-  const double most_left = advice.kind <= AdviceKind::alignment ? worthwhile_share : 0.94;
   advice.predicted_seconds = predict_seconds(changed, device);
-  if (*advice.predicted_seconds <= most_left * time.seconds) given.push_back(std::move(advice));
+  if (*advice.predicted_seconds <= worthwhile_share * time.seconds) given.push_back(std::move(advice));
 }
 
 std::vector<Advice> advise(const Diagnosis& diagnosis) {

@@ -46,6 +46,13 @@ class Adviser : public Diagnosis {
   /// The machine loop that an instruction is in, or no_index.
   int loop_of(int instruction) const;
   bool has_barriers() const;
+  /// How many threads of a warp run an op, on average.
+  double lanes_at(int op) const;
+  /// How often a warp does.
+  double runs_of(int op) const;
+  /// Whether the addresses follow a pattern that another assignment of threads could make use of. Those that
+  /// come from data or a hash do not, unless each thread walks on from where it starts.
+  bool is_regular(const KernelAccess& access) const;
   /// "a and b"
   static std::string arrays_of(const Accesses& some);
 

@@ -125,13 +125,13 @@ class KernelReporter {
     CountingSettings counting{{settings_.most_instructions},
                               occupancy_.blocks * program_.multiprocessors,
                               static_cast<Index>(std::min(seconds, 1e9) * 1e9)};
-    counting.on_estimate = [this, limits = counting.interpreter](double work) {
+    counting.on_estimate = [this, limits = counting.interpreter](double work, Index largest) {
       if (simulating_.valid() || !machine_) return;
-      simulating_ = std::async(std::launch::async, [this, limits, work] {
+      simulating_ = std::async(std::launch::async, [this, limits, work, largest] {
         // A large launch needs more blocks to show what it reuses, as a stencil does of its last plane.
         const double share = std::clamp(work / 6, 1e8, 3e8);
         return simulate_caches(program_, limits, settings_.device, occupancy_, work < 1.5 * share,
-                               static_cast<Index>(share));
+                               static_cast<Index>(share), largest);
       });
     };
     return counting;

@@ -127,7 +127,6 @@ void offer_smaller_needs(Adviser& adviser) {
 }
 
 void offer_convergence(Adviser& adviser) {
-  const ExecutionCounts& counts = adviser.launch.counts;
   const double warps = adviser.workload.blocks * adviser.workload.warps;
   const double lanes = static_cast<double>(adviser.program.block.count()) / adviser.workload.warps;
   Workload changed = adviser.workload;
@@ -136,13 +135,9 @@ void offer_convergence(Adviser& adviser) {
   for (const int at :
        adviser.instructions_where([](const WorkInstruction& each) { return each.op != no_index; })) {
     WorkInstruction& instruction = changed.instructions[at];
-    const auto basic_block =
-        std::ranges::upper_bound(adviser.program.basic_blocks, instruction.op, {}, &BasicBlock::end) -
-        adviser.program.basic_blocks.begin();
-    const double visits = counts.basic_blocks[basic_block];
-    const double filled = visits > 0 ? counts.lanes[basic_block] / visits / lanes : 1;
+    const double filled = adviser.lanes_at(instruction.op) / lanes;
     // What only a few warps do, or only a warp's first thread, could not be packed any closer.
-    if (filled > 0.7 || filled * lanes < 1.5 || 2 * visits < warps) continue;
+    if (filled > 0.7 || filled * lanes < 1.5 || 2 * adviser.runs_of(instruction.op) < warps) continue;
     instruction.share = filled;
     fill_lanes(instruction, filled);
     active += filled * lanes * instruction.executions;

@@ -85,7 +85,7 @@ void offer_ideal_accesses(Adviser& adviser) {
   for (const KernelAccess& access : adviser.accesses) {
     const AccessReport& report = access.report;
     if (access.memory() > AccessSite::shared || report.totals.waste() < 1.1 || !report.fixes.empty() ||
-        report.operation == Operation::atomic || adviser.program.ops[access.sites[0].op].is_indirect)
+        report.operation == Operation::atomic || !adviser.is_regular(access))
       continue;
     const AdviceKind kind = access.memory() == AccessSite::shared ? AdviceKind::swizzle
                             : is_one_run(report.worst.request)    ? AdviceKind::alignment

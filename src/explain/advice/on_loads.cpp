@@ -33,11 +33,11 @@ double bytes_of(const Adviser& adviser, AccessSite::Memory memory, Operation ope
 /// Each thread takes `times` the elements with these instructions, and there are fewer threads or iterations.
 /// Those that `repeats` picks are needed for each element, and the rest once for all.
 Workload coarsened(const Adviser& adviser, const Adviser::Instructions& widened, double times,
-                   const std::function<bool(const WorkInstruction&)>& repeats) {
+                   const std::function<bool(int)>& repeats) {
   Workload changed = adviser.workload;
-  for (WorkInstruction& instruction : changed.instructions) {
-    instruction.executions /= times;
-    if (repeats(instruction)) instruction.share = times;
+  for (int at = 0; at < std::ssize(changed.instructions); ++at) {
+    changed.instructions[at].executions /= times;
+    if (repeats(at)) changed.instructions[at].share = times;
   }
   for (const int at : widened) {
     WorkInstruction& instruction = changed.instructions[at];
@@ -64,11 +64,15 @@ void offer_vectors(Adviser& adviser) {
       adviser.instructions_where([](const auto& each) { return each.moves.l2.requests > 0; }));
   if (own.empty() || adviser.executions_of(own) < 0.6 * all) return;
   const int times = vector_bytes / widest;
-  // Only the work for addresses and loops is saved.
-  const Workload changed = coarsened(adviser, own, times, [&](const WorkInstruction& each) {
-    if (each.op == no_index || each.role == Role::glue) return false;
-    const Op& op = adviser.program.ops[each.op];
-    return each.role != Role::compute ? each.role != Role::constant : op.has_data;
+  std::set<int> own_loops{no_index};
+  for (const int at : own) own_loops.insert(adviser.loop_of(at));
+  // Only the work for these accesses' addresses and loops is saved.
+  const Workload changed = coarsened(adviser, own, times, [&](int at) {
+    const WorkInstruction& each = adviser.workload.instructions[at];
+    const bool is_overhead = each.role == Role::glue || each.op == no_index ||
+                             (each.role == Role::constant && each.moves.constant_passes == 0) ||
+                             (each.role == Role::compute && !adviser.program.ops[each.op].makes_values);
+    return !is_overhead || !own_loops.contains(adviser.loop_of(at));
   });
   adviser.offer(
       {AdviceKind::vector_width, adviser.place_of(own),
@@ -135,7 +139,7 @@ void offer_earlier_loads(Adviser& adviser) {
     if (!symptoms.has_direct_load || (in_flight >= enough && !is_tiled)) continue;
     double seconds = 0;
     for (const int at : symptoms.loads) {
-      changed.instructions[at].exposed = is_tiled ? 0.1 : std::max(0.25, 1.0 * in_flight / enough);
+      changed.instructions[at].exposed = is_tiled ? 0.1 : std::max(0.125, 1.0 * in_flight / enough);
       seconds += adviser.time.by_instruction[at];
     }
     if (seconds <= longest) continue;
@@ -173,7 +177,7 @@ void offer_serial_sums(Adviser& adviser) {
        fmt::format("A thread makes only {}, and the block then spends long on combining the values. Let "
                    "each thread load and combine {} times as many first, in a smaller grid.",
                    counted(loads.size(), "load"), times)},
-      coarsened(adviser, loads, times, [](const WorkInstruction& /*each*/) { return false; }));
+      coarsened(adviser, loads, times, [](int /*at*/) { return false; }));
 }
 
 /// How often each element of an array is read, if the threads' reads are added up.
@@ -187,8 +191,9 @@ std::map<const MemoryRegion*, double> reads_of_each_element(const Adviser& advis
     if (memory == AccessSite::global) held = static_cast<double>(access.region->bytes);
     if (access.report.operation != Operation::read) {
       held += memory == AccessSite::shared ? count.used_bytes : 0;
-    } else if (!adviser.program.ops[access.sites[0].op].is_indirect) {
-      read += count.requests * warp_size * access.report.worst.request.element_bytes;
+    } else if (!adviser.program.ops[access.sites[0].op].is_indirect && adviser.is_regular(access)) {
+      read +=
+          count.requests * adviser.lanes_at(access.sites[0].op) * access.report.worst.request.element_bytes;
     }
   }
   std::map<const MemoryRegion*, double> reads;

@@ -154,7 +154,8 @@ bool suits(const Op& op, const MachineInstruction& instruction) {
 }
 
 void add_instruction(MachineCode& code, const sass::Instruction& listed, const Program& program) {
-  MachineInstruction& instruction = code.instructions.emplace_back(classified(listed));
+  MachineInstruction& instruction =
+      code.instructions.emplace_back(classified(listed, code.instructions.empty() ? nullptr : &listed - 1));
   const auto [first, end] = code.ops_by_line.equal_range(listed.ptx_line);
   const auto suited = std::find_if(
       first, end, [&](const auto& entry) { return suits(program.ops[entry.second], instruction); });

@@ -39,8 +39,9 @@ struct MachineInstruction {
   sass::Control control = {};
   /// What it was made from; of a function that is called twice, the first. That is no_index for none.
   int op = no_index;
-  int bytes = 4;   ///< the width of each thread's access
-  int groups = 0;  ///< the groups of copies that `await_copies` leaves under way
+  int bytes = 4;       ///< the width of each thread's access, or of a product
+  int groups = 0;      ///< the groups of copies that `await_copies` leaves under way
+  int bank_reads = 0;  ///< the most operands that it reads from one of the two banks of registers
   bool is_spill = false;
 
   bool accesses_memory() const {

@@ -1,6 +1,7 @@
 #include "explain/machine/copies.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace kapbench::explain {
@@ -8,6 +9,8 @@ namespace {
 
 /// For one basic block: its instructions in each machine block.
 using Presence = std::map<int, std::vector<int>>;
+
+constexpr double anchor_weight = 100;
 
 /// The assembler neither runs these ahead of their branch nor merges them.
 bool is_anchor(const MachineInstruction& instruction) {
@@ -143,7 +146,7 @@ class CopyFinder {
           code_.listed[at].is_guarded && program_.ops[instruction.op].guard == no_index;
       is_optional |=
           has_new_guard && is_anchor(instruction) && instruction.role != MachineInstruction::Role::atomic;
-      weight += has_new_guard ? 0.01 : is_anchor(instruction) ? 100 : 1;
+      weight += has_new_guard ? 0.01 : is_anchor(instruction) ? anchor_weight : 1;
     }
     return is_optional ? weight / 1e4 : weight;
   }
@@ -164,18 +167,30 @@ class CopyFinder {
     return followers;
   }
 
+  /// Whether the machine block is of a further version of the basic block, as the assembler makes of a loop
+  /// for each side of a condition. If it is in no copy, another stands for it.
+  bool is_version(int block, int basic_block, const std::vector<MachineCopy>& copies) const {
+    const Presence& presence = presences_[basic_block];
+    if (copies.empty() || weight_of(presence.at(block)) < anchor_weight) return false;
+    const int depth = depth_of(code_.blocks[block].loop);
+    return (depth > 0 && depth >= depth_of(code_.blocks[copies[0].blocks[0]].loop)) ||
+           2 * lines_in(presence, {block}) >= lines_in(presence, copies[0].blocks);
+  }
+
   void share_out_blocks(MachineCopies& copies) const {
     std::vector<double> weights(code_.blocks.size());
-    // A block with an anchor that is in no copy is of a version that stands for no more than another.
     std::vector<bool> is_spare(code_.blocks.size());
     for (int at = 0; at < std::ssize(copies); ++at) {
-      for (const auto& [block, instructions] : presences_[at])
-        is_spare[block] = is_spare[block] || weight_of(instructions) >= 100;
+      for (const auto& entry : presences_[at])
+        is_spare[entry.first] = is_spare[entry.first] || is_version(entry.first, at, copies[at]);
       for (const MachineCopy& copy : copies[at]) {
         for (const int block : copy.blocks)
           weights[block] = std::max(weights[block], weight_of(presences_[at].at(block)));
       }
     }
+    // The kernel starts with its first block, whatever is in that.
+    const bool starts_alone = weights[0] == 0;
+    if (starts_alone) weights[0] = HUGE_VAL;
     const std::vector<std::vector<int>> followers = find_followers(weights, is_spare);
     // Only the inlined copies of one function share a machine block, and they have the same instructions.
     std::vector<const std::vector<int>*> owners(code_.blocks.size());
@@ -195,6 +210,11 @@ class CopyFinder {
         }
       }
     }
+    if (!starts_alone) return;
+    if (copies[0].empty()) copies[0].push_back({{}, 1, {{}}});
+    std::vector<int>& run = copies[0][0].runs[0];
+    run.insert(run.begin(), followers[0].begin(), followers[0].end());
+    run.insert(run.begin(), 0);
   }
 
   const MachineCode& code_;

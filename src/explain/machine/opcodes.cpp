@@ -3,7 +3,9 @@
 
 #include "explain/machine/opcodes.hpp"
 
+#include <charconv>
 #include <cstdlib>
+#include <set>
 
 #include "core/text.hpp"
 
@@ -47,19 +49,46 @@ std::pair<Role, Pipe> kind_of(std::string_view opcode) {
 }
 
 int width_of(const sass::Instruction& listed) {
-  static const std::vector<std::pair<const char*, int>> widths{{"U8", 1}, {"S8", 1},   {"U16", 2}, {"S16", 2},
-                                                               {"64", 8}, {"128", 16}, {"256", 32}};
+  static const std::vector<std::pair<const char*, int>> widths{{"U8", 1},  {"S8", 1},   {"U16", 2},
+                                                               {"S16", 2}, {"64", 8},   {"WIDE", 8},
+                                                               {"HI", 8},  {"128", 16}, {"256", 32}};
   for (const auto& [modifier, bytes] : widths) {
     if (listed.has(modifier)) return bytes;
   }
   return 4;
 }
 
+/// The number of the register that an operand is, or none.
+int register_in(std::string_view operand) {
+  const std::size_t at = operand.find_first_not_of(" -|~");
+  int number = no_index;
+  if (at != std::string_view::npos && operand[at] == 'R')
+    std::from_chars(&operand[at] + 1, operand.data() + operand.size(), number);
+  return number;
+}
+
+/// Even registers lie in one bank and odd ones in the other. An operand that the instruction before has
+/// marked for reuse, in the same place, is not read again.
+int bank_reads_of(const sass::Instruction& listed, const sass::Instruction* before) {
+  const std::vector<std::string_view> own = split(listed.operands, ',');
+  const std::vector<std::string_view> kept =
+      before != nullptr ? split(before->operands, ',') : std::vector<std::string_view>();
+  std::array<std::set<int>, 2> banks;
+  for (std::size_t at = 1; at < own.size(); ++at) {
+    const int number = register_in(own[at]);
+    const bool is_kept = at < kept.size() && kept[at].find(".reuse") != std::string_view::npos &&
+                         register_in(kept[at]) == number;
+    if (number >= 0 && !is_kept) banks[number % 2].insert(number);
+  }
+  return static_cast<int>(std::max(banks[0].size(), banks[1].size()));
+}
+
 }  // namespace
 
-MachineInstruction classified(const sass::Instruction& listed) {
+MachineInstruction classified(const sass::Instruction& listed, const sass::Instruction* before) {
   const auto [role, pipe] = kind_of(listed.opcode());
   MachineInstruction instruction{role, pipe, listed.control, no_index, width_of(listed)};
+  if (pipe == Pipe::fp32) instruction.bank_reads = bank_reads_of(listed, before);
   const bool loads_number =
       listed.opcode() == "HFMA2" && listed.operands.find("-RZ, RZ") != std::string::npos;
   if (listed.has("MOV") || loads_number) instruction.role = Role::glue;

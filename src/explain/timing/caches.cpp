@@ -131,7 +131,7 @@ class Multiprocessor final : public ExecutionObserver {
     block_ = nullptr;
     if (!l1_) {
       l1_.emplace(share * l1_bytes_left(device_, occupancy_));
-      l2_.emplace(share * device_.l2_near_bytes / device_.multiprocessors);
+      l2_.emplace(share * device_.l2_bytes / device_.multiprocessors);
     } else if (share < 1) {
       return;
     }
@@ -149,10 +149,12 @@ class Multiprocessor final : public ExecutionObserver {
       std::erase_if(warps_, [](const RecordedWarp& warp) { return warp.next == warp.accesses.size(); });
       for (std::size_t at = 1; at < warps_.size(); ++at)
         std::swap(warps_[at], warps_[hash(at, round_) % (at + 1)]);
+      first_batch_of_round_ = batch_ + 1;
       for (RecordedWarp& warp : warps_) {
+        ++batch_;
         do {
           const LineAccess& access = warp.accesses[warp.next++];
-          pass_l2(access, pass_l1(access, l1_misses), ever, capacity_misses);
+          pass_l2(access, pass_l1(access, warp.stores, l1_misses), ever, capacity_misses);
         } while (warp.next < warp.accesses.size() && !warp.accesses[warp.next].starts_batch);
       }
     }
@@ -164,12 +166,26 @@ class Multiprocessor final : public ExecutionObserver {
   static constexpr std::size_t most_accesses = 2'000'000;
   static constexpr Index most_path_steps = 2'000'000;
 
+  /// A warp's stores wait a little in the L1, and take along what its next ones write to the same sectors.
+  struct WaitingStores {
+    /// Returns the sectors that no waiting store has.
+    unsigned add(const LineAccess& store) {
+      auto waiting = std::ranges::find(lines, Bits{store.line}, &std::pair<Bits, unsigned>::first);
+      if (waiting == lines.end()) *(waiting = lines.begin() + added++ % lines.size()) = {Bits{store.line}, 0};
+      return store.sectors & ~std::exchange(waiting->second, waiting->second | store.sectors);
+    }
+
+    std::array<std::pair<Bits, unsigned>, 12> lines = {};
+    std::size_t added = 0;
+  };
+
   struct RecordedWarp {
     std::vector<LineAccess> accesses;
     std::size_t next = 0;
     bool has_waited = true;
     int last_basic_block = no_index;
     int iteration = 0;
+    WaitingStores stores = {};
   };
 
   struct RecordedBlock {
@@ -189,7 +205,7 @@ class Multiprocessor final : public ExecutionObserver {
   }
 
   /// Returns the sectors that go on to the L2.
-  unsigned pass_l1(const LineAccess& access, MissCounter& counter) {
+  unsigned pass_l1(const LineAccess& access, WaitingStores& stores, MissCounter& counter) {
     const Op& op = program_.ops[access.op];
     unsigned missing = access.sectors;
     bool is_on_its_way = op.kind == Op::Kind::atomic;
@@ -197,9 +213,13 @@ class Multiprocessor final : public ExecutionObserver {
       LineCache::Line& line = l1_->use(access.line);
       missing &= ~line.valid;
       line.valid |= missing;
-      if (missing != 0) line.filled_in = round_;
-      is_on_its_way = line.filled_in == round_;
+      // A warp waits once for a line that another has asked for in this round.
+      const auto age = static_cast<std::uint16_t>(batch_ - line.awaited_in);
+      is_on_its_way = age > 0 && age <= static_cast<std::uint16_t>(batch_ - first_batch_of_round_);
+      if (missing != 0 || is_on_its_way) line.awaited_in = batch_;
     }
+    if (is_on_its_way || op.skips_l1 || (!access.writes && missing != 0)) stores = {};
+    if (access.writes && op.kind != Op::Kind::atomic) missing = stores.add(access);
     counter.add(access, access.writes ? 0 : missing, access.writes ? missing : 0, is_on_its_way);
     return missing;
   }
@@ -207,6 +227,7 @@ class Multiprocessor final : public ExecutionObserver {
   /// `ever` is large enough to remember what the L2 has evicted.
   void pass_l2(const LineAccess& access, unsigned sectors, LineCache& ever, MissCounter& counter) {
     unsigned lost = 0;
+    unsigned rewritten = 0;
     if (sectors != 0 && !access.is_in_small_array) {
       if (!access.writes) sectors = with_partners(sectors);
       LineCache::Line& line = l2_->use(access.line);
@@ -214,8 +235,15 @@ class Multiprocessor final : public ExecutionObserver {
       lost = sectors & known.valid & ~line.valid;
       line.valid |= sectors;
       known.valid |= sectors;
+      if (access.writes) {
+        rewritten = sectors & known.dirty & ~line.dirty;
+        line.dirty |= sectors;
+        known.dirty |= sectors;
+        // A store to several sectors most likely fills them.
+        if (!std::has_single_bit(sectors)) lost = 0;
+      }
     }
-    counter.add(access, lost, access.writes ? lost : 0);
+    counter.add(access, lost, rewritten);
   }
 
   const Program& program_;
@@ -227,7 +255,9 @@ class Multiprocessor final : public ExecutionObserver {
   RecordedBlock* block_ = nullptr;
   std::optional<LineCache> l1_;
   std::optional<LineCache> l2_;
-  std::uint16_t round_ = 1;
+  Bits round_ = 1;
+  std::uint16_t batch_ = 0;
+  std::uint16_t first_batch_of_round_ = 0;
   int waves_ = 0;
   Index path_steps_ = 0;
   std::array<Bits, 32> constant_lines_ = {};
@@ -312,7 +342,7 @@ double l1_bytes_left(const DeviceProfile& device, const Occupancy& occupancy) {
 
 CacheSimulation simulate_caches(const Program& program, InterpreterSettings settings,
                                 const DeviceProfile& device, const Occupancy& occupancy, bool from_start,
-                                Index work) {
+                                Index work, Index largest) {
   settings.finds_races = false;
   const std::vector<MissTraffic> nothing(program.ops.size());
   CacheSimulation simulation{nothing, nothing, nothing, nothing};
@@ -345,6 +375,18 @@ CacheSimulation simulate_caches(const Program& program, InterpreterSettings sett
       unit.replay(static_cast<double>(together) / static_cast<double>(occupancy.blocks));
     }
     work -= std::min(work / 2, rerun.work() + unit.work);
+  }
+  if (largest != no_index) {
+    // The other blocks may never run some of its instructions.
+    CacheSimulation own{nothing, nothing, nothing, nothing};
+    Multiprocessor alone(program, device, occupancy, own);
+    alone.start_block(largest);
+    Rerun(program, settings).run(largest, largest + 1, 1, alone);
+    alone.replay(1);
+    for (std::size_t op = 0; op < program.ops.size(); ++op) {
+      if (simulation.l1_misses[op].requests == 0) simulation.l1_misses[op] = own.l1_misses[op];
+    }
+    simulation.largest_paths = std::move(own.paths[0]);
   }
   Rerun rerun(program, settings);
   bool is_warm = from_start;

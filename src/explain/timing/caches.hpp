@@ -14,10 +14,10 @@
 //
 // Blocks that communicate do other things alone, so there the grid's first blocks run together for both.
 //
-// The caches are sectored and least-recently-used (line_cache.hpp). Stores and atomics go past the L1, and
-// memory is read in pairs of sectors. An array of at most half the L2 is taken never to be evicted. Blocks
-// are dealt to multiprocessors in turn. The L2's partitions, the TLBs and hints for eviction are not
-// modelled.
+// The caches are sectored and least-recently-used (line_cache.hpp). Stores and atomics go past the L1, which
+// only merges neighbouring stores, and memory is read in pairs of sectors. An array of at most half the L2 is
+// taken never to be evicted. Blocks are dealt to multiprocessors in turn. The L2's partitions, the TLBs and
+// hints for eviction are not modelled.
 
 #include "explain/interpreter/interpreter.hpp"
 #include "explain/timing/occupancy.hpp"
@@ -50,15 +50,16 @@ struct CacheSimulation {
   std::vector<MissTraffic> capacity_misses;
   std::vector<MissTraffic> constant_misses;  ///< its `lines` are the misses of the constant cache
   std::vector<WarpPaths> paths = {};
+  WarpPaths largest_paths = {};  ///< of a block that is far larger than most, if there is one
 };
 
 /// What shared memory leaves of the array that it has in common with the L1.
 double l1_bytes_left(const DeviceProfile& device, const Occupancy& occupancy);
 
 /// With `from_start` the row of blocks begins at block 0. `work` is a budget, as Interpreter::work counts. A
-/// block that cannot be run ends its part of the simulation.
+/// block that cannot be run ends its part of the simulation. `largest` is a block whose paths are wanted too.
 CacheSimulation simulate_caches(const Program& program, InterpreterSettings settings,
                                 const DeviceProfile& device, const Occupancy& occupancy, bool from_start,
-                                Index work);
+                                Index work, Index largest = no_index);
 
 }  // namespace kapbench::explain

@@ -119,7 +119,7 @@ void ExecutionCounter::on_turn(Index block) {
 
 void ExecutionCounter::on_end(Index block) {
   on_turn(block);
-  largest_block = std::max(largest_block, block_size_);
+  if (block_size_ > largest_block) std::tie(largest_block, number_of_largest) = std::tie(block_size_, block);
   block_ = no_index;
 }
 
@@ -127,6 +127,8 @@ void ExecutionCounter::take_examples(const ExecutionCounter& other, bool by_bloc
   for (std::size_t at = 0; at < examples.size(); ++at) {
     for (const auto& [region, theirs] : other.examples[at]) {
       SiteExamples& own = examples[at][region];
+      own.lowest = std::min(own.lowest, theirs.lowest);
+      own.highest = std::max(own.highest, theirs.highest);
       if (wastefulness(theirs.most_wasteful) > wastefulness(own.most_wasteful))
         own.most_wasteful = theirs.most_wasteful;
       const bool is_earlier = by_block && theirs.worst.block < own.worst.block;
@@ -161,8 +163,11 @@ AccessCount ExecutionCounter::cost_of(const WarpRequest& request) {
   count.passes = count.if_split = transactions;
   count.lines = real(cost.lines);
   count.used_bytes = real(cost.used_bytes);
-  if (modelled.operation == Operation::atomic && request.space == ptx::Space::global)
-    count.collisions = transactions - real(cost.fetched_bytes / LineCache::sector_bytes);
+  if (modelled.operation == Operation::atomic && request.space == ptx::Space::global) {
+    Request plain = modelled;
+    plain.operation = Operation::write;
+    count.collisions = transactions - real(device::access::cost_of(plain, rules_).prediction.transactions);
+  }
   if (request.space == ptx::Space::global || request.space == ptx::Space::local ||
       modelled.operation == Operation::atomic) {
     Request banked = modelled;
@@ -207,6 +212,8 @@ void ExecutionCounter::on_request(const WarpRequest& request) {
 
   SiteExamples& own = examples[site.position()][request.region];
   if (is_new) keep_if_worse(own, request, cost);
+  own.lowest = std::min(own.lowest, first);
+  own.highest = std::max(own.highest, first);
   if (!looks_closely) return;
   if (site.memory == AccessSite::shared) {
     const Bits key = hash(first, shape);

@@ -80,6 +80,8 @@ struct SiteExamples {
   CountedRequest worst = {};
   Totals of_worst = {};
   Totals most_wasteful = {};
+  Bits lowest = ~Bits{0};  ///< of the requests' first addresses
+  Bits highest = 0;
   /// Distinct requests to shared memory with their frequency, by a hash of their addresses.
   std::map<Bits, WeightedRequest> distinct = {};
 };
@@ -106,6 +108,7 @@ class ExecutionCounter final : public ExecutionObserver {
   StoreContention store_contention;
   Index work = 0;            ///< see Interpreter::work
   double largest_block = 0;  ///< by `ExecutionCounts::size`
+  Index number_of_largest = no_index;
   /// Bank conflicts and contention hardly differ between blocks, and keeping what shows them is slow.
   bool looks_closely = true;
 

@@ -6,8 +6,9 @@
 
 namespace kapbench::explain {
 
-/// The parts that all warps of a multiprocessor share. From `l2_read` on, all multiprocessors do.
-enum class Station { l1, banks, constant, shared_atomics, l2_read, l2_write, memory, atomics, stations };
+/// The parts that all warps of a multiprocessor share. From `from_l2` on, all multiprocessors do.
+/// `to_l2` carries stores, and the requests of loads.
+enum class Station { l1, banks, constant, shared_atomics, from_l2, to_l2, memory, atomics, stations };
 
 template <class Enumeration, Enumeration count>
 struct CyclesBy : std::array<double, static_cast<std::size_t>(count)> {
@@ -25,6 +26,7 @@ struct Demand {
   StationCycles stations = {};
   double memory_writes = 0;  ///< the part of the memory's cycles that is for writing
   double latency = 0;        ///< until its result is there, if it misses no cache and waits for no other
+  double lines = 1;          ///< that it asks the L2 for, if it misses
   double past_l1 = 0;        ///< how likely it is to wait for the L2
   double past_l2 = 0;        ///< how likely it is then to wait for the memory
 };

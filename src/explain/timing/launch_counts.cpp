@@ -71,7 +71,7 @@ class LaunchCounter {
 
   void run_in_order() {
     const Index resident = std::max<Index>(1, settings_.resident_blocks / program_.cluster.count());
-    if (settings_.on_estimate) settings_.on_estimate(0);
+    if (settings_.on_estimate) settings_.on_estimate(0, no_index);
     Index ended = 0;
     bool expects_all = false;
     const auto goes_on = [&](Index now_ended) {
@@ -97,7 +97,7 @@ class LaunchCounter {
   void run_independently() {
     run_sample(std::min(work_for_first_look, settings_.work_for_sample));
     if (!result_.ends) return;
-    if (settings_.on_estimate) settings_.on_estimate(estimated_work());
+    if (settings_.on_estimate) settings_.on_estimate(estimated_work(), outsized_block());
     const double cores = memory_.precautions.is_serial ? 1 : 2;
     const double most_work = cores * as_real(settings_.work_for_all);
     // The costs of the first requests are worked out afresh, which makes the first look the dearest.
@@ -149,6 +149,15 @@ class LaunchCounter {
     const double filling =
         as_real(first_.interpreter.work_of_filling()) / as_real(std::ssize(sampled_)) * as_real(clusters_);
     return work + std::min(filling, bytes / 2);
+  }
+
+  Index outsized_block() const {
+    double size = 0;
+    for (std::size_t at = 0; at < strata_.size(); ++at)
+      size += known_for(at).counts.size / known_for(at).clusters * clusters_in(at);
+    const bool is_outsized =
+        program_.cluster.count() == 1 && first_.counter.largest_block * as_real(clusters_) > 3 * size;
+    return is_outsized ? first_.counter.number_of_largest : no_index;
   }
 
   void extrapolate() {

@@ -37,8 +37,9 @@ struct CountingSettings {
   /// All blocks run if that takes no more work for each of two cores.
   Index work_for_all = 2'000'000'000;
   Index work_for_sample = 400'000'000;
-  /// Is told the work of all blocks, as soon as that can be guessed.
-  std::function<void(double)> on_estimate = {};
+  /// Is told the work of all blocks, as soon as that can be guessed, and which of them is far larger than
+  /// most, if one is.
+  std::function<void(double work, Index largest)> on_estimate = {};
 };
 
 /// Throws CannotRun and RunAgain.

@@ -18,8 +18,8 @@ class LineCache {
   struct Line {
     std::uint64_t number = 0;
     std::uint32_t last_use = 0;
-    std::uint16_t filled_in = 0;  ///< the round of its last miss
-    std::uint8_t valid = 0;       ///< a bit for each sector
+    std::uint16_t awaited_in = 0;  ///< the last batch of requests that had to wait for it
+    std::uint8_t valid = 0;        ///< a bit for each sector
     std::uint8_t dirty = 0;
   };
 

@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "core/hash.hpp"
+#include "explain/timing/fitted.hpp"
 #include "explain/timing/thinning.hpp"
 
 namespace kapbench::explain {
@@ -45,7 +46,7 @@ Steps steps_of(const Workload& workload, const std::vector<Demand>& demands) {
       for (std::size_t pipe = 0; pipe < step.pipes.size(); ++pipe)
         step.pipes[pipe] += demands[at].pipes[pipe];
     }
-    steps.all.back().stall += 6.0 * workload.instructions[block.end - 1].share;
+    steps.all.back().stall += fitted::jump * workload.instructions[block.end - 1].share;
   }
   steps.first_of_block.push_back(static_cast<int>(steps.all.size()));
   return steps;
@@ -78,7 +79,7 @@ class Schedule {
         steps_(steps),
         routes_(routes),
         has_queues_(has_queues),
-        l2_latency_(device.l2_latency * device.clock_rate() - 33.0),
+        l2_latency_(device.l2_latency * device.clock_rate() - fitted::l1_latency),
         memory_latency_((device.memory_latency - device.l2_latency) * device.clock_rate()),
         cycles_to_start_(device.multiprocessors * device.clock_rate() / device.block_rate),
         warps_(static_cast<std::size_t>(workload.resident) * workload.warps),
@@ -142,7 +143,7 @@ class Schedule {
       const std::vector<WeightedBlock>& route = routes[at % routes.size()];
       const int warp = slot * workload_.warps + at;
       warps_[warp] = {route.data(), route.data() + route.size()};
-      ready_.emplace(warps_[warp].now = now + 4.0 * at, warp);
+      ready_.emplace(warps_[warp].now = now + fitted::warp_start * at, warp);
     }
   }
 
@@ -156,6 +157,9 @@ class Schedule {
       await_operands(warp, instruction);
       if (!ready_.empty() && ready_.top().first < warp.now) return ready_.emplace(warp.now, number);
       if (instruction.role == MachineInstruction::Role::barrier && !std::exchange(warp.has_arrived, true)) {
+        const double served =
+            queue(stations_(Station::l1), warp.now, demands_[step.first].stations(Station::banks));
+        spend(warp, std::min(served, warp.now + fitted::barrier_backlog), no_index);
         blocks_[number / workload_.warps].at_barrier.push_back(number);
         return pass_barrier(number / workload_.warps, warp.now);
       }
@@ -196,7 +200,7 @@ class Schedule {
     block.latest = std::max(block.latest, now);
     if (std::ssize(block.at_barrier) < block.running) return;
     for (const int number : block.at_barrier) {
-      spend(warps_[number], now + 14.0, no_index);
+      spend(warps_[number], block.latest + fitted::barrier_latency, no_index);
       ready_.emplace(warps_[number].now, number);
     }
     block.at_barrier.clear();
@@ -209,7 +213,7 @@ class Schedule {
     block.latest = std::max(block.latest, warp.now);
     if (--block.running > 0) return pass_barrier(slot, warp.now);
     end_ = std::max(end_, block.latest);
-    start_block(slot, block.latest + 300.0);
+    start_block(slot, block.latest + fitted::turnover);
   }
 
   /// Returns when the part has done these cycles, after all that came before.
@@ -222,7 +226,8 @@ class Schedule {
     const WorkInstruction& instruction = workload_.instructions[step.first];
     const double now = warp.now;
     const double turn = has_queues_ ? std::max(0.0, issue_[scheduler] - now) : 0;
-    double done = std::max(now + step.stall + turn * 0.5, queue(issue_[scheduler], now, step.issue));
+    double done =
+        std::max(now + step.stall + turn * fitted::share_of_turn, queue(issue_[scheduler], now, step.issue));
     for (std::size_t pipe = 1; pipe < step.pipes.size(); ++pipe) {
       const double free_at = queue(pipes_[scheduler][pipe], now, step.pipes[pipe]);
       if (instruction.role == Role::product && pipe == static_cast<std::size_t>(Pipe::tensor)) {
@@ -258,21 +263,21 @@ class Schedule {
                   queue(stations_(Station::constant), now, cycles(Station::constant))});
     double result = std::max(served, now + turn) + demand.latency;
     double accepted = served;
-    if (demand.past_l1 > 0 || cycles(Station::l2_write) > 0 || cycles(Station::atomics) > 0) {
+    if (demand.past_l1 > 0 || cycles(Station::to_l2) > 0 || cycles(Station::atomics) > 0) {
       const auto [backlog, latency] = go_beyond(demand, now);
-      accepted = std::max(served, backlog - 1000.0);
-      if (latency > 0 && warp.lot < instruction.exposed)
-        result = std::max(result, backlog + demand.latency) + latency;
+      accepted = std::max(served, backlog - fitted::store_backlog);
+      if (latency > 0) result = std::max(result, backlog + demand.latency) + latency;
     }
-    if (instruction.share < 1 && warp.lot >= instruction.share) result = accepted = now;
+    if (warp.lot >= instruction.exposed) result = accepted;
+    if (warp.lot >= instruction.share) result = accepted = now;
     if (instruction.role == Role::copy) warp.copies.back() = std::max(warp.copies.back(), result);
     if (instruction.role == Role::fence) return result;
     const auto occupy = [&](int number, double until) {
       if (until > warp.scoreboards[number].idle_at) warp.scoreboards[number] = {until, at};
     };
     occupy(instruction.control.result, result);
-    occupy(instruction.control.operands, accepted + 8.0);
-    return accepted - 40.0;
+    occupy(instruction.control.operands, accepted + fitted::operands);
+    return accepted - fitted::l1_backlog;
   }
 
   /// Returns when the stations beyond the L1 will have served a request, and what their distance adds. That
@@ -280,14 +285,14 @@ class Schedule {
   std::pair<double, double> go_beyond(const Demand& demand, double now) {
     const StationCycles& cycles = demand.stations;
     // A load's traffic comes with the executions that miss.
-    const bool is_load = cycles(Station::l2_read) > 0 && demand.past_l1 > 0;
+    const bool is_load = cycles(Station::from_l2) > 0 && demand.past_l1 > 0;
     if (is_load && draw() >= demand.past_l1) return {now, 0};
     const double times = is_load ? 1 / demand.past_l1 : 1;
     double served = now;
-    for (const Station station : {Station::l2_read, Station::l2_write, Station::atomics})
+    for (const Station station : {Station::from_l2, Station::to_l2, Station::atomics})
       served = std::max(served, queue(stations_(station), now, cycles(station) * times));
-    // Some sectors lie in the far half of the L2, and some wait for the memory's refresh.
-    double latency = l2_latency_ * (0.9 + 0.2 * draw());
+    double latency = l2_latency_ * (fitted::l2_nearest + fitted::l2_spread * draw() +
+                                    fitted::l2_by_lines * std::log(demand.lines));
     const bool misses = draw() < demand.past_l2;
     if (!misses && demand.past_l2 > 0) return {served, latency};
     const double weight = misses ? times / demand.past_l2 : times;
@@ -295,8 +300,10 @@ class Schedule {
     const double load = has_queues_ ? memory_load_.add(now, cycles(Station::memory) * weight) : 0;
     const double writes = has_queues_ ? write_load_.add(now, demand.memory_writes * weight) : 0;
     if (misses) {
-      const double crowding = 0.2 + 0.5 * load * load + 2.0 * writes;
-      latency += memory_latency_ * (0.85 - crowding * std::log(1 - draw()));
+      const double crowding = fitted::memory_by_load * load * load + fitted::memory_by_writes * writes;
+      latency += memory_latency_ * (fitted::memory_nearest + crowding +
+                                    fitted::memory_by_lines * std::log(demand.lines * demand.past_l2 + 1) -
+                                    fitted::memory_tail * std::log(1 - draw()));
     }
     return {served, latency};
   }
@@ -328,54 +335,107 @@ class Schedule {
   double weighted_cycles_ = 0;
 };
 
-/// The mean over the recorded blocks.
-double steps_in_a_block(const Workload& workload, const Steps& steps) {
+/// The mean of `size_of(machine block)` over all that one of these blocks runs.
+template <class Size>
+double mean_over(const std::vector<BlockRoutes>& blocks, const Size& size_of) {
   double all = 0;
-  for (const BlockRoutes& block : *workload.routes) {
+  for (const BlockRoutes& block : blocks) {
     for (const Route& route : block) {
-      for (const int at : route) all += steps.first_of_block[at + 1] - steps.first_of_block[at];
+      for (const int at : route) all += size_of(at);
     }
   }
-  return all / static_cast<double>(workload.routes->size() * workload.routes->front().size()) *
-         workload.warps;
+  return std::max(1.0, all / static_cast<double>(std::max<std::size_t>(1, blocks.size())));
 }
+
+/// Times a launch as one or two kinds of block.
+class LaunchSchedule {
+ public:
+  LaunchSchedule(const Workload& workload, const std::vector<Demand>& demands, const DeviceProfile& device,
+                 bool has_queues)
+      : workload_(workload),
+        demands_(demands),
+        device_(device),
+        has_queues_(has_queues),
+        steps_(steps_of(workload, demands)),
+        time_{0, std::vector<double>(demands.size())} {}
+
+  ScheduledTime time() && {
+    const RecordedRoutes& routes = *workload_.routes;
+    double mean = 0;
+    for (const WorkInstruction& instruction : workload_.instructions)
+      mean += instruction.executions / workload_.blocks;
+    // Advice may have made all blocks longer or shorter.
+    const double scale = mean / std::max(1.0, routes.mean_instructions);
+    const double usual = scale * instructions_in(routes.usual);
+    const double largest = scale * instructions_in(routes.largest);
+    if (largest <= std::max(usual, mean)) {
+      const double own = std::ceil(workload_.blocks / device_.multiprocessors);
+      // The largest block takes its time wherever it runs.
+      const double in_a_row = has_queues_ ? own : std::ceil(own / workload_.resident);
+      time_.cycles =
+          cycles_of(routes.usual, workload_.blocks, mean) * std::max(1.0, workload_.largest_block / in_a_row);
+    } else {
+      // There are as many large blocks as make up the mean, and they run beside the others.
+      const double large = std::max(1.0, workload_.blocks * (mean - usual) / (largest - usual));
+      time_.cycles = std::hypot(cycles_of(routes.usual, workload_.blocks - large, std::min(usual, mean)),
+                                cycles_of(routes.largest, large, largest));
+    }
+    return std::move(time_);
+  }
+
+ private:
+  double instructions_in(const std::vector<BlockRoutes>& blocks) const {
+    return mean_over(blocks, [&](int at) { return workload_.machine_blocks[at].size(); });
+  }
+
+  /// For so many blocks like the recorded ones, but of this many instructions each.
+  double cycles_of(const std::vector<BlockRoutes>& recorded, double all_blocks, double instructions) {
+    // These take about 10 ms.
+    constexpr double most_steps = 200'000;
+    if (recorded.empty() || all_blocks <= 0) return 0;
+    const double each_block =
+        mean_over(recorded,
+                  [&](int at) { return steps_.first_of_block[at + 1] - steps_.first_of_block[at]; }) *
+        workload_.warps / static_cast<double>(recorded[0].size());
+    const double own = std::ceil(all_blocks / device_.multiprocessors);
+    const double resident = workload_.resident;
+    // Whole waves are left out, so that the last is as full as the launch's.
+    const double waves = std::clamp(std::floor(most_steps / 4 / each_block / resident), 3.0, 32.0);
+    const double left_out = std::max(0.0, std::floor(own / resident) - waves) * resident;
+    const auto blocks = static_cast<int>(left_out > 0 ? waves * resident + std::fmod(own, resident) : own);
+
+    std::vector<ThinRoutes> routes(std::min<std::size_t>(recorded.size(), blocks));
+    for (std::size_t at = 0; at < routes.size(); ++at) {
+      for (const Route& route : recorded[at])
+        routes[at].push_back(
+            thinned(route, most_steps / each_block / blocks, workload_.machine_blocks, workload_.loops));
+    }
+    Schedule schedule(workload_, demands_, steps_, routes, device_, has_queues_);
+    double cycles = schedule.run(blocks);
+    if (left_out > 0) {
+      // The first wave finds the queues empty.
+      const auto steady = static_cast<int>(std::floor((waves - 1) * 0.75) * resident);
+      const int last = static_cast<int>(waves * resident) - 1;
+      cycles += left_out * (schedule.starts[last] - schedule.starts[last - steady]) / steady;
+    }
+    for (std::size_t at = 0; at < time_.waits.size(); ++at)
+      time_.waits[at] += schedule.waits[at] * own / blocks;
+    return cycles * schedule.mean_weight() * instructions / std::max(1.0, schedule.instructions / blocks);
+  }
+
+  const Workload& workload_;
+  const std::vector<Demand>& demands_;
+  const DeviceProfile& device_;
+  bool has_queues_;
+  Steps steps_;
+  ScheduledTime time_;
+};
 
 }  // namespace
 
 ScheduledTime simulate_schedule(const Workload& workload, const std::vector<Demand>& demands,
                                 const DeviceProfile& device, bool has_queues) {
-  const double most_steps = 200'000.0;
-  if (workload.routes->empty()) return {0, std::vector<double>(demands.size())};
-  const Steps steps = steps_of(workload, demands);
-  const double each_block = std::max(1.0, steps_in_a_block(workload, steps));
-  const double own = std::ceil(workload.blocks / device.multiprocessors);
-  const double resident = workload.resident;
-  // Whole waves are left out, so that the last is as full as the launch's.
-  const double waves = std::clamp(std::floor(most_steps / 4 / each_block / resident), 3.0, 32.0);
-  const double left_out = std::max(0.0, std::floor(own / resident) - waves) * resident;
-  const auto blocks = static_cast<int>(own - left_out);
-
-  std::vector<ThinRoutes> routes(std::min<std::size_t>(workload.routes->size(), blocks));
-  for (std::size_t at = 0; at < routes.size(); ++at) {
-    for (const Route& route : (*workload.routes)[at])
-      routes[at].push_back(
-          thinned(route, most_steps / each_block / blocks, workload.machine_blocks, workload.loops));
-  }
-  Schedule schedule(workload, demands, steps, routes, device, has_queues);
-  double cycles = schedule.run(blocks);
-  if (left_out > 0) {
-    // The first wave finds the queues empty.
-    const int steady = static_cast<int>(std::floor((waves - 1) * 0.75) * resident);
-    const int last = static_cast<int>(waves * resident) - 1;
-    cycles += left_out * (schedule.starts[last] - schedule.starts[last - steady]) / steady;
-  }
-  double instructions = 0;
-  for (const WorkInstruction& instruction : workload.instructions) instructions += instruction.executions;
-  // The recorded blocks may be shorter or longer than the mean. The largest takes its time wherever it runs.
-  const double length = instructions / workload.blocks / std::max(1.0, schedule.instructions / blocks);
-  const double stretch =
-      std::max(1.0, workload.largest_block / (has_queues ? own : std::ceil(own / resident)));
-  return {cycles * schedule.mean_weight() * length * stretch, std::move(schedule.waits)};
+  return LaunchSchedule(workload, demands, device, has_queues).time();
 }
 
 }  // namespace kapbench::explain

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "explain/timing/fitted.hpp"
 #include "explain/timing/schedule.hpp"
 
 namespace kapbench::explain {
@@ -28,16 +29,16 @@ class LimitModel {
   LimitModel(const Workload& workload, const DeviceProfile& device)
       : workload_(workload), device_(device), demands_(demands_of(workload, device)) {}
 
-  /// All but latency.
+  /// All but latency. The first three are the memory, the L2 and the L1.
   std::vector<PartTime> throughputs() const {
     const PartTime banks = of_stations("banks", {Station::banks});
     PartTime l1 = of_stations("L1", {Station::l1, Station::banks});
     // The L1 and shared memory are one array, so their times add up, under the name of the larger.
     if (2 * banks.limit.seconds > l1.limit.seconds) l1.limit.name = "banks";
-    PartTime l2 = of_stations("L2", {Station::l2_read, Station::l2_write});
+    PartTime l2 = of_stations("L2", {Station::from_l2, Station::to_l2});
     // Data travels to the L2 and from it on separate paths.
-    l2.limit.seconds = std::max(
-        overlapped({seconds_at(Station::l2_read), seconds_at(Station::l2_write)}, 2.0), hot_stores());
+    l2.limit.seconds =
+        std::max(overlapped({seconds_at(Station::from_l2), seconds_at(Station::to_l2)}, 2), hot_stores());
     PartTime atomics = of_stations("atomics", {Station::atomics, Station::shared_atomics});
     atomics.limit.seconds =
         std::max({seconds_at(Station::atomics), seconds_at(Station::shared_atomics), hot_atomics()});
@@ -56,13 +57,17 @@ class LimitModel {
         simulate_schedule(workload_, demands_, device_, true).cycles / device_.clock_rate();
     double longest = scheduled;
     for (const PartTime& part : parts) longest = std::max(longest, part.limit.seconds);
-    // The simulation has the memory and the L2 apart, which on a GPU are one path.
-    longest = std::max(longest, overlapped({parts[0].limit.seconds, parts[1].limit.seconds}, 4.0));
+    longest = std::max(longest, overlapped({parts[0].limit.seconds, parts[1].limit.seconds,
+                                            parts[2].limit.seconds * fitted::l1_in_path},
+                                           fitted::path_exponent));
     const double swapping = swap_loops(longest);
     HardwareLimit& atomics =
         std::ranges::find(parts, "atomics", [](const PartTime& each) { return each.limit.name; })->limit;
     atomics.seconds = std::max(atomics.seconds, swapping);
-    return overlapped({longest * 1.0, swapping}, 3) + device_.launch_seconds + 0.0 * 1e-6;
+    const auto fetched = std::ranges::count_if(
+        workload_.instructions, [](const WorkInstruction& each) { return each.executions > 0; });
+    return overlapped({longest, swapping}, 3) + device_.launch_seconds + fitted::cold_seconds +
+           fitted::first_fetch * static_cast<double>(fetched) / device_.clock_rate();
   }
 
  private:
@@ -112,15 +117,14 @@ class LimitModel {
   /// A swap succeeds only with the word's latest value, so each takes a trip to the L2 and back. If threads
   /// come faster than that they pile up, and every success costs a try of a fifth of those that wait.
   double swap_loops(double seconds_of_rest) const {
-    constexpr double trip_over_latency = 1.75;
-    constexpr double trying = 0.2;
     const SwapContention::Swaps& swaps = workload_.swaps;
-    const double in_turn = swaps.on_one_word * trip_over_latency * device_.l2_latency;
+    const double in_turn = swaps.on_one_word * fitted::swap_trip * device_.l2_latency;
     if (in_turn < seconds_of_rest) return in_turn;
     const double threads = workload_.blocks * workload_.warps * warp_size;
     const double at_once = std::min(1.0, workload_.resident * device_.multiprocessors / workload_.blocks) /
                            std::max(1.0, swaps.all / threads);
-    return overlapped({in_turn, swaps.pairs_at_one_spot * at_once * trying / device_.hot_atomic_rate}, 3);
+    return overlapped(
+        {in_turn, swaps.pairs_at_one_spot * at_once * fitted::swap_trying / device_.hot_atomic_rate}, 3);
   }
 
   const Workload& workload_;

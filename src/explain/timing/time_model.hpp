@@ -9,7 +9,7 @@
 // A limit is the time that one part of the GPU would take alone: the memory, the L2, the L1 together with
 // shared memory, the constant cache, atomics, instruction issue, or latency. The launch takes at least the
 // longest. How much longer, because the parts wait for each other, comes from a simulation of one
-// multiprocessor (schedule.hpp). The constants that the profile lacks were fitted to an H100's times.
+// multiprocessor (schedule.hpp). fitted.hpp has the constants that the profile lacks.
 
 #include "explain/timing/workload.hpp"
 

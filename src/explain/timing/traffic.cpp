@@ -31,6 +31,16 @@ struct ArrayTraffic {
   double read = 0;
   double written = 0;
   double stored = 0;  ///< the bytes that the threads store, without the rest of their sectors
+  double loaded = 0;  ///< the bytes that they load at addresses that come from no data
+  Bits lowest = ~Bits{0};
+  Bits highest = 0;
+
+  /// The few blocks that were run in a row may all have shared one part of the array. But loads that take
+  /// many times the bytes that they span most likely cover them.
+  double least_read() const {
+    const double span = highest > lowest ? static_cast<double>(highest - lowest) : 0;
+    return loaded > 4 * span ? span : 0;
+  }
 };
 
 }  // namespace
@@ -62,6 +72,11 @@ LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch,
       use.read += memory.read_sectors * LineCache::sector_bytes * own.requests / count.requests;
       use.written += memory.written_sectors * LineCache::sector_bytes * own.requests / count.requests;
       if (writes) use.stored += own.used_bytes;
+      if (writes || op.is_indirect) continue;
+      const SiteExamples& examples = launch.examples[AccessSite{at}.position()].at(region);
+      use.loaded += own.used_bytes;
+      use.lowest = std::min(use.lowest, examples.lowest);
+      use.highest = std::max(use.highest, examples.highest);
     }
   }
   const auto bytes_of = [](const MemoryRegion* region) {
@@ -69,7 +84,7 @@ LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch,
   };
   double footprint = 0;
   for (const auto& [region, use] : uses)
-    footprint += std::min(bytes_of(region), std::max(use.read, use.written));
+    footprint += std::min(bytes_of(region), std::max({use.read, use.written, use.least_read()}));
   // A cache that is not quite least-recently-used starts to lose lines before it is full, and keeps some
   // beyond.
   const double missing = is_warm ? std::clamp((footprint / device.l2_bytes - 0.7) / 0.6, 0.0, 1.0) : 1;
@@ -78,6 +93,13 @@ LaunchTraffic traffic_of(const Program& program, const LaunchCounts& launch,
     if (memory.requests == 0) continue;
     const MemoryRegion* const region = region_of(at);
     const ArrayTraffic& use = uses[region];
+    if (const Op& op = program.ops[at];
+        use.least_read() > use.read && !op.writes_its_address() && !op.is_indirect) {
+      const AccessCount count = launch.counts.of(at);
+      const double sectors =
+          (use.least_read() - use.read) / use.loaded * count.used_bytes / LineCache::sector_bytes;
+      add(memory, {0, count.requests, count.transactions, 0, count.lines}, sectors / count.transactions);
+    }
     // A sector that is only partly written has to be read first.
     if (use.read == 0 && use.stored < 0.9 * use.written) memory.read_sectors = memory.written_sectors;
     // The few blocks that were run in a row may not show that all of a small array stays in the cache.

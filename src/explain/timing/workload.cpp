@@ -105,12 +105,14 @@ Workload workload_of(const Program& program, const Machine& machine, const Launc
                      const DeviceProfile& device, const Occupancy& occupancy, double stack_bytes) {
   const MachineCode& code = machine.code;
   Router router(program, machine.copies);
-  auto routes = std::make_shared<std::vector<BlockRoutes>>();
-  for (const WarpPaths& block : simulation.paths) {
+  const auto routes = std::make_shared<RecordedRoutes>();
+  const auto add_routes = [&](const WarpPaths& block, std::vector<BlockRoutes>& to) {
     BlockRoutes own;
     for (const std::vector<int>& path : block) own.push_back(router.route_of(path));
-    if (!own[0].empty()) routes->push_back(std::move(own));
-  }
+    if (!own.empty() && !own[0].empty()) to.push_back(std::move(own));
+  };
+  for (const WarpPaths& block : simulation.paths) add_routes(block, routes->usual);
+  add_routes(simulation.largest_paths, routes->largest);
   Workload workload{{},
                     code.blocks,
                     code.loops,
@@ -126,6 +128,7 @@ Workload workload_of(const Program& program, const Machine& machine, const Launc
                     launch.hottest_stores};
   const std::vector<double> executions = router.executions(launch.counts.basic_blocks, code.blocks.size());
   for (std::size_t block = 0; block < code.blocks.size(); ++block) {
+    routes->mean_instructions += executions[block] * code.blocks[block].size() / workload.blocks;
     for (int at = code.blocks[block].first; at < code.blocks[block].end; ++at)
       workload.instructions.push_back({code.instructions[at], {}, executions[block]});
   }

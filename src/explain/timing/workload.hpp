@@ -39,17 +39,23 @@ struct WorkInstruction : MachineInstruction {
   double executions = 0;  ///< by all warps of the launch
   // Only advice changes these two.
   double share = 1;    ///< of its executions that are left
-  double exposed = 1;  ///< the share of its misses that a warp waits for
+  double exposed = 1;  ///< the share of them whose result a warp has to wait for
 };
 
 /// The routes of a block's warps.
 using BlockRoutes = std::vector<Route>;
 
+struct RecordedRoutes {
+  std::vector<BlockRoutes> usual;
+  std::vector<BlockRoutes> largest;  ///< one block, if it is far larger than most
+  double mean_instructions = 0;      ///< of all the launch's blocks, as it was recorded
+};
+
 struct Workload {
   std::vector<WorkInstruction> instructions;
   std::vector<MachineBlock> machine_blocks;
   std::vector<MachineLoop> loops;
-  std::shared_ptr<const std::vector<BlockRoutes>> routes;
+  std::shared_ptr<const RecordedRoutes> routes;
   double blocks = 1;
   int warps = 1;     ///< of each block
   int resident = 1;  ///< the blocks that a multiprocessor holds at once

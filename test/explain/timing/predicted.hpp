@@ -11,12 +11,14 @@ inline DeviceProfile h100() { return find_profile(KAPBENCH_SOURCE_DIR "/configs/
 /// A small part of what `explain` allows itself.
 inline constexpr Index little_work = 20'000'000;
 
-inline LaunchCounts counts_of(const PtxKernel& kernel, Index work) {
+inline LaunchCounts counts_of(const PtxKernel& kernel, Index work,
+                              const std::function<void(double, Index)>& on_estimate = {}) {
   const device::access::Architecture rules = device::access::find_architecture("sm90", 0).value();
   return with_precautions(kernel.program(), [&](const Precautions& precautions) {
     GlobalMemory memory(kernel.program(), precautions);
-    return count_launch(kernel.program(), rules, memory,
-                        {.resident_blocks = 1056, .work_for_all = work, .work_for_sample = work});
+    return count_launch(
+        kernel.program(), rules, memory,
+        {.resident_blocks = 1056, .work_for_all = work, .work_for_sample = work, .on_estimate = on_estimate});
   });
 }
 
@@ -30,7 +32,9 @@ inline Predicted predict(const std::string& body, const KernelSetup& setup,
                          const DeviceProfile& device = h100(), bool is_warm = false) {
   const PtxKernel kernel(one_to_a_line(body), setup);
   const Program& program = kernel.program();
-  const LaunchCounts launch = counts_of(kernel, little_work);
+  Index largest = no_index;
+  const LaunchCounts launch =
+      counts_of(kernel, little_work, [&](double /*work*/, Index block) { largest = block; });
   // These kernels are written for their traffic, and many store to one place or read what nobody wrote.
   for (const InstructionFinding& finding : launch.findings) {
     using Kind = InstructionFinding::Kind;
@@ -38,8 +42,8 @@ inline Predicted predict(const std::string& body, const KernelSetup& setup,
   }
   const Occupancy occupancy =
       occupancy_of(program.grid.count(), {program.warps(), 32, program.shared_bytes}, device);
-  const CacheSimulation simulation =
-      simulate_caches(program, {}, device, occupancy, launch.blocks_run == setup.grid.count(), little_work);
+  const CacheSimulation simulation = simulate_caches(
+      program, {}, device, occupancy, launch.blocks_run == setup.grid.count(), little_work, largest);
   const LaunchTraffic traffic = traffic_of(program, launch, simulation, device, is_warm);
   Machine machine{read_machine_code(literal_code(program), program), {}};
   machine.copies = find_copies(machine.code, program);

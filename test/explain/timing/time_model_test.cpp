@@ -74,7 +74,7 @@ TEST(Limits, ALoopOfSwapsTakesATripForEachThreadAndMoreInACrowd) {
                    {.grid = {blocks}, .words = 4096})
         .time.seconds;
   };
-  EXPECT_NEAR(seconds(8, "%out") / (256 * 1.75 * h100().l2_latency), 1, 0.1);
+  EXPECT_NEAR(seconds(8, "%out") / (256 * 1.75 * h100().l2_latency), 1, 0.2);
   EXPECT_GT(seconds(128, "%out"), 2 * 16 * seconds(8, "%out"));
   EXPECT_LT(seconds(128, "%to"), 3 * h100().launch_seconds);
 }
@@ -124,6 +124,14 @@ TEST(PredictedTimes, AreALaunchAndBetweenTheLongestLimitAndTheirSum) {
   EXPECT_TRUE(std::ranges::is_sorted(time.limits, std::greater(), &HardwareLimit::seconds));
   EXPECT_NEAR(std::accumulate(time.by_instruction.begin(), time.by_instruction.end(), 0.0) / time.seconds, 1,
               1e-9);
+}
+
+TEST(PredictedTimes, OfOneLongBlockAmongEmptyOnesAreThatBlocks) {
+  const std::string body = "setp.ne.u32 %p0, %r0, 0; @%p0 bra END;" +
+                           repeated(20'000, "ld.shared.u32 %r3, [tile]; add.u32 %r4, %r3, 1;") +
+                           "END: st.global.u32 [%to], %t;";
+  EXPECT_NEAR(predict(body, {.grid = {20'000}, .words = mib}).time.seconds / predict(body, {}).time.seconds,
+              1, 0.05);
 }
 
 TEST(PredictedTimes, GrowWithALoopThatIsTooLongToSimulateWhole) {

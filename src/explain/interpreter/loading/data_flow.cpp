@@ -136,6 +136,24 @@ std::vector<bool> find_data(const Program& program) {
   return is_data;
 }
 
+/// The registers from which stored values are computed.
+std::vector<bool> find_stored(const Program& program) {
+  std::vector<bool> is_stored(program.registers);
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (std::size_t at = program.ops.size(); at-- > 0;) {
+      const Op& op = program.ops[at];
+      if (!op.writes_memory() &&
+          std::ranges::none_of(op.outputs, [&](Register each) { return is_stored[each]; }))
+        continue;
+      for (const Register input : op.inputs) {
+        grew |= !is_stored[input];
+        is_stored[input] = true;
+      }
+    }
+  }
+  return is_stored;
+}
+
 /// The registers that point into the tables of CUDA's own functions, such as that of sinf for large
 /// arguments.
 std::vector<bool> find_library_addresses(const Program& program) {
@@ -210,10 +228,11 @@ void follow_data_flow(Program& program, const std::map<Register, int>& addresses
                          has_strong([](const Op& op) { return op.writes_memory(); }) &&
                          has_strong([](const Op& op) { return !op.outputs.empty(); });
   const std::vector<bool> is_data = find_data(program);
+  const std::vector<bool> is_stored = find_stored(program);
   program.follows_data = follows_data(program, is_data);
   for (Op& op : program.ops) {
     op.is_indirect = op.touches_memory() && !op.controls.empty() && is_data[op.controls[0]];
-    op.has_data = !op.outputs.empty() && is_data[op.outputs[0]];
+    op.makes_values = !op.outputs.empty() && (is_data[op.outputs[0]] || is_stored[op.outputs[0]]);
   }
 }
 

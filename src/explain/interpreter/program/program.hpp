@@ -128,7 +128,7 @@ struct Op {
   bool acquires = false;         ///< what it reads orders later accesses, without a fence
   bool is_within_block = false;  ///< it orders nothing, and is not atomic, for other blocks
   bool is_indirect = false;      ///< its address comes from data
-  bool has_data = false;         ///< its results do
+  bool makes_values = false;     ///< its results go into what the kernel stores, and not only into addresses
   bool is_read_only = false;
   bool skips_l1 = false;
   bool is_bulk = false;  ///< the tensor memory accelerator makes its requests, and not the L1
