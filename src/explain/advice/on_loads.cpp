@@ -139,7 +139,7 @@ void offer_earlier_loads(Adviser& adviser) {
     if (!symptoms.has_direct_load || (in_flight >= enough && !is_tiled)) continue;
     double seconds = 0;
     for (const int at : symptoms.loads) {
-      changed.instructions[at].exposed = is_tiled ? 0.1 : std::max(0.125, 1.0 * in_flight / enough);
+      changed.instructions[at].exposed = is_tiled ? 0.1 : 1.0 * std::max(1, in_flight) / enough;
       seconds += adviser.time.by_instruction[at];
     }
     if (seconds <= longest) continue;
