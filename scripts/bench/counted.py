@@ -43,8 +43,9 @@ class Accuracy:
     def __init__(self, pairs: list[tuple[Json, Figures]]) -> None:
         times = [abs(error_in_time(*pair)) for pair in pairs]
         self.median_time_error = statistics.median(times)
-        self.worst_time_error = max(times)
-        self.times_beyond_35_percent = sum(error > 0.35 for error in times)
+        self.times_beyond_30_percent = sum(error > 0.3 for error in times)
+        ratios = [1 + error_in_time(*pair) for pair in pairs]
+        self.worst_factor = max(*ratios, 1 / min(ratios))
         self.worst_sector_error = max(error_in(SECTORS, *pair) for pair in pairs)
         with_shared = [pair for pair in pairs if any(pair[1][name] for name in WAVEFRONTS)]
         self.cases_with_shared = len(with_shared)

@@ -20,7 +20,8 @@ KERNELS = SOURCE / "examples" / "kernels"
 # What docs/figures.md states of examples/kernels, with room for another version of nvcc.
 LIMITS = {
     "median_time_error": 0.09,
-    "worst_time_error": 0.35,
+    "worst_factor": 2,
+    "times_beyond_30_percent": 1,
     "worst_sector_error": 0.02,
     "wavefronts_beyond_10_percent": 1,
 }
@@ -38,7 +39,7 @@ def explain(project, *options):
             KERNELS / "kernels.yaml",
             "--json",
             "--no-trials",
-            "--budget=0.3s",
+            "--budget=0.3s", "--no-trials",
             *options,
             status=None,
         ).stdout
@@ -77,7 +78,7 @@ def test_a_wrong_profile_is_beyond_the_limits(project, explained, measured):
     # One experiment is enough to show it, and takes a tenth of the time.
     wrong = explain(project, "--filter", "^particles", "--device", "slower.json")["cases"]
     others = [case for case in explained["cases"] if case["experiment"] != "particles"]
-    assert "worst_time_error" in beyond_limits(others + wrong, measured)
+    assert "times_beyond_30_percent" in beyond_limits(others + wrong, measured)
     assert "median_time_error" in beyond_limits(wrong, measured)
 
 

@@ -18,7 +18,9 @@ namespace kapbench::explain {
 namespace {
 
 /// A launch that a sample cannot stand for may take so many times the usual work.
-constexpr double longer_if_needed = 5;
+constexpr double longer_if_needed = 9;
+/// What one core interprets in a second, with room for the cache model and the advice beside it.
+constexpr double work_a_second = 0.55e9;
 
 void save_arrays(const Program& program, GlobalMemory& memory, const std::filesystem::path& folder) {
   in_parallel(std::ssize(program.regions), [&](Index at) {
@@ -124,7 +126,7 @@ class KernelReporter {
     const double seconds = saves_ ? 1e9 : settings_.seconds * (must_run_.empty() ? 1 : longer_if_needed);
     CountingSettings counting{{settings_.most_instructions},
                               occupancy_.blocks * program_.multiprocessors,
-                              static_cast<Index>(std::min(seconds, 1e9) * 1e9)};
+                              static_cast<Index>(std::min(seconds, 1e9) * work_a_second)};
     counting.on_estimate = [this, limits = counting.interpreter](double work, Index largest) {
       if (simulating_.valid() || !machine_) return;
       simulating_ = std::async(std::launch::async, [this, limits, work, largest] {
@@ -160,7 +162,7 @@ class KernelReporter {
       report_.unjudged.push_back(each.place.shown() + " and what depends on it, as " + each.message);
     if (!counts.ends) return;
     if (counts.blocks_run < program_.grid.count() && !must_run_.empty()) {
-      const double seconds = counts.all_work / (memory_->precautions.is_serial ? 1e9 : 2e9);
+      const double seconds = counts.all_work / work_a_second / (memory_->precautions.is_serial ? 1 : 2);
       const std::string all = counts.blocks_run == 0 || seconds < settings_.seconds * longer_if_needed
                                   ? "All blocks would take too long"
                                   : fmt::format("All blocks would take about {:.0f} s on two cores", seconds);

@@ -116,6 +116,11 @@ class CopyFinder {
       return std::pair(depth_of(entry.first), visits_in(presence, entry.second));
     });
     std::vector<MachineCopy> copies{{main->second, visits_in(presence, main->second)}};
+    const bool is_hoisted = depth_of(main->first) < loops_around(basic_block) && copies[0].visits == 1 &&
+                            std::ranges::all_of(main->second, [&](int block) {
+                              return weight_of(presence.at(block)) < anchor_weight;
+                            });
+    if (is_hoisted) return {};
     const std::size_t lines = lines_in(presence, main->second);
     by_loop.erase(main);
     const auto add = [&](const std::vector<int>& blocks) {
