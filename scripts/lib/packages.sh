@@ -152,7 +152,7 @@ require() {
       "Python's packages are looked for in $KAPBENCH_PYTHON. Add them there, or set KAPBENCH_PYTHON=/usr/bin/python3."
     return
   fi
-  conda=$(all_conda_packages "$@")
+  conda=$(all_conda_packages "$@" parser)
   fail "some packages are missing, and installing them takes apt and root" "" \
     "With root, on Debian or Ubuntu:" "  apt-get install ${packages[*]}" "" \
     "Without root, from conda-forge:" "  micromamba create -n kapbench -c conda-forge $conda" \

@@ -40,6 +40,15 @@ __global__ void branching(float* out) {
 __global__ void copy(float* out, const float* in, int shift) {
   out[blockIdx.x * blockDim.x + threadIdx.x] = in[blockIdx.x * blockDim.x + threadIdx.x + shift];
 }
+__global__ void row_sums(float* out, const float* in) {
+  const int t = blockIdx.x * blockDim.x + threadIdx.x;
+  float sum = 0;
+  for (int k = 0; k < 32; ++k) sum += in[t * 32 + k];
+  out[t] = sum;
+}
+__global__ void counting(int* out) {
+  for (int k = 0; k < blockDim.x / 4; ++k) atomicAdd(out, out[1 + threadIdx.x + 256 * k] > k);
+}
 __global__ void ping_pong(float* out, int laps) {
   __shared__ float p[1024], q[1024];
   float *from = p, *to = q;
@@ -69,7 +78,7 @@ def explain(project, *words):
 
 
 def own(project, kernel, *flags):
-    arrays = ["--array", "out=16777216"] + (["--array", "in=16777220"] if kernel in ("wide", "copy") else [])
+    arrays = ["--array", "out=16777216"] + (["--array", "in=16777220"] if kernel in ("wide", "copy", "row_sums") else [])
     return explain(project, "own.cu", "--kernel", kernel, "--budget=0.05s", *arrays, *flags)[0]
 
 
@@ -146,6 +155,16 @@ def test_local_memory_spills_and_constant_memory_are_counted_by_line(slow):
 
 def test_a_kernel_at_its_ceiling_gets_no_advice(project):
     assert own(project, "wide", "--grid=16384", "--block=256")["advice"] == []
+
+
+def test_no_advice_promises_more_than_the_memory_delivers(project):
+    case = own(project, "row_sums", "--grid=2048", "--block=256")
+    assert kinds(case)[0] == "axes"
+    assert 1 < case["advice"][0]["predicted_seconds"] / (2**26 / 3.2e12) < 1.5
+
+
+def test_atomics_that_the_assembler_aggregates_count_once_for_a_warp(project):
+    assert own(project, "counting", "--grid=1", "--block=256")["counters"]["atomic_sectors"] == 8 * 64
 
 
 def test_divergence_is_named_only_within_a_warp(project):

@@ -60,7 +60,7 @@ def test_an_access_has_one_report_as_an_index_a_custom_case_and_a_kernel(project
     space, index, words = ACCESSES[name]
     flags = ["--index", index, "--space", space, "--team-width", 4, "--steps", 1]
     project.describe(kernel(name), custom(index=index, space=space, team_width=4, steps=1, teams=1))
-    in_kernel, in_custom = explain(project, "e.yaml")["cases"]
+    in_kernel, in_custom = explain(project, "e.yaml", "--no-trials")["cases"]
     [alone] = explain(project, *flags)["reports"]
     assert accesses(in_custom) == [alone]
     assert words in alone["cause"] if words else alone["cause"] == ""

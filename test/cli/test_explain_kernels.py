@@ -166,7 +166,8 @@ def test_idle_threads_do_not_count(project):
 
 @pytest.mark.parametrize(("kernel", "mark"), [("gather", "gather"), ("through_shared", "staged")])
 def test_indices_come_from_memory(project, kernel, mark):
-    assert explain(project, experiment(kernel))["lines"][0]["line"] == line_of(mark)
+    lines = explain(project, experiment(kernel))["lines"]
+    assert [line["line"] for line in lines if line["waste"] > 1] == [line_of(mark)]
     dense = explain(project, experiment(kernel, arrays={"ids": {"count": THREADS, "values": "i"}}))
     assert all(line["transactions"] == line["ideal_transactions"] for line in dense["lines"])
 
@@ -181,7 +182,7 @@ def test_a_huge_grid_is_sampled_and_says_so(project):
     case = explain(project, experiment("copy", {"grid": n // 256}, {"out": n, "in": n}, n=n, stride=1))
     assert case["sampled"]
     assert case["counters"]["read_sectors"] == n // 8
-    assert case["predicted_seconds"] == pytest.approx(8 * n / 3.05e12, rel=0.35)
+    assert case["predicted_seconds"] == pytest.approx(8 * n / 2.44e12, rel=0.15)  # as an H100 copies words
 
 
 def test_a_fix_gives_the_counts_of_the_fixed_kernel(project):

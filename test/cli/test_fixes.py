@@ -170,7 +170,12 @@ PAIR = """\
 struct Pair { float re, im; };
 __global__ void conjugate(Pair* __restrict__ out, const Pair* __restrict__ in) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  out[i] = {in[i].re, -in[i].im};
+  Pair sum = {0, 0};
+  for (int k = 0; k < 32; ++k) {
+    const Pair each = in[k * 256 + threadIdx.x];
+    sum = {sum.re + each.re, sum.im - each.im};
+  }
+  out[i] = sum;
 }
 """
 PAIRS = {"params": {"file": "k.cu", "grid": 2048, "block": 256}, "arrays": {"in": 2**19, "out": 2**19}}

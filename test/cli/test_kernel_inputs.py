@@ -1,6 +1,7 @@
 """All that goes into a user's kernel: its files, flags and variables, the cache, and nvcc's shell."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -140,7 +141,7 @@ def test_the_users_folders_come_before_the_toolkits(project):
 def test_any_letter_in_a_path_keeps_the_source_text(project):
     project.write("café 核\\/é.cu", '#include "ü.h"\n__global__ void f(float* out) { put(out); }\n')
     project.write("café 核\\/ü.h", "__device__ void put(float* out) { out[0] = 1; }\n")
-    assert "ü.h:1  __device__ void put" in explain(project, file="café 核\\/é.cu").stdout
+    assert re.search(r"ü.h:1 \(.+\)  __device__ void put", explain(project, file="café 核\\/é.cu").stdout)
 
 
 @needs_nvcc

@@ -143,7 +143,8 @@ def test_a_line_that_was_renumbered_is_the_users(project):
         '#line 40 "made.in"\n__device__ void put(float* out) { out[0] = 1; }\n'
         "__global__ void f(float* out) { put(out); }\n",
     )
-    [line] = json.loads(explain(project, "line.cu", "--json").stdout)["cases"][0]["lines"]
+    lines = json.loads(explain(project, "line.cu", "--json").stdout)["cases"][0]["lines"]
+    [line] = [each for each in lines if each["accesses"]]
     assert (line["file"], line["line"]) == ("made.in", 40)
 
 

@@ -80,8 +80,12 @@ std::string cause_of(const Request& request, const Architecture& rules, const Ac
         counted(spacing.starts[0] % fetch_bytes, "byte"), fetch_bytes, use);
   }
   if (context.struct_bytes > request.element_bytes) {
-    return fmt::format("Each thread takes {} of a structure of {}, {}",
-                       counted(request.element_bytes, "byte"), context.struct_bytes, use);
+    return fmt::format(
+        "Each thread takes {} of a structure of {}, {}{}", counted(request.element_bytes, "byte"),
+        context.struct_bytes, use,
+        context.struct_bytes % (2 * Index{request.element_bytes}) == 0 && request.element_bytes < 16
+            ? " If it uses all members, align the structure, so that they move together."
+            : "");
   }
   std::string shape = "are scattered";
   if (spacing.stride != 0) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "explain/timing/line_cache.hpp"
 
 namespace kapbench::explain {
 namespace {
@@ -14,7 +15,29 @@ std::size_t basic_block_of(const Program& program, int op) {
          program.basic_blocks.begin();
 }
 
+/// Each array is read or written once, as far as the threads use it and it does not stay in the L2.
+double needed_bytes(const Diagnosis& diagnosis) {
+  std::map<std::pair<const MemoryRegion*, Operation>, std::pair<double, double>> used_and_moved;
+  for (const KernelAccess& access : diagnosis.accesses) {
+    if (access.memory() != AccessSite::global || access.region == nullptr) continue;
+    auto& [used, moved] = used_and_moved[{access.region, access.report.operation}];
+    used += access.count_in(diagnosis.launch.counts).used_bytes;
+    for (const AccessSite& site : access.sites) {
+      const MissTraffic& misses = diagnosis.traffic.memory[site.op];
+      moved += LineCache::sector_bytes * std::max(misses.read_sectors, misses.written_sectors);
+    }
+  }
+  double bytes = 0;
+  for (const auto& [key, own] : used_and_moved)
+    bytes += std::min({static_cast<double>(key.first->bytes), own.first, own.second});
+  return bytes;
+}
+
 }  // namespace
+
+Adviser::Adviser(const Diagnosis& diagnosis)
+    : Diagnosis(diagnosis),
+      least_seconds_(device.launch_seconds + needed_bytes(diagnosis) / device.memory_read_rate) {}
 
 Adviser::Accesses Adviser::accesses_where(const std::function<bool(const KernelAccess&)>& test) const {
   Accesses found;
@@ -114,7 +137,7 @@ Workload Adviser::relaunched(Workload changed, double blocks, const BlockNeeds& 
 }
 
 void Adviser::offer(Advice advice, const Workload& changed) {
-  advice.predicted_seconds = predict_seconds(changed, device);
+  advice.predicted_seconds = std::max(least_seconds_, predict_seconds(changed, device));
   if (*advice.predicted_seconds <= worthwhile_share * time.seconds) given.push_back(std::move(advice));
 }
 

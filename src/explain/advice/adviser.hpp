@@ -32,7 +32,7 @@ class Adviser : public Diagnosis {
   using Instructions = std::vector<int>;
   using Accesses = std::vector<const KernelAccess*>;
 
-  explicit Adviser(const Diagnosis& diagnosis) : Diagnosis(diagnosis) {}
+  explicit Adviser(const Diagnosis& diagnosis);
 
   Accesses accesses_where(const std::function<bool(const KernelAccess&)>& test) const;
   /// Those that ever run.
@@ -62,6 +62,9 @@ class Adviser : public Diagnosis {
   void offer(Advice advice, const Workload& changed);
 
   std::vector<Advice> given;
+
+ private:
+  double least_seconds_;  ///< the memory takes this for the bytes that the kernel cannot do without
 };
 
 // Each of these offers the advice of a few kinds.

@@ -88,12 +88,10 @@ void offer_other_blocks(Adviser& adviser) {
   if (blocks < adviser.device.multiprocessors) return;
   adviser.offer(
       {AdviceKind::occupancy, adviser.busiest_line(),
-       fmt::format(
-           "Blocks of {} threads {}. Give them {}.", adviser.program.block.count(),
-           workload.warps < 4
-               ? "leave a multiprocessor short of warps, since it holds and starts only so many blocks"
-               : "leave a multiprocessor part empty until their last warps end",
-           usual_warps * warp_size)},
+       fmt::format("Blocks of {} threads {}. Give them {}.", adviser.program.block.count(),
+                   workload.warps < 4 ? "are too small, since a multiprocessor holds and starts only so many"
+                                      : "leave a multiprocessor part empty until their last warps end",
+                   usual_warps * warp_size)},
       adviser.relaunched(workload, blocks, with_warps(adviser.needs, usual_warps)));
 }
 
@@ -104,11 +102,11 @@ void offer_smaller_needs(Adviser& adviser) {
   BlockNeeds needs = adviser.needs;
   Index& need = has_too_many_registers ? needs.registers : needs.shared_bytes;
   const Index before = need;
-  // A kernel seldom does with less than half.
-  const Index wanted = now.blocks + std::max<Index>(1, now.blocks / 3);
+  // Tiles can be halved, but a kernel seldom does with far fewer registers.
+  const Index wanted = now.blocks + std::max<Index>(1, has_too_many_registers ? now.blocks / 3 : now.blocks);
   const Index step = has_too_many_registers ? 8 : 256;
   for (need = need / step * step; room_for(adviser, needs).blocks < wanted; need -= step) {
-    if (2 * need < before) return;
+    if ((has_too_many_registers ? 2 : 3) * need < before) return;
   }
   const std::string remedy =
       has_too_many_registers

@@ -11,26 +11,32 @@
 namespace kapbench::explain {
 namespace {
 
-/// Leaves a share of the transactions. Caches may have spared the levels beyond them some of the waste.
+/// Leaves a share of the transactions. Caches may have spared the levels beyond them some of the waste, or
+/// all of it.
 void leave_share(Workload& changed, const Adviser& adviser, const KernelAccess& access, double share) {
   const Totals& totals = access.report.totals;
-  const double sectors = share * totals.transactions / totals.requests;
-  for (const int at : adviser.instructions_of({&access})) {
+  const Adviser::Instructions own = adviser.instructions_of({&access});
+  const double lines = std::max(1.0, share * totals.transactions / totals.requests / 4);
+  for (const int at : own) {
     Movement& moves = changed.instructions[at].moves;
-    if (access.memory() == AccessSite::shared) {
-      moves.wavefronts *= share;
-      moves.shared_conflicts *= share;
-      continue;
+    moves.wavefronts *= share;
+    moves.shared_conflicts *= share;
+    moves.lines = std::min(moves.lines, lines);
+    moves.passes = std::min(moves.passes, lines);
+  }
+  for (MissTraffic Movement::*level : {&Movement::l2, &Movement::memory}) {
+    double moved = 0;
+    for (const int at : own) {
+      const MissTraffic& misses = changed.instructions[at].moves.*level;
+      moved += changed.instructions[at].executions * std::max(misses.read_sectors, misses.written_sectors);
     }
-    moves.lines = std::min(moves.lines, std::max(1.0, sectors / 4));
-    moves.passes = std::min(moves.passes, std::max(1.0, sectors / 4));
-    for (MissTraffic* misses : {&moves.l2, &moves.memory}) {
-      const double moved = std::max(misses->read_sectors, misses->written_sectors);
-      if (moved > sectors) {
-        misses->read_sectors *= misses->written_sectors > 0 ? 0 : sectors / moved;
-        misses->written_sectors *= sectors / moved;
-      }
-      misses->lines = std::min(misses->lines, std::min(moved, sectors) / 4);
+    const double left = std::min(1.0, share * totals.transactions / std::max(1.0, moved));
+    for (const int at : own) {
+      MissTraffic& misses = changed.instructions[at].moves.*level;
+      // A store that fills its sectors need not read them.
+      misses.read_sectors *= misses.written_sectors > 0 ? 0 : left;
+      misses.written_sectors *= left;
+      misses.lines = std::min(misses.lines, (misses.read_sectors + misses.written_sectors) / 4);
     }
   }
 }

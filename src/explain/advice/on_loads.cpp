@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "core/text.hpp"
 #include "explain/advice/adviser.hpp"
 
@@ -64,15 +62,15 @@ void offer_vectors(Adviser& adviser) {
       adviser.instructions_where([](const auto& each) { return each.moves.l2.requests > 0; }));
   if (own.empty() || adviser.executions_of(own) < 0.6 * all) return;
   const int times = vector_bytes / widest;
-  std::set<int> own_loops{no_index};
-  for (const int at : own) own_loops.insert(adviser.loop_of(at));
+  double most_often = 0;
+  for (const int at : own) most_often = std::max(most_often, adviser.workload.instructions[at].executions);
   // Only the work for these accesses' addresses and loops is saved.
   const Workload changed = coarsened(adviser, own, times, [&](int at) {
     const WorkInstruction& each = adviser.workload.instructions[at];
     const bool is_overhead = each.role == Role::glue || each.op == no_index ||
                              (each.role == Role::constant && each.moves.constant_passes == 0) ||
                              (each.role == Role::compute && !adviser.program.ops[each.op].makes_values);
-    return !is_overhead || !own_loops.contains(adviser.loop_of(at));
+    return !is_overhead || each.executions > 1.5 * most_often;
   });
   adviser.offer(
       {AdviceKind::vector_width, adviser.place_of(own),

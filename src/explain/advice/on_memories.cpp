@@ -54,16 +54,27 @@ void offer_more_registers(Adviser& adviser) {
   for (const int at : spills) changed.instructions[at].share = 0;
   BlockNeeds needs = adviser.needs;
   needs.registers = std::min(most_registers, needs.registers + static_cast<Index>(changed.stack_bytes) / 4);
-  adviser.offer(
-      {AdviceKind::spills, adviser.place_of(spills),
-       fmt::format(
-           "A thread's values do not fit its {} registers, so it stores and reloads some {:.0f} times. {}",
-           adviser.needs.registers, adviser.executions_of(spills) / changed.blocks / changed.warps,
-           adviser.needs.registers < most_registers
-               ? "Allow it more: ask for fewer blocks or threads in __launch_bounds__, or raise "
-                 "-maxrregcount. Or keep fewer values at once."
-               : "Keep fewer values at once, with smaller tiles or less unrolling.")},
-      adviser.relaunched(changed, changed.blocks, needs));
+  const bool is_in_callee = std::ranges::all_of(spills, [&](int at) {
+    const int op = adviser.workload.instructions[at].op;
+    return op == no_index || adviser.program.origins[adviser.program.ops[op].origin].caller != no_index;
+  });
+  const double each_thread = adviser.executions_of(spills) / changed.blocks / changed.warps;
+  const std::string message =
+      is_in_callee
+          ? fmt::format(
+                "A function that is not inlined stores and reloads registers {:.0f} times for each thread. "
+                "Let it be inlined, and make a loop of any recursion.",
+                each_thread)
+          : fmt::format(
+                "A thread's values do not fit its {} registers, so it stores and reloads some {:.0f} times. "
+                "{}",
+                adviser.needs.registers, each_thread,
+                adviser.needs.registers < most_registers
+                    ? "Allow it more, by __launch_bounds__ with fewer blocks or a higher -maxrregcount, or "
+                      "keep fewer values at once."
+                    : "Keep fewer values at once, with smaller tiles or less unrolling.");
+  adviser.offer({AdviceKind::spills, adviser.place_of(spills), message},
+                adviser.relaunched(changed, changed.blocks, needs));
 }
 
 void offer_leaving_constant_memory(Adviser& adviser) {

@@ -82,7 +82,28 @@ class CopyFinder {
            (op.may_touch_global() || !op.touches_memory());
   }
 
-  int visits_in(const Presence& presence, const std::vector<int>& blocks) const {
+  /// Accesses to shared and local memory may be joined across iterations, but their bytes stay.
+  int visits_by_bytes(int basic_block, const std::vector<int>& blocks) const {
+    const auto is_joinable = [](const Op& op) {
+      return (op.kind == Op::Kind::load || op.kind == Op::Kind::store) && !op.perform &&
+             (op.space == ptx::Space::shared || op.space == ptx::Space::local);
+    };
+    int each_visit = 0;
+    for (int at = program_.basic_blocks[basic_block].first; at < program_.basic_blocks[basic_block].end; ++at)
+      each_visit += is_joinable(program_.ops[at]) ? program_.ops[at].bytes : 0;
+    int issued = 0;
+    for (const int block : blocks) {
+      for (const int at : presences_[basic_block].at(block)) {
+        const MachineInstruction& instruction = code_.instructions[at];
+        if (instruction.accesses_memory() && is_joinable(program_.ops[instruction.op]))
+          issued += instruction.bytes;
+      }
+    }
+    return std::max(1, issued / std::max(1, each_visit));
+  }
+
+  int visits_in(int basic_block, const std::vector<int>& blocks) const {
+    const Presence& presence = presences_[basic_block];
     static const std::set<std::string> routines{"div", "rem", "sqrt", "rcp", "rsqrt", "ex2", "lg2", "wmma"};
     // Other instructions may be merged across iterations, so those that recur most tell most.
     std::array<std::map<std::pair<int, std::string>, int>, 2> recurrences;
@@ -96,7 +117,8 @@ class CopyFinder {
     std::vector<int> counts;
     for (const auto& entry : recurrences[has_witnesses ? 0 : 1]) counts.push_back(entry.second);
     std::ranges::sort(counts);
-    return counts.empty() ? 1 : counts[counts.size() * (has_witnesses ? 2 : 3) / 4];
+    if (has_witnesses) return counts[counts.size() / 2];
+    return std::max(counts.empty() ? 1 : counts[counts.size() * 3 / 4], visits_by_bytes(basic_block, blocks));
   }
 
   std::vector<MachineCopy> copies_of(int basic_block) const {
@@ -113,9 +135,9 @@ class CopyFinder {
                   [&](const auto& entry) { return 5 * lines_in(presence, entry.second) < most_lines; });
     if (by_loop.empty()) return {};
     const auto main = std::ranges::max_element(by_loop, {}, [&](const auto& entry) {
-      return std::pair(depth_of(entry.first), visits_in(presence, entry.second));
+      return std::pair(depth_of(entry.first), visits_in(basic_block, entry.second));
     });
-    std::vector<MachineCopy> copies{{main->second, visits_in(presence, main->second)}};
+    std::vector<MachineCopy> copies{{main->second, visits_in(basic_block, main->second)}};
     const bool is_hoisted = depth_of(main->first) < loops_around(basic_block) && copies[0].visits == 1 &&
                             std::ranges::all_of(main->second, [&](int block) {
                               return weight_of(presence.at(block)) < anchor_weight;
@@ -124,7 +146,7 @@ class CopyFinder {
     const std::size_t lines = lines_in(presence, main->second);
     by_loop.erase(main);
     const auto add = [&](const std::vector<int>& blocks) {
-      const int visits = visits_in(presence, blocks);
+      const int visits = visits_in(basic_block, blocks);
       const bool is_whole = 3 * lines_in(presence, blocks) >= 2 * lines;
       if (is_whole && visits < copies[0].visits &&
           std::ranges::count(copies, visits, &MachineCopy::visits) == 0)

@@ -57,14 +57,27 @@ void note_joined(Program& program, const BasicBlock& basic_block, const MachineC
   }
 }
 
-/// One thread is elected to add for the warp, or shared memory counts the threads itself.
+/// The assembler elects one thread to update for the warp, which shows as a guard that the PTX's own line
+/// computes. Or shared memory counts the threads itself.
 void note_aggregated(Program& program, const MachineCode& code) {
+  std::set<int> electing;
   for (const sass::Instruction& listed : code.listed) {
     const std::string_view opcode = listed.opcode();
-    if (opcode != "VOTEU" && opcode != "VOTE" && !(opcode == "ATOMS" && listed.has("POPC"))) continue;
+    if (opcode == "VOTEU" || opcode == "VOTE" || opcode == "REDUX" || opcode == "ISETP")
+      electing.insert(listed.ptx_line);
+  }
+  for (std::size_t at = 0; at < code.listed.size(); ++at) {
+    const sass::Instruction& listed = code.listed[at];
+    if (code.instructions[at].role != MachineInstruction::Role::atomic ||
+        !(listed.has("POPC") ||
+          (listed.is_guarded && !listed.has("CAST") && electing.contains(listed.ptx_line))))
+      continue;
     const auto [first, end] = code.ops_by_line.equal_range(listed.ptx_line);
-    for (auto entry = first; entry != end; ++entry)
-      program.ops[entry->second].is_aggregated = program.ops[entry->second].kind == Op::Kind::atomic;
+    for (auto entry = first; entry != end; ++entry) {
+      Op& op = program.ops[entry->second];
+      op.is_aggregated = op.kind == Op::Kind::atomic && op.type.kind != ptx::Type::Kind::real &&
+                         op.action < Op::Action::exchange;
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "explain/timing/counts.hpp"
@@ -131,7 +132,8 @@ class Multiprocessor final : public ExecutionObserver {
     block_ = nullptr;
     if (!l1_) {
       l1_.emplace(share * l1_bytes_left(device_, occupancy_));
-      l2_.emplace(share * device_.l2_bytes / device_.multiprocessors);
+      // Some lines are held in both halves of the L2, and some in one.
+      l2_.emplace(share * std::midpoint(device_.l2_near_bytes, device_.l2_bytes) / device_.multiprocessors);
     } else if (share < 1) {
       return;
     }

@@ -368,15 +368,16 @@ class LaunchSchedule {
     const double scale = mean / std::max(1.0, routes.mean_instructions);
     const double usual = scale * instructions_in(routes.usual);
     const double largest = scale * instructions_in(routes.largest);
-    if (largest <= std::max(usual, mean)) {
+    if (largest <= mean) {
       const double own = std::ceil(workload_.blocks / device_.multiprocessors);
       // The largest block takes its time wherever it runs.
       const double in_a_row = has_queues_ ? own : std::ceil(own / workload_.resident);
-      time_.cycles =
-          cycles_of(routes.usual, workload_.blocks, mean) * std::max(1.0, workload_.largest_block / in_a_row);
+      time_.cycles = cycles_of(routes.usual.empty() ? routes.largest : routes.usual, workload_.blocks, mean) *
+                     std::max(1.0, workload_.largest_block / in_a_row);
     } else {
       // There are as many large blocks as make up the mean, and they run beside the others.
-      const double large = std::max(1.0, workload_.blocks * (mean - usual) / (largest - usual));
+      const double large = std::clamp(workload_.blocks * (mean - usual) / std::max(1.0, largest - usual), 1.0,
+                                      workload_.blocks);
       time_.cycles = std::hypot(cycles_of(routes.usual, workload_.blocks - large, std::min(usual, mean)),
                                 cycles_of(routes.largest, large, largest));
     }

@@ -1,6 +1,7 @@
 #include "explain/timing/workload.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace kapbench::explain {
 namespace {
@@ -111,7 +112,14 @@ Workload workload_of(const Program& program, const Machine& machine, const Launc
     for (const std::vector<int>& path : block) own.push_back(router.route_of(path));
     if (!own.empty() && !own[0].empty()) to.push_back(std::move(own));
   };
-  for (const WarpPaths& block : simulation.paths) add_routes(block, routes->usual);
+  const auto length_of = [](const WarpPaths& block) {
+    return std::transform_reduce(block.begin(), block.end(), std::size_t{0}, std::plus(),
+                                 [](const auto& path) { return path.size(); });
+  };
+  const std::size_t longest = length_of(simulation.largest_paths);
+  for (const WarpPaths& block : simulation.paths) {
+    if (longest == 0 || 2 * length_of(block) < longest) add_routes(block, routes->usual);
+  }
   add_routes(simulation.largest_paths, routes->largest);
   Workload workload{{},
                     code.blocks,

@@ -166,10 +166,13 @@ TEST(MachineRequests, ALoadThatIsJoinedAcrossIterationsIsIssuedInOneOfFour) {
   EXPECT_EQ(assembled.op("ld.shared").issued_share, 0.25);
 }
 
-TEST(MachineRequests, AnAtomicIsAggregatedOnlyAfterAVote) {
+TEST(MachineRequests, AnAtomicIsAggregatedOnlyIfOneThreadIsElected) {
   const std::string body = "red.global.add.u32 [%out], 1;";
   EXPECT_TRUE(
-      Assembled(body, {{"VOTEU.ANY", "red"}, {"REDG", "red"}, {"EXIT", "red"}}).op("red").is_aggregated);
+      Assembled(body,
+                {{"REDUX.SUM", "red"}, {"ISETP", "red"}, {"REDG", "red", no_index, true}, {"EXIT", "red"}})
+          .op("red")
+          .is_aggregated);
   EXPECT_FALSE(Assembled(body, {{"REDG", "red"}, {"EXIT", "red"}}).op("red").is_aggregated);
 }
 
