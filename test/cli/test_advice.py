@@ -1,4 +1,4 @@
-"""Advice and times for kernels that are slow for other reasons than conflicts, against an H100's stored figures."""
+"""Advice and times for kernels that are slow without a conflict, against an H100's stored figures."""
 
 import csv
 import json
@@ -78,7 +78,9 @@ def explain(project, *words):
 
 
 def own(project, kernel, *flags):
-    arrays = ["--array", "out=16777216"] + (["--array", "in=16777220"] if kernel in ("wide", "copy", "row_sums") else [])
+    arrays = ["--array", "out=16777216"] + (
+        ["--array", "in=16777220"] if kernel in ("wide", "copy", "row_sums") else []
+    )
     return explain(project, "own.cu", "--kernel", kernel, "--budget=0.05s", *arrays, *flags)[0]
 
 
@@ -119,7 +121,9 @@ def test_the_instructions_and_joined_loads_are_the_machines(slow, measured):
 
 @pytest.mark.parametrize("kind", SLOW_AND_CURED)
 def test_the_slow_case_gets_the_advice_and_the_cured_one_not_at_all(slow, measured, kind):
-    before, after = (f"{kind}/{label}".rstrip("/") if label is not None else None for label in SLOW_AND_CURED[kind])
+    before, after = (
+        f"{kind}/{label}".rstrip("/") if label is not None else None for label in SLOW_AND_CURED[kind]
+    )
     promised = {advice["kind"]: advice["predicted_seconds"] for advice in slow[before]["advice"]}
     assert promised[kind] < 1.25 * min(promised.values())
     if after:
@@ -144,7 +148,9 @@ def test_what_resident_warps_push_out_of_the_l2_is_read_again(slow, measured):
 
 
 def test_local_memory_spills_and_constant_memory_are_counted_by_line(slow):
-    assert {access["array"] for access in accesses(slow["spills/kernel:smooth<8>"], "local")} == {"spilled registers"}
+    assert {access["array"] for access in accesses(slow["spills/kernel:smooth<8>"], "local")} == {
+        "spilled registers"
+    }
     assert accesses(slow["spills/kernel:smooth<1>"], "local") == []
     local = slow["local_memory"]
     assert "+= 1" in local["lines"][0]["text"]

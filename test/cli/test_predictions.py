@@ -39,7 +39,8 @@ def explain(project, *options):
             KERNELS / "kernels.yaml",
             "--json",
             "--no-trials",
-            "--budget=0.3s", "--no-trials",
+            "--budget=0.3s",
+            "--no-trials",
             *options,
             status=None,
         ).stdout

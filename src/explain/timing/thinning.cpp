@@ -78,6 +78,10 @@ std::vector<WeightedBlock> thinned(const Route& route, double share, const std::
                                    const std::vector<MachineLoop>& loops) {
   RouteThinner thinner(blocks, loops);
   thinner.add_iteration(route, no_index, share, 1);
+  // A loop that was not recognised, as one within a line of PTX, is cut off.
+  const auto most =
+      static_cast<std::size_t>(4 * std::min(1.0, share) * static_cast<double>(route.size())) + 2000;
+  if (thinner.kept.size() > most) thinner.kept.resize(most);
   return std::move(thinner.kept);
 }
 

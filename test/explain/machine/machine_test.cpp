@@ -176,6 +176,10 @@ TEST(MachineRequests, AnAtomicIsAggregatedOnlyIfOneThreadIsElected) {
   EXPECT_FALSE(Assembled(body, {{"REDG", "red"}, {"EXIT", "red"}}).op("red").is_aggregated);
 }
 
+TEST(ThinnedRoutes, AreCutOffIfTheyHaveNoLoop) {
+  EXPECT_LT(thinned(Route(1'000'000, 0), 0.001, {{0, 1}}, {}).size(), 10'000);
+}
+
 TEST(ThinnedRoutes, AreShorterAndWeighTheSame) {
   // Block 1 starts each of 50 iterations of a loop, within which block 2 goes round 20 times.
   const std::vector<MachineBlock> blocks{{0, 1}, {1, 2, 0}, {2, 3, 1}, {3, 4}};
