@@ -1,3 +1,4 @@
+#include "explain/patch/edits/loops.hpp"
 #include "explain/patch/parsed_kernel.hpp"
 
 namespace kapbench::explain::patch::test {
@@ -45,6 +46,17 @@ TEST_F(KernelSources, FindPrototypesUnlessTheKernelIsOverloaded) {
   const std::string text = "__global__ void k(float* a) {}\n__global__ void k(float*);\n";
   EXPECT_EQ(parse(text).kernel_declarations().size(), 2);
   EXPECT_EQ(parse(text + "__global__ void k(int* a) {}").kernel_declarations().size(), 1);
+}
+
+TEST_F(KernelSources, FollowAPragmaBeforeABodyWithoutBraces) {
+  for (const std::string head : {"for (int t = 0; t < n; ++t)  // turns", "if (n)\r", "if (n) {} else"}) {
+    const KernelSource& source =
+        parse_body(head + "\n  #pragma unroll 4\nfor (int j = 0; j < 8; ++j) out[j] = 1;");
+    const Node& loop = *source.body().all("for_statement").back();
+    EXPECT_EQ(loop.line, 5);
+    EXPECT_FALSE(unroll(loop, 8)) << "it would get a second pragma";
+  }
+  EXPECT_TRUE(unroll(*parse_body("if (n)\nfor (;;) {}").body().all("for_statement")[0], 8));
 }
 
 TEST_F(KernelSources, RefuseAKernelThatTheParserCannotFollow) {

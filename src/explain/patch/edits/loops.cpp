@@ -72,8 +72,10 @@ std::optional<TextEdit> unroll(const Node& loop, int factor) {
   const Node& previous = node_before(loop);
   if (is_unroll_pragma(previous)) return raise_factor(previous, words, factor);
   // What stands between them is a comment, or a pragma that the parser was not shown.
+  const std::string& text = loop.file->text();
   const bool follows_pragma =
-      previous.end < loop.begin && loop.file->text().find("_Pragma", previous.end) < loop.begin;
+      previous.end < loop.begin &&
+      std::min(text.find("_Pragma", previous.end), text.find('#', previous.end)) < loop.begin;
   if (follows_pragma || previous.is("preproc_call") || previous.has_error) return std::nullopt;
   if (!starts_its_line(loop)) return before(loop, "_Pragma(\"" + words + "\") ");
   return line_above(loop, indentation_for_pragma(loop) + "#pragma " + words);

@@ -51,6 +51,23 @@ const Parser& loaded_parser() {
   return parser;
 }
 
+/// The grammar takes no directive between a statement's head and a body without braces.
+void blank_pragmas_after_heads(std::string& text) {
+  bool follows_head = false;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+    end = std::min(text.find('\n', at), text.size());
+    const std::string_view line = std::string_view(text).substr(at, end - at);
+    const std::string_view code = trim(line.substr(0, std::min(line.find("//"), line.find('\r'))));
+    if (code.starts_with('#')) {
+      const bool is_whole = !code.ends_with('\\') && code.find("/*") == std::string_view::npos;
+      follows_head &= is_whole && trim(code.substr(1)).starts_with("pragma");
+      if (follows_head) text.replace(at, end - at, end - at, ' ');
+    } else if (!code.empty()) {
+      follows_head = code.ends_with(')') || code.ends_with("else");
+    }
+  }
+}
+
 /// Respells what the grammar lacks, and leaves every byte in its place.
 std::string for_the_grammar(std::string text) {
   text = replace_all(std::move(text), "__align__", "alignas  ");
@@ -60,6 +77,7 @@ std::string for_the_grammar(std::string text) {
     const std::size_t end = text.find("\")", at);
     if (end < text.find('\n', at)) text.replace(at, end + 2 - at, end + 2 - at, ' ');
   }
+  blank_pragmas_after_heads(text);
   return text;
 }
 
