@@ -7,6 +7,7 @@
 #include <ostream>
 
 #include "core/files.hpp"
+#include "core/streams.hpp"
 #include "core/text.hpp"
 #include "device/runtime.hpp"
 #include "experiment/custom_pattern.hpp"
@@ -95,8 +96,21 @@ void require_patchable(const FileOptions& asked, std::size_t cases, bool has_ker
   require_output(*asked.file_for_patch, inputs, asked.replaces_files);
 }
 
-void write_patch(const CaseReport& report, const std::string& file) {
-  if (report.fixes.best) replace_file(file, [&](std::ostream& out) { out << report.fixes.best->diff; });
+/// An earlier patch that stayed would be applied as if it were this run's.
+void remove_stale_patch(const std::string& file, std::ostream& err) {
+  std::error_code error;
+  if (is_stream(file) || !std::filesystem::is_regular_file(file, error)) return;
+  std::filesystem::remove(file, error);
+  if (error) fail_to_write(file, error.value());
+  err << "kapbench: removed the earlier " << printable(file) << ", as there is no patch to replace it\n";
+}
+
+void write_patch(const CaseReport& report, const FileOptions& asked, std::ostream& err) {
+  if (report.fixes.best) {
+    replace_file(*asked.file_for_patch, [&](std::ostream& out) { out << report.fixes.best->diff; });
+  } else if (asked.replaces_files) {
+    remove_stale_patch(*asked.file_for_patch, err);
+  }
 }
 
 /// Prints what follows the cases' own texts, or else all the JSON.
@@ -166,7 +180,7 @@ ExitStatus explain_files(const FileOptions& asked, const Options& options, std::
   const experiment::Catalog& catalog = device::pattern_catalog();
   experiment::LoadedExperiments loaded = load_files(asked, catalog, err);
   const std::vector<std::string> inputs = inputs_of(asked, loaded);
-  const measure::Plan plan = measure::make_plan(std::move(loaded.experiments), catalog, asked.filter, {});
+  const measure::Plan plan = measure::make_plan(loaded.experiments, catalog, asked.filter, {});
   if (plan.experiments.empty()) throw InputError("--filter: no case matches " + quote(asked.filter));
   std::vector<std::size_t> positions = plan.shard_cases();
   std::erase_if(positions, [&](std::size_t at) { return !is_explained(plan.experiment_of(at)); });
@@ -176,7 +190,8 @@ ExitStatus explain_files(const FileOptions& asked, const Options& options, std::
   if (asked.folder_for_arrays && (asked.folder_for_arrays->empty() || positions.size() > 1 || !has_kernels))
     throw InputError("--save-arrays takes a folder, and one case of a kernel; choose that with --filter");
   if (asked.file_for_patch) require_patchable(asked, positions.size(), has_kernels, inputs);
-  const CaseSettings settings = settings_for(asked, inputs, has_kernels);
+  CaseSettings settings = settings_for(asked, inputs, has_kernels);
+  if (asked.tries_fixes) settings.loaded = LoadedCases(loaded.experiments, catalog);
 
   // A patch that goes to standard output has that to itself.
   std::ostream& shown = asked.file_for_patch && is_standard_output(*asked.file_for_patch) ? err : out;
@@ -186,7 +201,7 @@ ExitStatus explain_files(const FileOptions& asked, const Options& options, std::
         if (!options.prints_json)
           shown << case_text(report, settings, positions.size() == 1, texts) << '\n' << std::flush;
       });
-  if (asked.file_for_patch) write_patch(cases[0], *asked.file_for_patch);
+  if (asked.file_for_patch) write_patch(cases[0], asked, err);
   print_summary(cases, settings, asked, options, shown, err);
   if (!options.max_waste && std::ranges::all_of(cases, &CaseReport::is_skipped))
     throw InputError(cases[0].reason);

@@ -103,11 +103,14 @@ def test_a_second_run_compiles_nothing_and_no_trials_only_estimates(project, sha
     cached = set(shared_cache.rglob("*"))
     assert explained(project) == first
     assert set(shared_cache.rglob("*")) == cached
-    assert set(tried(first)) == {"padding", "swizzle"}
+    assert [(kind, "patch" in advice) for kind, advice in tried(first).items()] == [
+        ("padding", True),
+        ("swizzle", False),
+    ]
 
 
 def test_an_edit_that_changes_an_output_is_not_offered(project):
-    project.write("k.cu", TRANSPOSE.replace("= sum;", "= sum + tile[0][y * 32 + x];"))
+    project.write("k.cu", TRANSPOSE.replace("= sum;", "= sum + tile[y / 32][y * 32 + x];"))
     project.describe(TILE)
     done = project.call("explain", "e.yaml", "--json", "--fix", "fix.patch")
     case = json.loads(done.stdout)["cases"][0]
@@ -125,6 +128,37 @@ def test_a_tile_that_has_no_room_for_padding_is_swizzled(project):
     case = patched(project, tool=("patch", "-p1"))
     assert {each["kind"] for each in fixes(case) + case["advice"]} & {"padding", "swizzle"} == {"swizzle"}
     assert "tile[y][x ^ (y & 31)] = in" in text(project)
+
+
+def test_a_padding_must_leave_room_in_the_other_instances(project):
+    kernel = TRANSPOSE.replace("float tile[32]", "T tile[192]").replace(
+        "__global__", "template <class T> __global__"
+    )
+    project.write("k.cu", kernel + "template __global__ void turn<double>(float*, const float*);")
+    project.describe(TILE | {"params": TILE["params"] | {"kernel": "turn<float>"}})
+    case = explained(project)
+    assert "too_large" in [trial["outcome"] for trial in case["trials"]]
+    assert "padding" not in tried(case)
+    assert "patch" in tried(case)["swizzle"]
+
+
+def test_a_tile_of_wmma_gets_only_a_padding_in_its_own_elements(project):
+    project.write(
+        "k.cu",
+        """#include <mma.h>
+        using namespace nvcuda::wmma;
+        __global__ void product(float* out, const float4* in) {
+          __shared__ __align__(32) half tile[16][64];
+          for (int i = threadIdx.x; i < 128; i += 32) *(float4*)&tile[i / 8][i % 8 * 8] = in[i];
+          __syncthreads();
+          fragment<matrix_a, 16, 16, 16, half, row_major> a;
+          load_matrix_sync(a, &tile[0][0], 64);
+          out[threadIdx.x] = a.x[0] + a.x[2] + a.x[4] + a.x[6];
+        }""",
+    )
+    project.describe(TILE | {"params": TILE["params"] | {"block": 32}})
+    (padding,) = fixes(explained(project, "--no-trials"))
+    assert "[][64 + 8]" in padding["message"]
 
 
 def test_two_flat_arrays_are_padded_together_and_give_the_promised_counts(project):
@@ -214,28 +248,40 @@ def test_different_arrays_are_restricted(project):
     assert "scale(float* __restrict__ out, const float* __restrict__ in, int n) {" in text(project)
 
 
+IN_PLACE = ONE_WARP | {"arrays": {"out": "32 * n"}, "args": ["out", "out", "n"]}
+
+
 @pytest.mark.parametrize(
-    ("caller", "args"), [("", "out"), ("void f(float* x) { scale<<<1, 32>>>(x, x + 32, 1); }", "in")]
+    ("caller", "others"), [("", [IN_PLACE]), ("void f(float* x) { scale<<<1, 32>>>(x, x + 32, 1); }", [])]
 )
-def test_one_array_for_two_pointers_is_not_restricted(project, caller, args):
+def test_an_overlap_in_another_launch_leaves_the_advice_without_a_patch(project, caller, others):
     project.write("k.cu", SCALE + caller)
-    project.describe(
-        ONE_WARP | {"arrays": dict.fromkeys(["out", args], "32 * n"), "args": ["out", args, "n"]}
-    )
+    project.describe(ONE_WARP | {"arrays": {"in": "32 * n", "out": "32 * n"}}, *others)
+    advice = explained(project, "--filter", "e0")["advice"]
+    assert [each for each in advice if "in a copy of the kernel" in each["message"]]
+    assert not [each for each in advice if "restrict" in each.get("patch", "")]
+
+
+def test_one_array_for_two_pointers_is_not_restricted(project):
+    project.write("k.cu", SCALE)
+    project.describe(IN_PLACE)
     changes = [trial["change"] for trial in explained(project)["trials"]]
     assert changes
     assert not [change for change in changes if "restrict" in change]
 
 
-def test_axes_are_exchanged(project):
+def test_axes_are_exchanged_unless_that_breaks_another_case(project):
     kernel = """__global__ void add(float* out, const float* in, int n) {
       const int row = blockIdx.x * blockDim.x + threadIdx.x, column = blockIdx.y * blockDim.y + threadIdx.y;
       out[row * n + column] = in[row * n + column] + row;
     }"""
     project.write("k.cu", kernel)
     launch = {"file": "k.cu", "grid": "n / 32, n / 32", "block": "32, 32"}
-    project.describe({"vars": {"n": 512}, "params": launch, "arrays": {"in": "n * n", "out": "n * n"}})
-    patched(project)
+    square = {"vars": {"n": 512}, "params": launch, "arrays": {"in": "n * n", "out": "n * n"}}
+    project.describe(square, square | {"params": launch | {"grid": "n / 32, n / 8", "block": "32, 8"}})
+    assert "patch" not in tried(explained(project, "--filter", "e0"))["axes"]
+    project.describe(square, square)
+    patched(project, "--filter", "e0")
     assert (
         "row = blockIdx.x * blockDim.y + threadIdx.y, column = blockIdx.y * blockDim.x + threadIdx.x;"
         in text(project)
@@ -255,8 +301,35 @@ def launch_file(grid, block):
 def test_the_launch_is_edited_in_the_experiment(project):
     project.write("k.cu", STRIDED)
     project.write("e.yaml", launch_file("n / 16", 16))
-    assert "partial_warps" in tried(patched(project))
+    assert "multiple" not in tried(patched(project))["partial_warps"]["message"]
     assert (text(project), text(project, "e.yaml")) == (STRIDED, launch_file("n / 256", 256))
+
+
+ROWS = """\
+__global__ void fill(float* out, int step, int stride) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int k = 0; k < 64; ++k) out[i * stride + k * step] = k;
+}
+"""
+
+
+def rows(block, step, stride):
+    launch = {"file": "k.cu", "grid": f"n / {block}", "block": block}
+    return {"vars": {"n": 6144}, "params": launch, "arrays": {"out": "64 * n"}, "args": ["out", step, stride]}
+
+
+def test_larger_blocks_say_what_they_ask_of_the_size(project):
+    project.write("k.cu", ROWS)
+    project.describe(rows(3, "n", 1))
+    assert "multiple of 256 along x" in tried(patched(project))["partial_warps"]["message"]
+    assert "n / 256" in text(project, "e.yaml")
+
+
+@pytest.mark.parametrize(("step", "stride", "is_tried"), [("n", 1, True), (1, 64, False)])
+def test_strided_stores_are_not_spread_over_smaller_blocks(project, step, stride, is_tried):
+    project.write("k.cu", ROWS)
+    project.describe(rows(512, step, stride))
+    assert any("Launch" in trial["change"] for trial in explained(project)["trials"]) == is_tried
 
 
 def test_a_launch_that_a_sweep_shares_is_tried_but_not_patched(project):
@@ -339,9 +412,10 @@ def test_the_patch_goes_only_where_it_may(project):
 def test_a_sound_or_a_faulty_kernel_gets_no_patch(project, old, new, status, words):
     project.write("k.cu", TRANSPOSE.replace(old, new))
     project.describe(TILE)
-    assert words in " ".join(
-        project.call("explain", "e.yaml", "--fix", "fix.patch", status=status).stdout.split()
-    )
+    project.write("fix.patch", "stale")
+    done = project.call("explain", "e.yaml", "--fix", "fix.patch", "--force", status=status)
+    assert words in " ".join(done.stdout.split())
+    assert "removed the earlier fix.patch" in done.stderr
     assert not (project.folder / "fix.patch").exists()
 
 

@@ -45,7 +45,7 @@ def test_the_source_has_its_counts_fixes_and_faults_beside_it(browser, explained
     assert browser.each(".line.faulty .number", "e.textContent") == ["6"]
     (conflict,) = browser.each(".line.wasteful", "e.textContent")
     assert "32x" in conflict
-    assert "Pad tile with 1 element" in conflict
+    assert "Pad tile with 4 bytes" in conflict
     assert len(browser.each(".line.wasteful details[open] svg rect", "e.tagName")) >= 32
     assert not browser.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
 

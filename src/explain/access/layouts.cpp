@@ -82,9 +82,11 @@ class LayoutSearch {
                            bytes, layout.for_width(bytes).applied_to("i"));
     }
     if (!layout.of_bytes.flips.empty()) return fmt::format("Swizzle {}: {}", array, rules);
+    // An access may be a vector of the declared elements, so only bytes cannot mislead.
     const Relayout narrowest = layout.for_width(*widths_.begin());
-    return fmt::format("Pad {0} with {1} after every {2}, as in [][{2} + {3}]: {4}", array,
-                       counted(narrowest.padding, "element"), narrowest.row, narrowest.padding, rules);
+    return fmt::format("Pad {} with {} bytes after every {}, as in [][{} + {}] for {}-byte elements: {}",
+                       array, layout.of_bytes.padding, layout.of_bytes.row, narrowest.row, narrowest.padding,
+                       *widths_.begin(), rules);
   }
 
  private:

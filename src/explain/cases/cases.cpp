@@ -93,9 +93,11 @@ class CaseInProgress {
       }
       KernelSettings settings = settings_.kernels;
       settings.is_warm = !report.params.is("cache", "cold");
+      for (const kernel::Buffer& buffer : launch_.buffers) report.array_bytes[buffer.name()] = buffer.bytes();
       report.kernel = report_kernel(launch_, settings);
-      report.fixes =
-          patch::try_fixes({experiment_, report.params, request_, launch_}, settings, effort, *report.kernel);
+      report.fixes = patch::try_fixes(
+          {experiment_, report.params, request_, launch_, settings_.loaded.all_but(report.name)}, settings,
+          effort, *report.kernel);
     });
   }
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "explain/advice/kernel_report.hpp"
+#include "explain/cases/loaded_cases.hpp"
 #include "explain/index/index_report.hpp"
 #include "explain/patch/fixer.hpp"
 #include "measure/schedule/plan.hpp"
@@ -19,6 +20,7 @@ struct CaseReport {
   bool is_skipped = false;
   std::string reason = {};
   patch::Fixes fixes = {};
+  std::map<std::string, Index> array_bytes = {};
 };
 
 /// Trials take far longer than a report, and a sweep's cases tend to need the same fix. So of each kernel in
@@ -33,6 +35,7 @@ struct CaseSettings {
   std::vector<std::string> inputs = {};  ///< files that no saved array may replace
   bool replaces_files = false;           ///< whether one may replace any other file
   patch::Effort effort = patch::Effort::estimates;
+  LoadedCases loaded = {};  ///< only trials need them
 };
 
 /// Reports the plan's cases at `positions`, which are of the patterns `kernel` and `custom`, and calls

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <regex>
 
 #include "core/files.hpp"
@@ -54,24 +55,29 @@ const Setting* own_mapping(const std::vector<const Setting*>& all, const experim
 }
 
 /// A formula for `wanted` in the manner of the one that gives `present`, so that it follows the same vars.
-std::string scaled(const std::string& formula, Index present, Index wanted) {
+/// A number will do for an odd ratio, unless the launch `covers_a_size`, which the formula has to follow.
+std::string scaled(const std::string& formula, Index present, Index wanted, bool covers_a_size) {
   if (present == wanted) return formula;
-  if (is_number(formula) || (present % wanted != 0 && wanted % present != 0)) return std::to_string(wanted);
+  const bool is_odd_ratio = present % wanted != 0 && wanted % present != 0;
+  if (is_number(formula) || (is_odd_ratio && !covers_a_size)) return std::to_string(wanted);
   static const std::regex quotient(R"(^(.*/ *|cdiv\(.*, *)(\d{1,9})(\)?)$)");
   std::smatch parts;
   if (std::regex_match(formula, parts, quotient) && formula.find_first_of("+-") == std::string::npos &&
       std::stoll(parts[2]) * present % wanted == 0)
     return parts.str(1) + std::to_string(std::stoll(parts[2]) * present / wanted) + parts.str(3);
   const std::string operand = is_identifier(formula) ? formula : "(" + formula + ")";
+  const Index common = std::gcd(present, wanted);
+  if (is_odd_ratio) return fmt::format("{} * {} / {}", operand, wanted / common, present / common);
   return present > wanted ? fmt::format("{} / {}", operand, present / wanted)
                           : fmt::format("{} * {}", operand, wanted / present);
 }
 
-std::string scaled(const std::string& formulas, const Extents& present, const Extents& wanted) {
+std::string scaled(const std::string& formulas, const Extents& present, const Extents& wanted,
+                   bool covers_a_size) {
   std::vector<std::string> parts = experiment::split_outside_brackets(formulas);
   parts.resize(std::max<std::size_t>(parts.size(), wanted.z > 1 ? 3 : wanted.y > 1 ? 2 : 1), "1");
   for (int axis = 0; axis < std::min<Index>(3, std::ssize(parts)); ++axis)
-    parts[axis] = scaled(std::string(trim(parts[axis])), present[axis], wanted[axis]);
+    parts[axis] = scaled(std::string(trim(parts[axis])), present[axis], wanted[axis], covers_a_size);
   return join(parts);
 }
 
@@ -122,13 +128,15 @@ std::optional<LaunchEdits> edit_launch(const experiment::Experiment& experiment,
   for (const Setting* root : document.roots()) add_settings(*root, all);
   const Setting* const mapping = own_mapping(all, experiment, params);
   if (mapping == nullptr) return std::nullopt;
+  const bool keeps_threads =
+      shape.grid.count() * shape.block.count() == launch.grid.count() * launch.block.count();
   experiment::Params changed = params;
   for (const std::string key : {"block", "grid"}) {
     // A grid may follow from the block.
     if (only_reshapes(experiment, changed, launch, shape)) break;
     const Setting& value = *mapping->find(key);
-    const std::string formula = key == "block" ? scaled(value.text, launch.block, shape.block)
-                                               : scaled(value.text, launch.grid, shape.grid);
+    const std::string formula = key == "block" ? scaled(value.text, launch.block, shape.block, false)
+                                               : scaled(value.text, launch.grid, shape.grid, keeps_threads);
     if (formula == value.text) continue;
     const std::optional<TextEdit> edit = rewrite_value(value, formula, *found.texts.begin());
     if (!edit || std::ranges::count(all, &value) > 1) return std::nullopt;

@@ -39,6 +39,20 @@ std::vector<const Trial*> ranked(const std::vector<Trial>& trials) {
   return passed;
 }
 
+/// Whether the other layout of the same array is the one to write.
+bool is_outdone(const Trial& trial, const std::vector<const Trial*>& passed, const KernelReport& report) {
+  const Candidate& own = trial.candidate;
+  return is_layout(own.kind) && std::ranges::any_of(passed, [&](const Trial* other) {
+           const Candidate& rival = other->candidate;
+           if (!is_layout(rival.kind) || rival.kind == own.kind || rival.array != own.array ||
+               !is_worthwhile(*other, report))
+             return false;
+           if (!is_worthwhile(trial, report)) return true;
+           return own.kind == AdviceKind::swizzle ? padding_wins(other->seconds, trial.seconds)
+                                                  : !padding_wins(trial.seconds, other->seconds);
+         });
+}
+
 /// Takes each edit that goes with those before it.
 std::vector<const Trial*> compatible_among(std::span<const Trial* const> trials) {
   std::vector<const Trial*> parts;
@@ -89,6 +103,7 @@ class Fixer {
   }
 
   std::vector<TriedEdit> tried;
+  std::string harm;
 
  private:
   std::vector<Trial> run(Candidates candidates) {
@@ -100,12 +115,14 @@ class Fixer {
   /// Offers the best edit of each kind and array. Returns the best that has a patch.
   std::optional<Patch> offer_each(const std::vector<const Trial*>& passed) {
     std::optional<Patch> best;
-    std::set<std::pair<AdviceKind, std::string>> offered;
+    std::set<std::tuple<AdviceKind, std::string, std::string>> offered;
     for (const Trial* trial : passed) {
       if (!is_worthwhile(*trial, report_) ||
-          !offered.emplace(trial->candidate.kind, trial->candidate.array).second)
+          !offered.emplace(trial->candidate.kind, trial->candidate.array, trial->candidate.harm).second)
         continue;
-      const std::optional<Patch> patch = patch_of(*trial);
+      const std::optional<Patch> patch =
+          is_outdone(*trial, passed, report_) ? std::nullopt : patch_of(*trial);
+      if (harm.empty()) harm = trial->candidate.harm;
       offer(*trial, patch ? patch->diff : "", report_);
       if (!best) best = patch;
     }
@@ -113,12 +130,13 @@ class Fixer {
   }
 
   /// The edits that can be made together, and whose savings add up to the most.
-  std::vector<const Trial*> helpful_together(std::vector<const Trial*> passed) const {
+  std::vector<const Trial*> helpful_together(const std::vector<const Trial*>& all) const {
+    std::vector<const Trial*> passed = all;
     std::erase_if(passed, [&](const Trial* trial) {
       const bool helps = trial->candidate.is_hint
                              ? is_worthwhile(*trial, report_)
                              : trial->seconds <= share_worth_adding * report_.timing.seconds;
-      return !helps || !patch_of(*trial);
+      return !helps || is_outdone(*trial, all, report_) || !patch_of(*trial);
     });
     const auto saving_of = [&](const std::vector<const Trial*>& parts) {
       double sum = 0;
@@ -133,8 +151,9 @@ class Fixer {
     return best;
   }
 
-  /// Nothing if it needs another launch, and that cannot be written into the experiment.
+  /// Nothing if it would break another launch, or needs one that cannot be written into the experiment.
   std::optional<Patch> patch_of(const Trial& trial) const {
+    if (!trial.candidate.harm.empty()) return std::nullopt;
     FileTexts texts = texts_;
     TextEdits edits = trial.candidate.edits;
     if (trial.candidate.shape) {
@@ -178,6 +197,7 @@ Fixes try_on(const Subject& subject, const ExplainedCase& explained, const FileT
   Fixer fixer(explained, texts, runner, report);
   fixes.best = fixer.try_all(std::move(candidates), effort);
   fixes.tried = std::move(fixer.tried);
+  fixes.harm = std::move(fixer.harm);
   return fixes;
 }
 
@@ -201,8 +221,9 @@ Fixes try_fixes(const ExplainedCase& explained, const KernelSettings& settings, 
                                        static_cast<Index>(std::ceil(settings.device.multiprocessors)));
   fit_layouts(report, program, *source, settings.rules);
   const bool is_cuda = explained.request.source.language == kernel::Language::cuda;
-  return try_on({launch, *module, program, *source, settings, report, is_cuda}, explained, texts, effort,
-                report);
+  return try_on({launch, *module, program, *source, settings, report, is_cuda,
+                 cases_of_kernel(*source, explained.others)},
+                explained, texts, effort, report);
 }
 
 }  // namespace kapbench::explain::patch

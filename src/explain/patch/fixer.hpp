@@ -10,6 +10,7 @@
 
 #include "experiment/experiment.hpp"
 #include "explain/advice/kernel_report.hpp"
+#include "explain/patch/edits/other_launches.hpp"
 #include "explain/patch/outcome.hpp"
 #include "kernel/compile/request.hpp"
 
@@ -27,6 +28,7 @@ struct ExplainedCase {
   const experiment::Params& params;
   const kernel::CompileRequest& request;
   const kernel::Launch& launch;
+  std::vector<const OtherCase*> others = {};  ///< all other cases that were read, whatever their kernel
 };
 
 /// The edits that gain most.
@@ -47,6 +49,7 @@ struct Fixes {
   std::size_t proposed = 0;
   std::vector<TriedEdit> tried = {};
   std::string obstacle = {};  ///< why no edit could be tried, as a clause; else empty
+  std::string harm = {};      ///< what keeps an edit that helps out of a patch, as a clause; else empty
   std::optional<Patch> best = {};
 };
 

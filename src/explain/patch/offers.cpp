@@ -123,6 +123,17 @@ void withdraw_fix(const Candidate& candidate, KernelReport& report) {
   }
 }
 
+void put_winning_paddings_first(std::vector<Advice>& all) {
+  for (auto swizzle = all.begin(); swizzle != all.end(); ++swizzle) {
+    if (swizzle->kind != AdviceKind::swizzle || !swizzle->was_tried) continue;
+    const auto padding = std::find_if(swizzle, all.end(), [&](const Advice& each) {
+      return each.kind == AdviceKind::padding && each.was_tried && each.array == swizzle->array &&
+             padding_wins(*each.predicted_seconds, *swizzle->predicted_seconds);
+    });
+    if (padding != all.end()) std::rotate(swizzle, padding, padding + 1);
+  }
+}
+
 }  // namespace
 
 bool is_worthwhile(const Trial& trial, const KernelReport& original) {
@@ -190,6 +201,7 @@ void offer(const Trial& trial, std::string diff, KernelReport& report) {
   std::ranges::stable_sort(report.advice, {}, [&](const Advice& advice) {
     return advice.predicted_seconds.value_or(report.timing.seconds);
   });
+  put_winning_paddings_first(report.advice);
 }
 
 }  // namespace kapbench::explain::patch

@@ -9,6 +9,12 @@ namespace kapbench::explain::patch {
 /// Whether the edit keeps the outputs, and gains enough on the time of `original` to be offered.
 bool is_worthwhile(const Trial& trial, const KernelReport& original);
 
+/// Within the model's error a padding is the plainer edit, so it goes before a swizzle that is hardly faster.
+inline bool padding_wins(double padded_seconds, double swizzled_seconds) {
+  constexpr double near_tie = 1.02;
+  return padded_seconds <= near_tie * swizzled_seconds;
+}
+
 /// Before any trial: where all of an array of small structures is moved, aligning them gives the counts that
 /// splitting the array would, and so takes that estimate's place.
 void prefer_alignment(const Candidate& candidate, const kernel::Launch& launch, KernelReport& report);

@@ -49,6 +49,36 @@ bool has_skipped_an_edit(const kernel::CompiledKernel& code, const TextEdits& ed
   });
 }
 
+Index static_shared_bytes_of(const ptx::Function& function, const ptx::Module& module) {
+  Index bytes = 0;
+  const auto add = [&](const ptx::Variable& variable) {
+    bytes = divide_up(bytes, variable.alignment) * variable.alignment + variable.bytes;
+  };
+  for (const ptx::Variable& variable : function.variables) {
+    if (variable.space == ptx::Space::shared) add(variable);
+  }
+  for (const ptx::Variable& variable : module.variables) {
+    const auto names_it = [&](const ptx::Operand& operand) {
+      return operand.name == variable.name ||
+             std::ranges::count(operand.parts, variable.name, &ptx::Operand::name) > 0;
+    };
+    const auto uses_it = [&](const ptx::Instruction& each) {
+      return std::ranges::any_of(each.operands, names_it);
+    };
+    if (variable.space == ptx::Space::shared && std::ranges::any_of(function.instructions, uses_it))
+      add(variable);
+  }
+  return bytes;
+}
+
+/// A trial assembles only its own kernel, but the user's build takes every instance of a template.
+Index oversized_kernels_in(const ptx::Module& module) {
+  constexpr Index most_static_bytes = 48 * kib;
+  return std::ranges::count_if(module.functions, [&](const ptx::Function& function) {
+    return static_shared_bytes_of(function, module) > most_static_bytes;
+  });
+}
+
 }  // namespace
 
 TrialRunner::TrialRunner(const Subject& subject, const kernel::CompileRequest& request,
@@ -105,6 +135,7 @@ Outcome TrialRunner::compare_outputs(const kernel::Launch& launch) const {
   const std::shared_ptr<const ptx::Module> module = launch.code->read_ptx();
   const ptx::Function* const function = module->find(launch.code->symbol);
   if (function == nullptr) return Outcome::not_run;
+  if (oversized_kernels_in(*module) > oversized_kernels_in(subject_.module)) return Outcome::too_large;
   const Program program = load_program(*module, *function, launch, subject_.program.multiprocessors);
   const bool is_reshaped = launch.grid != subject_.launch.grid || launch.block != subject_.launch.block;
   const std::optional<Outputs> outputs =

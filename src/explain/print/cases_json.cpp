@@ -34,6 +34,7 @@ class CaseWriter {
                        : report.kernel->ends ? "none of its blocks ends within the budget"
                                              : "it never ends";
     if (report.kernel) add_kernel(json, *report.kernel);
+    if (report.kernel) json["array_bytes"] = report.array_bytes;
     if (report.kernel) json["trials"] = trials_json(report.fixes);
     if (report.index) add_index(json, *report.index);
     return json;

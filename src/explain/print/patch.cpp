@@ -15,12 +15,14 @@ std::string why_no_patch(const CaseReport& report) {
   if (!report.kernel) return "the case is not explained";
   const patch::Fixes& fixes = report.fixes;
   if (!fixes.obstacle.empty()) return fixes.obstacle;
+  if (!fixes.harm.empty()) return "an edit helps this case, but " + fixes.harm;
   if (std::ranges::any_of(report.kernel->advice, &Advice::was_tried))
     return "what helps is another launch, and that cannot be written into an experiment for this case alone";
-  const std::string rest = report.kernel->advice.empty() ? "" : "; the advice above takes a change by hand";
-  if (fixes.tried.empty()) return "there is nothing worth changing that a safe edit could do" + rest;
-  return fmt::format("nothing is worth changing among the {} that kapbench tried{}",
-                     counted(fixes.tried.size(), "edit"), rest);
+  const std::string verdict = report.kernel->advice.empty()
+                                  ? "kapbench finds nothing worth changing"
+                                  : "what is worth changing, as advised above, has to be changed by hand";
+  if (fixes.tried.empty()) return verdict;
+  return fmt::format("{}; {} had a trial, without gain", verdict, counted(fixes.tried.size(), "edit"));
 }
 
 }  // namespace

@@ -38,9 +38,9 @@ TEST_F(Relayouts, PadTheLastExtent) {
 
 TEST_F(Relayouts, AllowUsesThatStayWithinAnElementOrAVector) {
   for (const std::string use :
-       {"t[n][0] += fabsf(t[0][n])", "*(float4*)&t[n][4] = {}", "reinterpret_cast<float2&>(t[n][2]).x = 1",
-        "VECTOR(t[n][0]) = {}", "atomicAdd(&t[n][n], 1)", "set(t[n][n])", "first(&t[n][0])",
-        "float& r = t[n][n]; r = 1"})
+       {"t[n][0] += fabsf(t[0][n % W])", "*(float4*)&t[n][4] = {}",
+        "reinterpret_cast<float2&>(t[n][2]).x = 1", "VECTOR(t[n][0]) = {}", "atomicAdd(&t[n][n], 1)",
+        "set(t[n][n])", "first(&t[n][0])", "float& r = t[n][n]; r = 1"})
     EXPECT_THAT(rewritten("__shared__ float t[W][W]; " + use + ";", {32, 4}, helpers), HasSubstr("[W + 4]"))
         << use;
 }
@@ -53,6 +53,13 @@ TEST_F(Relayouts, RefuseAnArrayThatIsReachedInAnyOtherWay) {
     EXPECT_EQ(rewritten("__shared__ float t[W][W]; " + use + ";", {32, 4}, helpers), "") << use;
   EXPECT_EQ(rewritten("extern __shared__ float t[]; t[n] = 1;"), "");
   EXPECT_EQ(rewritten("#if A\n__shared__ float t[W][W];\n#else\n__shared__ float t[4][W];\n#endif"), "");
+}
+
+TEST_F(Relayouts, RefuseAConstantRowWhoseColumnMayBeAFlatIndex) {
+  for (const std::string column : {"n", "threadIdx.x", "W"})
+    EXPECT_EQ(rewritten("__shared__ float t[W][W]; if (n) t[0][" + column + "] = 1;"), "") << column;
+  EXPECT_NE(rewritten("__shared__ float t[W][W]; if (n) t[0][threadIdx.x / 2] = 1;"), "");
+  EXPECT_NE(rewritten("__shared__ float t[2][W][W]; t[0][n][n] = 1;"), "");
 }
 
 TEST_F(Relayouts, TellWmmaOfThePadding) {

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "explain/advice/kernel_report.hpp"
+#include "explain/patch/edits/other_launches.hpp"
 #include "explain/patch/source/text_edit.hpp"
 
 namespace kapbench::explain::patch {
@@ -22,6 +23,7 @@ struct Subject {
   const KernelSettings& settings;
   const KernelReport& report;
   bool is_cuda;  ///< false for HIP, whose compiler for AMD reads some qualifiers otherwise
+  std::vector<OtherCase> other_cases = {};  ///< of the same kernel
 
   /// The time of one of the model's limits, as a share of the whole.
   double share_of(std::string_view limit) const;
@@ -54,6 +56,8 @@ struct Candidate {
   /// It only steers the compiler's schedule, whose effect the model knows least well.
   bool is_hint = false;
   std::vector<std::string> other_arrays = {};  ///< those that the same edit changes
+  /// If it would break another launch of the kernel, a clause that says so. It then gets no patch.
+  std::string harm = {};
 
   bool is_about(const std::string& name) const {
     return array.empty() || array == name || std::ranges::count(other_arrays, name) > 0;

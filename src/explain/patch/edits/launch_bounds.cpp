@@ -25,6 +25,9 @@ bool ask_for_blocks(const Subject& subject, Index blocks, Candidate& candidate) 
   candidate.edits = {after(*kernel.child("type"), " " + bounds)};
   candidate.change = fmt::format(
       "Declare the kernel with {}, which promises that no block has more than {} threads.", bounds, threads);
+  if (std::ranges::any_of(subject.other_cases,
+                          [&](const OtherCase& other) { return other.block.count() > threads; }))
+    candidate.harm = "another case of the kernel has larger blocks";
   return true;
 }
 

@@ -79,6 +79,47 @@ std::string launch_with(const LaunchShape& shape) {
   return fmt::format("a grid of {} and blocks of {}", shown(shape.grid), shown(shape.block));
 }
 
+/// Larger blocks no longer divide every size that the present ones do. Empty, or a sentence after a space.
+std::string demand_on_sizes(const Extents& present, const Extents& wanted) {
+  std::vector<std::string> multiples;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (present[axis] % wanted[axis] != 0)
+      multiples.push_back(fmt::format("{} along {}", wanted[axis], "xyz"[axis]));
+  }
+  if (multiples.empty()) return {};
+  return fmt::format(
+      " The size must then be a multiple of {}, unless the grid is rounded up and the kernel checks its "
+      "bounds.",
+      listed(multiples));
+}
+
+/// An exchange only renumbers the threads of a square block. Any other needs its extents exchanged.
+std::string harm_of_exchange(const Subject& subject, int axis) {
+  if (is_launched_in_source(subject.source))
+    return "the source's own launch of the kernel would have to change too";
+  const auto is_square = [&](const OtherCase& other) { return other.block.x == other.block[axis]; };
+  return std::ranges::all_of(subject.other_cases, is_square)
+             ? ""
+             : "the kernel's other cases would need other blocks too";
+}
+
+/// Spread over more multiprocessors, such stores only queue in the L2 instead, which the model underrates.
+bool has_many_strided_stores(const KernelReport& report) {
+  constexpr double strided_waste = 4;
+  constexpr double large_share = 0.2;
+  double all = 0;
+  double strided = 0;
+  for (const LineReport& line : report.lines) {
+    for (const AccessReport& access : line.accesses) {
+      if (!access.space.empty() || is_in_shared(access)) continue;
+      all += access.totals.transactions;
+      if (access.operation == Operation::write && access.totals.waste() >= strided_waste)
+        strided += access.totals.transactions;
+    }
+  }
+  return strided > large_share * all;
+}
+
 std::optional<TextEdits> exchange_in_source(const KernelSource& source, char axis) {
   TextEdits edits;
   for (const char* variable : {"threadIdx", "blockDim"}) {
@@ -112,17 +153,20 @@ std::optional<Candidate> exchange_axes(const Subject& subject, int axis, LaunchS
   const char name = "xyz"[axis];
   std::optional<TextEdits> edits = exchange_in_source(subject.source, name);
   if (!edits || edits->empty()) return std::nullopt;
+  const std::string demand = demand_on_sizes(subject.launch.block, shape.block);
   std::swap(shape.block.x, along(shape.block, axis));
   const bool keeps_launch = shape.block == subject.launch.block && shape.grid == subject.launch.grid;
   return Candidate{
       .kind = AdviceKind::axes,
       .place = subject.worst_line(is_wasteful),
       .problem = fmt::format("A warp's threads lie along x, but their neighbours in memory along {}.", name),
-      .change = fmt::format("Exchange x and {} of threadIdx and blockDim in the kernel, {}.", name,
+      .change = fmt::format("Exchange x and {} of threadIdx and blockDim in the kernel, {}.{}", name,
                             keeps_launch ? "and the two extents of any block that is not square"
-                                         : "and launch it with " + launch_with(shape)),
+                                         : "and launch it with " + launch_with(shape),
+                            demand),
       .edits = std::move(*edits),
-      .shape = keeps_launch ? std::nullopt : std::optional(shape)};
+      .shape = keeps_launch ? std::nullopt : std::optional(shape),
+      .harm = harm_of_exchange(subject, axis)};
 }
 
 void add_exchanges(const Subject& subject, const Regrouping& regrouping, Candidates& found) {
@@ -149,6 +193,10 @@ struct Relaunch {
   AdviceKind kind;
   LaunchShape shape;
   std::string problem;
+
+  bool keeps_threads(const kernel::Launch& launch) const {
+    return shape.grid.count() * shape.block.count() == launch.grid.count() * launch.block.count();
+  }
 };
 
 /// More threads where the kernel takes any number, and else the same threads in more blocks.
@@ -208,10 +256,15 @@ Candidates propose_launch_shapes(const Subject& subject) {
   if (!other) other = use_usual_blocks(subject, regrouping);
   if (!other || (other->shape.block == subject.launch.block && other->shape.grid == subject.launch.grid))
     return found;
+  if (other->shape.block.count() < subject.launch.block.count() && other->keeps_threads(subject.launch) &&
+      has_many_strided_stores(subject.report))
+    return found;
+  const std::string demand =
+      regrouping.may_resize() ? "" : demand_on_sizes(subject.launch.block, other->shape.block);
   found.push_back({.kind = other->kind,
                    .place = place_of(*declared_name(subject.source.kernel())),
                    .problem = other->problem,
-                   .change = "Launch it with " + launch_with(other->shape) + ".",
+                   .change = "Launch it with " + launch_with(other->shape) + "." + demand,
                    .hope = 1 - subject.settings.device.launch_seconds / subject.report.timing.seconds,
                    .shape = other->shape,
                    .refutes = other->kind == AdviceKind::partial_warps});

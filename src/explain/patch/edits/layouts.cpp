@@ -47,17 +47,40 @@ Accesses accesses_in(KernelReport& report, const std::string& array) {
   return found;
 }
 
-void withdraw_padding(const Accesses& accesses) {
+void withdraw_layout(const Accesses& accesses, const std::string& kind) {
   for (AccessReport* access : accesses)
-    std::erase_if(access->fixes, [](const Fix& fix) { return fix.kind == "padding"; });
+    std::erase_if(access->fixes, [&](const Fix& fix) { return fix.kind == kind; });
 }
 
-/// The "as in [][32 + 1]" of a padding would be read as the array's own rows.
-void drop_example(const Accesses& accesses) {
+void withdraw_padding(const Accesses& accesses) { withdraw_layout(accesses, "padding"); }
+
+/// `wmma` takes a tile by its first element and the distance of its rows, and so can follow no swizzle.
+bool is_moved_by_wmma(const std::string& array, const KernelReport& report, const KernelSource& source) {
+  Nodes callees = source.names("load_matrix_sync");
+  std::ranges::copy(source.names("store_matrix_sync"), std::back_inserter(callees));
+  return std::ranges::any_of(report.lines, [&](const LineReport& line) {
+    return std::ranges::count(line.accesses, array, &AccessReport::array) > 0 &&
+           std::ranges::any_of(callees, [&](const Node* callee) {
+             return callee->file->path() == line.place.path && callee->line == line.place.line;
+           });
+  });
+}
+
+void withdraw_swizzle(const std::string& array, KernelReport& report) {
+  const Accesses accesses = accesses_in(report, array);
+  if (find_fix(accesses, "swizzle") == nullptr) return;
+  withdraw_layout(accesses, "swizzle");
+  std::erase_if(report.advice, [&](const Advice& advice) {
+    return advice.kind == AdviceKind::swizzle && advice.array == array;
+  });
+}
+
+/// A padding's "as in [][32 + 1]" counts what is accessed at once, and would be read as the declaration.
+void replace_example(const Accesses& accesses, const std::string& example) {
   for (AccessReport* access : accesses) {
     for (Fix& fix : access->fixes) {
       const std::size_t start = fix.advice.find(", as in [");
-      if (start != std::string::npos) fix.advice.erase(start, fix.advice.find(':', start) - start);
+      if (start != std::string::npos) fix.advice.replace(start, fix.advice.find(':', start) - start, example);
     }
   }
 }
@@ -85,14 +108,18 @@ bool pad_rows_instead(const Accesses& accesses, Index row_bytes, const Architect
 void fit_padding(const Accesses& accesses, const SharedArray& array, const MemoryRegion& region, double room,
                  const KernelSource& source, const Architecture& rules) {
   const Node* const row = array.row();
-  const Index row_bytes =
-      row == nullptr ? 0 : source.value_of(*row).value_or(0) * element_bytes_of(array, region, source);
+  const Index width = element_bytes_of(array, region, source);
+  const Index row_bytes = row == nullptr ? 0 : source.value_of(*row).value_or(0) * width;
   const Relayout found = find_fix(accesses, "padding")->layout;
   if (row_bytes > 0 && found.row != row_bytes && !pad_rows_instead(accesses, row_bytes, rules) &&
       array.extents.size() > 1 && !is_alike_in_each_row(found, row_bytes))
     return withdraw_padding(accesses);
   const Relayout& layout = find_fix(accesses, "padding")->layout;
-  if (array.extents.size() > 1 && layout.row != row_bytes) drop_example(accesses);
+  if (layout.row == row_bytes && layout.padding % width == 0) {
+    replace_example(accesses, fmt::format(", as in [][{} + {}]", row_bytes / width, layout.padding / width));
+  } else if (array.extents.size() > 1) {
+    replace_example(accesses, "");
+  }
   const Index growth = region.bytes / layout.row * layout.padding;
   if (static_cast<double>(growth) > room) withdraw_padding(accesses);
 }
@@ -120,7 +147,10 @@ std::optional<Candidate> layout_candidate(const Subject& subject, const MemoryRe
   std::optional<Rewrite> rewrite = rewrite_layout(*array, fix->layout.in_runs_of(width), subject.source);
   if (!rewrite) return std::nullopt;
   Totals sum;
-  for (const AccessReport* access : accesses) sum.add(access->totals);
+  // The estimate's figure is of these accesses too.
+  for (const AccessReport* access : accesses) {
+    if (std::ranges::count(access->fixes, fix->kind, &Fix::kind) > 0) sum.add(access->totals);
+  }
   const DeviceProfile& device = subject.settings.device;
   const double wavefront_rate =
       device.clock_rate() * std::min(device.multiprocessors, static_cast<double>(subject.report.blocks));
@@ -129,9 +159,8 @@ std::optional<Candidate> layout_candidate(const Subject& subject, const MemoryRe
   return Candidate{
       .kind = kind,
       .place = subject.worst_line([&](const AccessReport& each) { return each.array == region.name; }),
-      .problem =
-          fmt::format("Bank conflicts make the accesses to {} take {:.3g} times their ideal wavefronts.",
-                      region.name, sum.waste()),
+      .problem = fmt::format("Bank conflicts make accesses to {} take {:.3g} times their ideal wavefronts.",
+                             region.name, sum.waste()),
       .change = std::move(rewrite->change),
       .edits = std::move(rewrite->edits),
       .hope =
@@ -147,6 +176,7 @@ void fit_layouts(KernelReport& report, const Program& program, const KernelSourc
   const double room = most_static_bytes - (used != report.resources.end() ? used->second : 0);
   for (const int position : program.shared_regions) {
     const MemoryRegion& region = program.regions[position];
+    if (is_moved_by_wmma(region.name, report, source)) withdraw_swizzle(region.name, report);
     const Accesses accesses = accesses_in(report, region.name);
     if (find_fix(accesses, "padding") == nullptr) continue;
     const std::optional<SharedArray> array = find_shared_array(source, region.name, program.block);

@@ -51,6 +51,14 @@ bool is_launched_in_place(const Subject& subject) {
   return false;
 }
 
+/// As a clause; empty if no launch is known to pass overlapping arrays.
+std::string overlap_elsewhere(const Subject& subject) {
+  if (is_launched_in_place(subject)) return "the source launches it with one array for two pointers";
+  return std::ranges::any_of(subject.other_cases, &OtherCase::may_overlap)
+             ? "another case passes one array twice"
+             : "";
+}
+
 /// Null unless the parameter is a plain pointer without that qualifier.
 const Node* unrestricted_pointer(const Node& parameter) {
   const Node* const pointer = parameter.child("declarator");
@@ -70,8 +78,8 @@ TextEdit restrict_pointer(const Node& pointer) {
 /// Adds to the candidate, and returns false if there is nothing to add.
 bool add_restrict(const Subject& subject, Candidate& candidate) {
   const Nodes parameters = parameters_of(subject.source.kernel());
-  if (parameters.size() != subject.launch.arguments.size() || is_launched_in_place(subject) ||
-      subject.launch.buffers.size() < 2 || !loads_after_storing(subject.program))
+  if (parameters.size() != subject.launch.arguments.size() || subject.launch.buffers.size() < 2 ||
+      !loads_after_storing(subject.program))
     return false;
   std::vector<std::string> names;
   for (std::size_t at = 0; at < parameters.size(); ++at) {
@@ -91,6 +99,9 @@ bool add_restrict(const Subject& subject, Candidate& candidate) {
   candidate.change = fmt::format(
       "Declare {} __restrict__, which promises that no caller passes an array that overlaps another.",
       listed(names));
+  candidate.harm = overlap_elsewhere(subject);
+  if (!candidate.harm.empty())
+    candidate.change += fmt::format(" As {}, do that in a copy of the kernel.", candidate.harm);
   return true;
 }
 
@@ -156,9 +167,10 @@ Candidates propose_loads_in_flight(const Subject& subject) {
                   .refutes = false,
                   .is_hint = true};
   Candidates found;
-  if (add_restrict(subject, plain)) found.push_back(plain);
+  Candidate restricted = plain;
+  if (add_restrict(subject, restricted)) found.push_back(restricted);
   for (const int factor : {16, 8}) {
-    Candidate unrolled = plain;
+    Candidate unrolled = restricted.harm.empty() ? restricted : plain;
     if (factor == 8) unrolled.hope /= 2;
     if (add_unrolling(subject, factor, unrolled)) found.push_back(std::move(unrolled));
   }

@@ -218,6 +218,17 @@ Nodes row_lengths_of(const SharedArray& array, const KernelSource& source, const
   return {};
 }
 
+/// `tile[0][k]` may be a flat index, which a trial shows only if it takes that branch with a large k.
+bool may_run_past_a_row(const SharedArray& array, const KernelSource& source, const Extents& block) {
+  if (array.extents.size() < 2) return false;
+  const Index row = source.value_of(*array.extents.back()).value_or(0);
+  return std::ranges::any_of(array.indices, [&](const Nodes& indices) {
+    if (indices.size() < 2 || !source.value_of(*indices.end()[-2])) return false;
+    const std::optional<ValueRange> columns = range_of(*indices.back(), source, block, array.calls);
+    return !columns || columns->most >= row;
+  });
+}
+
 }  // namespace
 
 std::optional<SharedArray> find_shared_array(const KernelSource& source, const std::string& name,
@@ -239,7 +250,7 @@ std::optional<SharedArray> find_shared_array(const KernelSource& source, const s
   if (array.extents.empty()) return std::nullopt;
   SharedArray followed = array;
   followed.is_movable = UseFinder(source, followed).follow(*array.name);
-  if (!followed.is_movable) return array;
+  if (!followed.is_movable || may_run_past_a_row(followed, source, block)) return array;
   followed.row_lengths = row_lengths_of(followed, source, block);
   return followed;
 }
