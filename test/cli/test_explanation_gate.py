@@ -138,6 +138,24 @@ def test_what_fails_the_gate(project, base, changes, verdict, status):
     assert case_of(project, base, edited(base, **changes), status=status)["verdict"] == verdict
 
 
+def test_another_problem_is_undecided_unless_it_wastes_more(project, base):
+    params = base["cases"][0]["params"]
+    sized = edited(base, params=params | {"n": 1024})
+    for changes in ({"params": params | {"n": 256}}, {"array_bytes": {"in": 1024}}):
+        smaller = edited(sized, time=0.5, **changes)
+        assert case_of(project, sized, smaller, status=3)["verdict"] == "undecided"
+        next(line for line in smaller["cases"][0]["lines"] if line["accesses"])["accesses"][0][
+            "transactions"
+        ] *= 8
+        assert case_of(project, sized, smaller, status=1)["verdict"] == "costlier"
+    relaunched = edited(base, time=0.5, params=params | {"block": "128"})
+    assert case_of(project, base, relaunched, status=0)["verdict"] == "faster"
+
+
+def test_a_kernel_that_has_lost_its_stores_is_not_just_faster(project, base):
+    assert "no longer writes out" in compare(project, base, edited(base, time=0.5, lines=[]), status=3).stdout
+
+
 def test_a_register_is_shown_and_the_threshold_can_be_set(project, base):
     assert "registers" in compare(project, base, edited(base, registers=1), status=0).stdout
     assert "registers" not in compare(project, base, edited(base, registers=1), "--brief", status=0).stdout

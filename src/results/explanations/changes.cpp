@@ -54,6 +54,24 @@ std::vector<std::string> edits_between(const StoredCase& base, const StoredCase&
   return edits;
 }
 
+/// The vars and arrays that make it another problem than the base's. How a kernel is built and launched does
+/// not.
+std::vector<std::string> changes_of_problem(const StoredCase& base, const StoredCase& now) {
+  static const std::set<std::string> means{"file",  "kernel", "grid",    "block", "shared_bytes",
+                                           "bytes", "args",   "include", "flags"};
+  std::vector<std::string> changed;
+  if (now.is_index) return changed;
+  for (const auto& [name, value] : now.params) {
+    const experiment::Value* old = base.params.find(name);
+    if (old != nullptr && *old != value && !means.contains(name)) changed.push_back(name);
+  }
+  for (const auto& [name, bytes] : now.array_bytes) {
+    if (base.array_bytes.contains(name) && base.array_bytes.at(name) != bytes)
+      changed.push_back("the size of " + name);
+  }
+  return changed;
+}
+
 /// What a figure's growth is set against. For traffic that is all the base's requests, so that a few
 /// wavefronts where there were none do not fail a kernel that streams gigabytes.
 double yardstick_of(const FigureChange& figure, const StoredCase& base) {
@@ -86,6 +104,7 @@ class ExplainedJudge {
     if (now->status != Status::ok) return;
     if (base->status != Status::ok) return find(Verdict::added, "the base has no counts for it");
     require_whole(*base, "the base");
+    judge_problem(*base, *now);
     judge_figures(*base, *now);
   }
 
@@ -123,6 +142,27 @@ class ExplainedJudge {
     if (!lacking.empty()) find(Verdict::undecided, fmt::format("{} lacks its {}", subject, listed(lacking)));
   }
 
+  /// Less work is no gain. Only the waste of two different problems can be compared.
+  void judge_problem(const StoredCase& base, const StoredCase& now) {
+    const std::vector<std::string> changed = changes_of_problem(base, now);
+    if (!changed.empty())
+      find(Verdict::undecided, "it is another problem, as " + listed(changed) + " changed");
+    // They are counted, so that an array may be renamed.
+    if (!now.is_index && now.written_arrays.size() < base.written_arrays.size()) {
+      std::vector<std::string> lost;
+      std::ranges::set_difference(base.written_arrays, now.written_arrays, std::back_inserter(lost));
+      find(Verdict::undecided, "it no longer writes " + listed(lost));
+    }
+    is_same_problem_ = changed.empty();
+    if (is_same_problem_ || !is_same_model_) return;
+    for (const auto& [unit, waste] : now.waste) {
+      const double old = value_at(base.waste, unit).value_or(1);
+      if (waste > old * (1 + threshold_ + base.uncertainty + now.uncertainty))
+        find(Verdict::costlier,
+             fmt::format("its {} rose from {:.3g} to {:.3g} times their ideal", unit, old, waste));
+    }
+  }
+
   void judge_figures(const StoredCase& base, const StoredCase& now) {
     if (base.is_index != now.is_index)
       return find(Verdict::undecided, "one side is a kernel, and one an index");
@@ -135,7 +175,8 @@ class ExplainedJudge {
           FigureChange{&gauge, base.figures.at(gauge.key), now.figures.at(gauge.key)});
       const std::string_view key = gauge.key;
       const bool is_compilers = key == "spill_bytes" || key == "local_bytes";
-      if (gauge.role == Gauge::Role::shown || (!is_same_model_ && !is_compilers)) continue;
+      if (gauge.role == Gauge::Role::shown || (!(is_same_model_ && is_same_problem_) && !is_compilers))
+        continue;
       judge_figure(figure, yardstick_of(figure, base), is_compilers ? 0 : base.uncertainty + now.uncertainty);
     }
   }
@@ -146,9 +187,8 @@ class ExplainedJudge {
     const bool is_time = gauge.role == Gauge::Role::time;
     const double growth = figure.now - figure.base;
     const std::string words =
-        is_time ? "it is " + speed_phrase(figure.base / figure.now, figure.base / figure.now) + " the base"
-                : fmt::format("its {} rose from {} to {}", gauge.label, gauge.text(figure.base),
-                              gauge.text(figure.now));
+        fmt::format("its {} {} from {} to {}", gauge.label, growth < 0 ? "fell" : "rose",
+                    gauge.text(figure.base), gauge.text(figure.now));
     if (is_time && figure.base > figure.now * (1 + threshold_ + uncertainty)) {
       is_faster_ = true;
       return find(Verdict::faster, words);
@@ -164,6 +204,7 @@ class ExplainedJudge {
   ExplainedChange& change_;
   double threshold_;
   bool is_same_model_;
+  bool is_same_problem_ = true;
   bool is_faster_ = false;
 };
 

@@ -54,6 +54,23 @@ void read_index_figures(const Json& json, std::map<std::string, double>& figures
   }
 }
 
+void read_stored_accesses(const Json& json, StoredCase& stored) {
+  std::map<std::string, std::pair<double, double>> sums;
+  for (const Json& line : list_at(json, "lines")) {
+    for (const Json& access : list_at(line, "accesses")) {
+      if (!access.contains("ideal_transactions")) continue;
+      auto& [transactions, ideal] = sums[access.at("unit").get<std::string>()];
+      transactions += amount_at(access, "transactions");
+      ideal += amount_at(access, "ideal_transactions");
+      if (access.value("space", "") == "global" && access.at("access") != "read")
+        stored.written_arrays.insert(access.at("array").get<std::string>());
+    }
+  }
+  for (const auto& [unit, sum] : sums) {
+    if (sum.second > 0) stored.waste[unit] = sum.first / sum.second;
+  }
+}
+
 StoredFinding stored_finding(const Json& json) {
   return {json.at("kind"), json.at("file"), count_at(json, "line"), json.at("text"), json.at("message")};
 }
@@ -77,6 +94,8 @@ StoredCase stored_case(const Json& json) {
   if (json.contains("uncertainty")) stored.uncertainty = amount_at(json, "uncertainty");
   if (stored.status == Status::ok)
     (stored.is_index ? read_index_figures : read_kernel_figures)(json, stored.figures);
+  if (stored.status == Status::ok) read_stored_accesses(json, stored);
+  if (json.contains("array_bytes")) json.at("array_bytes").get_to(stored.array_bytes);
   return stored;
 }
 

@@ -4,6 +4,7 @@
 // each other, and print.hpp says what it has found.
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ struct StoredCase {
   double uncertainty = 0;  ///< of its figures, if they come from a sample of the blocks
   std::map<std::string, double> figures =
       {};  ///< by the keys of `gauges`; those that the file lacks are absent
+  std::map<std::string, double> waste = {};   ///< of all its accesses together, by their unit
+  std::set<std::string> written_arrays = {};  ///< in global memory
+  std::map<std::string, Index> array_bytes = {};
 };
 
 struct StoredExplanation {
