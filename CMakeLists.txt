@@ -81,18 +81,24 @@ list(SORT names)
 list(JOIN names , names)
 set_source_files_properties(src/device/registry/catalog.cpp PROPERTIES COMPILE_DEFINITIONS "KAPBENCH_PATTERN_NAMES=${names}")
 # Ninja starts targets in the order of their definitions, and this one takes longest.
-kapbench_library(explain kapbench_measure)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/explain/*.cpp)
+list(FILTER sources INCLUDE REGEX "${interpreter_folders}")
+kapbench_add_library(interpreter STATIC ${sources})
+target_link_libraries(kapbench_interpreter PUBLIC kapbench_measure)
+kapbench_library(explain kapbench_interpreter)
 kapbench_library(results kapbench_device benchmark::benchmark)
 kapbench_library(measure kapbench_results)
 # These have no loops over arrays, for which -O3 would be worth a third more time in the compiler.
 foreach(library IN ITEMS experiment results measure)
   target_compile_options(kapbench_${library} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
+# This one words and edits what the interpreter has found, which takes no time worth -O2's.
+target_compile_options(kapbench_explain PRIVATE $<$<CONFIG:Release>:-O1>)
 # The interpreter must round each of a kernel's operations on its own. Its loops over a warp's lanes become
 # vector code only if no operation has to set errno or to trap.
-target_compile_options(kapbench_explain PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(kapbench_interpreter PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 # In position-independent code g++ would else inline none of its many small functions that have a symbol.
-target_compile_options(kapbench_explain PRIVATE -fno-semantic-interposition)
+target_compile_options(kapbench_interpreter PRIVATE -fno-semantic-interposition)
 
 # What patterns work out on the host needs no Kokkos, and so never goes through a GPU's compiler.
 file(GLOB sources CONFIGURE_DEPENDS patterns/*/*/host/*.cpp)

@@ -14,9 +14,12 @@ function(kapbench_add_library name type)
 endfunction()
 
 # kapbench_library(FOLDER DEPENDENCY...) leaves out the parts that are optional: the kinds of device, and the modules.
+# It also leaves out the folders that are in the interpreter's library.
+set(interpreter_folders "/src/explain/(access|index|interpreter|machine|timing)/")
 function(kapbench_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/src/(device/kokkos|device/nvidia|measure/ranks/mpi|explain/patch/source/module)/")
+  list(FILTER sources EXCLUDE REGEX "${interpreter_folders}")
   kapbench_add_library(${folder} STATIC ${sources})
   target_link_libraries(kapbench_${folder} PUBLIC ${ARGN})
 endfunction()

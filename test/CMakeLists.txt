@@ -54,8 +54,8 @@ set_target_properties(simulated-ranks PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECT
 if(TARGET kapbench AND NOT KAPBENCH_SANITIZE)
   add_library(embedded MODULE cli/embedded.cpp)
   target_include_directories(embedded PRIVATE .)
-  target_link_libraries(embedded PRIVATE -Wl,--whole-archive kapbench_explain kapbench_measure kapbench_results
-                        kapbench_device kapbench_kernel kapbench_experiment kapbench_core -Wl,--no-whole-archive)
+  target_link_libraries(embedded PRIVATE -Wl,--whole-archive kapbench_explain kapbench_interpreter kapbench_measure
+                        kapbench_results kapbench_device kapbench_kernel kapbench_experiment kapbench_core -Wl,--no-whole-archive)
   target_compile_options(embedded PRIVATE -O0)
   set_target_properties(embedded PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
