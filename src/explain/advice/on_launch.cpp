@@ -29,6 +29,15 @@ double most_iterations(const Workload& workload) {
          workload.blocks / workload.warps;
 }
 
+/// Beyond a quarter of the multiprocessors, more only move the queue of such stores to the L2, which the
+/// model does not show.
+bool scatters_stores(const Adviser& adviser) {
+  return std::ranges::any_of(adviser.accesses, [](const KernelAccess& access) {
+    return access.memory() == AccessSite::global && access.report.operation == Operation::write &&
+           access.report.totals.waste() >= 4;
+  });
+}
+
 void offer_larger_grid(Adviser& adviser) {
   const Workload& workload = adviser.workload;
   const double full =
@@ -39,6 +48,7 @@ void offer_larger_grid(Adviser& adviser) {
                   counted(adviser.program.grid.count(), "block"), adviser.device.multiprocessors, full);
   // Some iterations are left to each thread, or its setup would outweigh them.
   const double blocks = std::min(full, workload.blocks * std::floor(most_iterations(workload) / 4));
+  if (scatters_stores(adviser) && 4 * workload.blocks > adviser.device.multiprocessors) return;
   if (blocks >= 1.5 * workload.blocks) {
     adviser.offer({AdviceKind::small_grid, adviser.busiest_line(),
                    fmt::format("{} Share the loop's work among {:.0f} blocks or more.", symptom, blocks)},
