@@ -46,6 +46,10 @@ __global__ void row_sums(float* out, const float* in) {
   for (int k = 0; k < 32; ++k) sum += in[t * 32 + k];
   out[t] = sum;
 }
+__global__ void unrolled(float* out, int n) {
+#pragma unroll
+  for (int k = 0; k < 64; ++k) out[k * n + threadIdx.x] += 1;
+}
 __global__ void counting(int* out) {
   for (int k = 0; k < blockDim.x / 4; ++k) atomicAdd(out, out[1 + threadIdx.x + 256 * k] > k);
 }
@@ -167,6 +171,11 @@ def test_no_advice_promises_more_than_the_memory_delivers(project):
     case = own(project, "row_sums", "--grid=2048", "--block=256")
     assert kinds(case)[0] == "axes"
     assert 1 < case["advice"][0]["predicted_seconds"] / (2**26 / 3.2e12) < 1.5
+
+
+def test_loads_wait_for_stores_in_straight_code_too(project):
+    case = own(project, "unrolled", "--grid=1", "--block=256", "--var", "n=256")
+    assert "loads_in_flight" in kinds(case)
 
 
 def test_atomics_that_the_assembler_aggregates_count_once_for_a_warp(project):

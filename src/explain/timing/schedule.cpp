@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <queue>
 
 #include "core/hash.hpp"
@@ -116,7 +117,9 @@ class Schedule {
     int step = 0;
     int end_step = 0;
     double weight = 1;
-    double lot = 0;  ///< for all loads of the machine block
+    /// Decides which executions advice has left. It is the same for a group of loads, and in all warps.
+    double lot = 0.5;
+    bool was_loading = false;
     double now = 0;
     std::array<Scoreboard, 8> scoreboards = {};
     std::vector<double> copies = {0};  ///< when each group is complete; the last is open
@@ -175,7 +178,7 @@ class Schedule {
     warp.step = steps_.first_of_block[block];
     warp.end_step = steps_.first_of_block[block + 1];
     warp.weight = weight;
-    warp.lot = draw();
+    warp.was_loading = false;
     instructions += warp.weight * workload_.machine_blocks[block].size();
     return true;
   }
@@ -224,6 +227,10 @@ class Schedule {
   void take(RunningWarp& warp, int scheduler, const Step& step) {
     using Role = MachineInstruction::Role;
     const WorkInstruction& instruction = workload_.instructions[step.first];
+    // Steps of the golden ratio cover the range evenly.
+    const bool starts_group =
+        !std::exchange(warp.was_loading, instruction.role == Role::load) || instruction.control.awaited != 0;
+    if (starts_group && instruction.moves_data()) warp.lot = std::fmod(warp.lot + std::numbers::phi, 1.0);
     const double now = warp.now;
     const double turn = has_queues_ ? std::max(0.0, issue_[scheduler] - now) : 0;
     double done =
