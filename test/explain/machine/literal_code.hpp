@@ -35,9 +35,9 @@ inline sass::Code literal_code(const Program& program) {
   std::map<Register, int> scoreboards;
   for (int at = 0; at < std::ssize(program.ops); ++at) {
     Op op = program.ops[at];
-    sass::Instruction& made = code.emplace_back(
+    sass::Instruction& made = code.emplace_back(sass::Instruction{
         machine_name_of(op, program.instruction_of(at)), "`(label)", op.guard != no_index,
-        op.kind == Op::Kind::branch ? op.target : no_index, program.instruction_of(at).line);
+        op.kind == Op::Kind::branch ? op.target : no_index, program.instruction_of(at).line});
     each_source(op, [&](Register source) {
       made.control.awaited |= scoreboards.contains(source) ? 1U << scoreboards[source] : 0;
     });
