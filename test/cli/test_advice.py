@@ -163,6 +163,10 @@ def test_local_memory_spills_and_constant_memory_are_counted_by_line(slow):
     assert 28 < constant["waste"] <= 32
 
 
+def test_lookups_in_a_small_table_are_not_told_to_tile(slow):
+    assert not {"reuse", "axes"} & set(kinds(slow["constant_memory/kernel:decode<false>"]))
+
+
 def test_a_kernel_at_its_ceiling_gets_no_advice(project):
     assert own(project, "wide", "--grid=16384", "--block=256")["advice"] == []
 

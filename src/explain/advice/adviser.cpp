@@ -104,6 +104,11 @@ double Adviser::runs_of(int op) const { return launch.counts.basic_blocks[basic_
 
 bool Adviser::is_regular(const KernelAccess& access) const {
   constexpr std::size_t most_steps = 6;
+  // Lookups in a small table wrap around it, which makes even a hash's steps few.
+  constexpr Index largest_table = 8 * kib;
+  if (access.memory() == AccessSite::global && access.region != nullptr &&
+      access.region->bytes <= largest_table && access.report.totals.waste() > 2)
+    return false;
   if (program.ops[access.sites[0].op].is_indirect) {
     return std::ranges::any_of(access.sites, [&](const AccessSite& site) {
       const Op& op = program.ops[site.op];
