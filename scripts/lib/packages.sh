@@ -21,6 +21,7 @@ module jinja2                  | python3-jinja2     | jinja2
 module matplotlib              | python3-matplotlib | matplotlib-base"
 needs[test]="
 command git                    | git                | git
+command patch                  | patch              | patch
 header gtest/gtest.h           | libgtest-dev       | gtest
 header gmock/gmock.h           | libgmock-dev       | gmock
 module jsonschema              | python3-jsonschema | jsonschema
