@@ -37,3 +37,19 @@ downloaded() {
     "Fill it again: scripts/download FOLDER${cuda_arch:+ --cuda-arch $cuda_arch}${cuda_driver:+ --cuda-driver $cuda_driver}"
   echo "$offline/$1"
 }
+
+# get_once WHAT FOLDER ARCHIVE_TOP FETCH... fills a folder of the cache, unless that is complete, or exits. Offline it
+# unpacks the archive of the folder's name into ARCHIVE_TOP, and else it runs FETCH... FOLDER. The caller holds a lock.
+get_once() {
+  local archive
+  [[ ! -e $2/.complete ]] || return 0
+  say "Getting $1 into $2"
+  if [[ -n ${offline:-} ]]; then
+    archive=$(downloaded "${2##*/}.tar") || exit
+    mkdir -p "$3"
+    tar -C "$3" --no-same-owner -xf "$archive" || exit
+  else
+    "${@:4}" "$2" || exit
+  fi
+  touch "$2/.complete"
+}

@@ -117,20 +117,11 @@ fetch_nvdisasm() (
 
 # get_nvdisasm MAJOR prints the path of the disassembler for that version of CUDA, which it fetches once.
 get_nvdisasm() (
-  local home=$cache/nvdisasm-$1 archive
+  local home=$cache/nvdisasm-$1
   mkdir -p "$cache"
   exec 9>"$cache/nvdisasm.lock"
   flock 9
-  if [[ ! -e $home/.complete ]]; then
-    say "Getting NVIDIA's nvdisasm into $home"
-    if [[ -n ${offline:-} ]]; then
-      archive=$(downloaded "nvdisasm-$1.tar") || exit
-      tar -C "$cache" --no-same-owner -xf "$archive" || exit
-    else
-      fetch_nvdisasm "$1" "$home" || exit
-    fi
-    touch "$home/.complete"
-  fi
+  get_once "NVIDIA's nvdisasm" "$home" "$cache" fetch_nvdisasm "$1"
   # Where kapbench looks for one.
   rm -rf "$cache/nvdisasm"
   ln -s "nvdisasm-$1" "$cache/nvdisasm"
@@ -161,16 +152,7 @@ get_cuda() (
   mkdir -p "$cache"
   exec 9>"$home.lock"
   flock 9
-  if [[ ! -e $home/.complete ]]; then
-    say "Getting NVIDIA's CUDA $release into $home"
-    if [[ -n ${offline:-} ]]; then
-      archive=$(downloaded "cuda-$release.tar") || exit
-      tar -C "$cache" --no-same-owner -xf "$archive" || exit
-    else
-      fetch_cuda "$release" "$home" || exit
-    fi
-    touch "$home/.complete"
-  fi
+  get_once "NVIDIA's CUDA $release" "$home" "$cache" fetch_cuda "$release"
   why=$(why_nvcc_is_unfit "$home/bin/nvcc" 12.0)
   [[ -z $why ]] || fail "no CUDA serves sm_$cuda_arch${cuda_driver:+ with driver $cuda_driver}." "Of $home: $why."
   # Where kapbench looks for a compiler.
@@ -179,26 +161,22 @@ get_cuda() (
   echo "$home"
 )
 
+# fetch_nvidia_headers FOLDER
+fetch_nvidia_headers() (
+  local work
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  pip_install "$work" 'cuda-toolkit[cudart,nvml]==13.0.*'
+  mkdir -p "$1" && cp "$work"/nvidia/cu13/include/{cuda,nvml}.h "$1"
+)
+
 # Prints a folder with cuda.h and nvml.h, which it fetches once. PyPI's toolkit has no nvml.h, and a build with
 # these two runs on the drivers of CUDA 12 too.
 get_nvidia_headers() (
-  local home=$cache/nvidia-headers work archive
+  local home=$cache/nvidia-headers
   mkdir -p "$cache"
   exec 9>"$home.lock"
   flock 9
-  if [[ ! -e $home/.complete ]]; then
-    say "Getting NVIDIA's cuda.h and nvml.h into $home"
-    mkdir -p "$home"
-    if [[ -n ${offline:-} ]]; then
-      archive=$(downloaded nvidia-headers.tar) || exit
-      tar -C "$home" --no-same-owner -xf "$archive" || exit
-    else
-      work=$(mktemp -d)
-      trap 'rm -rf "$work"' EXIT
-      pip_install "$work" 'cuda-toolkit[cudart,nvml]==13.0.*'
-      cp "$work"/nvidia/cu13/include/{cuda,nvml}.h "$home" || exit
-    fi
-    touch "$home/.complete"
-  fi
+  get_once "NVIDIA's cuda.h and nvml.h" "$home" "$home" fetch_nvidia_headers
   echo "$home"
 )

@@ -2,28 +2,24 @@
 # shellcheck disable=SC2154  # common.sh shares its variables with this file
 # tree-sitter's grammar of CUDA, with which `explain` reads the sources that it patches.
 
-# Prints its folder, which it fetches once. Its makers' wheel has it compiled. Later releases hide its symbol, and
-# need a newer tree-sitter than Debian 12 has.
+# fetch_cuda_grammar FOLDER. Its makers' wheel has it compiled. Later releases hide its symbol, and need a newer
+# tree-sitter than Debian 12 has.
+fetch_cuda_grammar() (
+  local work
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  pip_install "$work" tree-sitter-cuda==0.21.0
+  mkdir -p "$1" && cp "$work/tree_sitter_cuda/_binding.abi3.so" "$1/tree-sitter-cuda.so" &&
+    cp "$work"/tree_sitter_cuda-*.dist-info/LICENSE "$1/tree-sitter-cuda.LICENSE"
+)
+
+# Prints its folder, which it fetches once.
 get_cuda_grammar() (
-  local home=$cache/cuda-grammar work archive
+  local home=$cache/cuda-grammar
   mkdir -p "$cache"
   exec 9>"$home.lock"
   flock 9
-  if [[ ! -e $home/.complete ]]; then
-    say "Getting tree-sitter's grammar of CUDA into $home"
-    mkdir -p "$home"
-    if [[ -n ${offline:-} ]]; then
-      archive=$(downloaded cuda-grammar.tar) || exit
-      tar -C "$cache" --no-same-owner -xf "$archive" || exit
-    else
-      work=$(mktemp -d)
-      trap 'rm -rf "$work"' EXIT
-      pip_install "$work" tree-sitter-cuda==0.21.0
-      cp "$work/tree_sitter_cuda/_binding.abi3.so" "$home/tree-sitter-cuda.so" || exit
-      cp "$work"/tree_sitter_cuda-*.dist-info/LICENSE "$home/tree-sitter-cuda.LICENSE" || exit
-    fi
-    touch "$home/.complete"
-  fi
+  get_once "tree-sitter's grammar of CUDA" "$home" "$cache" fetch_cuda_grammar
   echo "$home"
 )
 
