@@ -10,11 +10,6 @@
 namespace kapbench::explain {
 namespace {
 
-std::size_t basic_block_of(const Program& program, int op) {
-  return std::ranges::upper_bound(program.basic_blocks, op, {}, &BasicBlock::end) -
-         program.basic_blocks.begin();
-}
-
 /// Each array is read or written once, as far as the threads use it and it does not stay in the L2.
 double needed_bytes(const Diagnosis& diagnosis) {
   std::map<std::pair<const MemoryRegion*, Operation>, std::pair<double, double>> used_and_moved;
@@ -97,10 +92,10 @@ bool Adviser::has_barriers() const {
 }
 
 double Adviser::lanes_at(int op) const {
-  return runs_of(op) > 0 ? launch.counts.lanes[basic_block_of(program, op)] / runs_of(op) : warp_size;
+  return runs_of(op) > 0 ? launch.counts.lanes[program.basic_block_of(op)] / runs_of(op) : warp_size;
 }
 
-double Adviser::runs_of(int op) const { return launch.counts.basic_blocks[basic_block_of(program, op)]; }
+double Adviser::runs_of(int op) const { return launch.counts.basic_blocks[program.basic_block_of(op)]; }
 
 bool Adviser::is_regular(const KernelAccess& access) const {
   constexpr std::size_t most_steps = 6;
@@ -113,7 +108,7 @@ bool Adviser::is_regular(const KernelAccess& access) const {
     return std::ranges::any_of(access.sites, [&](const AccessSite& site) {
       const Op& op = program.ops[site.op];
       return std::cmp_equal(op.offset, op.bytes) &&
-             program.basic_blocks[basic_block_of(program, site.op)].loop != no_index;
+             program.basic_blocks[program.basic_block_of(site.op)].loop != no_index;
     });
   }
   const std::vector<std::optional<Index>>& elements = access.report.worst.request.elements;

@@ -11,6 +11,7 @@
 #include "device/workload.hpp"
 #include "explain/advice/adviser.hpp"
 #include "explain/advice/fixes.hpp"
+#include "explain/advice/resources.hpp"
 #include "explain/machine/requests.hpp"
 #include "kernel/check/check.hpp"
 
@@ -42,12 +43,9 @@ std::string why_all_must_run(const Program& program) {
   return std::ranges::any_of(program.regions, is_expected) ? "its `expect`" : "";
 }
 
-double resource_of(const kernel::CompiledKernel& compiled, const std::string& name) {
-  return compiled.resources.contains(name) ? compiled.resources.at(name) : 0;
-}
-
 BlockNeeds needs_of(const Program& program, const kernel::CompiledKernel& compiled) {
-  return {program.warps(), static_cast<Index>(resource_of(compiled, "registers")), program.shared_bytes};
+  return {program.warps(), static_cast<Index>(resource_in(compiled.resources, "registers")),
+          program.shared_bytes};
 }
 
 /// Also notes in the program what the assembler has done to its requests. Throws sass::Unreadable.
@@ -106,7 +104,7 @@ class KernelReporter {
     const CacheSimulation simulation = simulating_.get();
     const LaunchTraffic traffic = traffic_of(program_, counts, simulation, device, settings_.is_warm);
     const Workload workload = workload_of(program_, *machine_, counts, simulation, traffic, device,
-                                          occupancy_, resource_of(*launch_.code, "local_bytes"));
+                                          occupancy_, resource_in(launch_.code->resources, "local_bytes"));
     std::ranges::move(machine_counters(workload, device), std::back_inserter(report_.counters));
     report_.timing = predict_time(workload, device);
     if (settings_.advises)

@@ -80,21 +80,22 @@ void offer_vectors(Adviser& adviser) {
       changed);
 }
 
-/// The most global loads that the machine code starts in a loop before it waits for one.
-int most_in_flight(const Adviser& adviser, int loop) {
-  int most = 0;
-  int started = 0;
-  unsigned busy = 0;
-  for (const int at : adviser.instructions_where([](const auto& /*each*/) { return true; })) {
-    const WorkInstruction& each = adviser.workload.instructions[at];
-    if (adviser.loop_of(at) != loop) continue;
-    if ((each.control.awaited & busy) != 0) busy = started = 0;
-    if (!is_global_load(each)) continue;
-    busy |= 1U << each.control.result;
-    most = std::max(most, ++started);
+/// Counts the global loads that the machine code starts before it waits for one.
+class LoadsInFlight {
+ public:
+  void add(const WorkInstruction& next) {
+    if ((next.control.awaited & busy_) != 0) busy_ = started_ = 0;
+    if (!is_global_load(next)) return;
+    busy_ |= 1U << next.control.result;
+    most = std::max(most, ++started_);
   }
-  return most;
-}
+
+  int most = 0;
+
+ private:
+  int started_ = 0;
+  unsigned busy_ = 0;  ///< their scoreboards
+};
 
 /// What keeps a loop's loads from starting sooner.
 struct LoopSymptoms {
@@ -103,14 +104,17 @@ struct LoopSymptoms {
   bool has_direct_load = false;
   bool may_alias = false;
   Adviser::Instructions loads = {};
+  LoadsInFlight in_flight = {};
 };
 
 std::map<int, LoopSymptoms> symptoms_by_loop(const Adviser& adviser) {
   std::map<int, LoopSymptoms> loops;
-  for (const int at : adviser.instructions_where([](const auto& each) { return each.op != no_index; })) {
+  for (const int at : adviser.instructions_where([](const auto& /*each*/) { return true; })) {
     const WorkInstruction& each = adviser.workload.instructions[at];
-    const Op& op = adviser.program.ops[each.op];
     LoopSymptoms& loop = loops[adviser.loop_of(at)];
+    loop.in_flight.add(each);
+    if (each.op == no_index) continue;
+    const Op& op = adviser.program.ops[each.op];
     loop.has_barrier |= each.role == Role::barrier;
     loop.stores |= each.role == Role::store && each.moves.l2.requests > 0;
     // Outside a loop, only a store holds a load back.
@@ -131,7 +135,7 @@ void offer_earlier_loads(Adviser& adviser) {
   Adviser::Instructions slowest;
   double longest = 0;
   for (const auto& [loop, symptoms] : symptoms_by_loop(adviser)) {
-    const int in_flight = most_in_flight(adviser, loop);
+    const int in_flight = symptoms.in_flight.most;
     const bool is_tiled = symptoms.has_barrier && loop != no_index;
     // A chain of pointers has nothing to start early.
     if (!symptoms.has_direct_load || (in_flight >= enough && !is_tiled)) continue;

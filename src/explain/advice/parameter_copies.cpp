@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "explain/advice/resources.hpp"
+
 namespace kapbench::explain {
 namespace {
 
@@ -81,7 +83,7 @@ std::vector<ParameterCopy> find_parameter_copies(const kernel::ptx::Function& ke
   // A thread that only puts a few members into an array of its own has made no copy.
   const double warps = static_cast<double>(program.grid.count()) * program.warps();
   // The assembler may keep a small copy in registers.
-  const double stack = compiled.resources.contains("local_bytes") ? compiled.resources.at("local_bytes") : 0;
+  const double stack = resource_in(compiled.resources, "local_bytes");
   std::vector<ParameterCopy> found;
   for (const auto& [at, copy] : copies) {
     const auto bytes = static_cast<double>(copy.bytes);

@@ -23,9 +23,6 @@ class CopyFinder {
  public:
   CopyFinder(const MachineCode& code, const Program& program)
       : code_(code), program_(program), presences_(program.basic_blocks.size()) {
-    std::vector<int> basic_block_of;
-    for (int at = 0; at < std::ssize(program.basic_blocks); ++at)
-      basic_block_of.resize(program.basic_blocks[at].end, at);
     for (int block = 0; block < std::ssize(code.blocks); ++block) {
       for (int at = code.blocks[block].first; at < code.blocks[block].end; ++at) {
         const MachineInstruction& instruction = code.instructions[at];
@@ -35,7 +32,7 @@ class CopyFinder {
           continue;
         const auto [first, end] = code.ops_by_line.equal_range(code.listed[at].ptx_line);
         for (auto entry = first; entry != end; ++entry) {
-          std::vector<int>& own = presences_[basic_block_of[entry->second]][block];
+          std::vector<int>& own = presences_[program.basic_block_of(entry->second)][block];
           if (own.empty() || own.back() != at) own.push_back(at);
         }
       }

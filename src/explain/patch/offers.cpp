@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "explain/advice/resources.hpp"
 
 namespace kapbench::explain::patch {
 namespace {
@@ -10,9 +11,7 @@ namespace {
 /// A hint to the compiler must leave at most this share of the time, since its gain is the least certain.
 constexpr double worthwhile_share_for_hints = 0.9;
 
-double spilled_by(const KernelReport& report) {
-  return report.resources.contains("spill_store_bytes") ? report.resources.at("spill_store_bytes") : 0;
-}
+double spilled_by(const KernelReport& report) { return resource_in(report.resources, "spill_store_bytes"); }
 
 std::string message_of(const Candidate& candidate) { return candidate.problem + " " + candidate.change; }
 std::string as_clause(const std::string& sentence) { return sentence.substr(0, sentence.size() - 1); }

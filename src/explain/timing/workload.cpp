@@ -19,6 +19,7 @@ void add_movement(Movement& sum, const Program& program, int at, const LaunchCou
     sum.passes += global.passes + local.passes;
     sum.lines += global.lines + local.lines;
   }
+  sum.tensor_cycles += launch.counts.basic_blocks[program.basic_block_of(at)] * op.tensor_cycles;
   sum.local_sectors += local.transactions;
   sum.constant_passes += constant.transactions;
   if (const MissTraffic& misses = simulation.constant_misses[at]; misses.requests > 0)
@@ -45,11 +46,6 @@ void add_movement(Movement& sum, const Program& program, int at, const LaunchCou
 void share_out_movements(Workload& workload, const Program& program, const MachineCode& code,
                          const LaunchCounts& launch, const CacheSimulation& simulation,
                          const LaunchTraffic& traffic) {
-  std::vector<double> runs(program.ops.size());
-  for (std::size_t at = 0; at < program.basic_blocks.size(); ++at) {
-    std::fill(runs.begin() + program.basic_blocks[at].first, runs.begin() + program.basic_blocks[at].end,
-              launch.counts.basic_blocks[at]);
-  }
   std::map<int, std::vector<WorkInstruction*>> by_line;
   for (std::size_t at = 0; at < code.listed.size(); ++at) {
     WorkInstruction& instruction = workload.instructions[at];
@@ -67,7 +63,6 @@ void share_out_movements(Workload& workload, const Program& program, const Machi
     bool is_global = false;
     for (; entry != code.ops_by_line.end() && entry->first == line; ++entry) {
       add_movement(sum, program, entry->second, launch, simulation, traffic);
-      sum.tensor_cycles += runs[entry->second] * program.ops[entry->second].tensor_cycles;
       is_global |= sum.l2.requests > 0;
     }
     // The assembler may have merged an access with the same one of another branch.

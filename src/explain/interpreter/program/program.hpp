@@ -9,6 +9,7 @@
 // PTX is not what a GPU runs. Where NVIDIA's assembler has changed which requests a warp makes, machine/
 // notes that in the ops and loops before they run.
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <stdexcept>
@@ -265,6 +266,9 @@ struct Program {
   /// The number in the grid of one of a cluster's blocks.
   Index block_of(Index cluster_number, Index rank) const;
   int warps() const { return static_cast<int>(divide_up(block.count(), warp_size)); }
+  std::size_t basic_block_of(int op) const {
+    return std::ranges::upper_bound(basic_blocks, op, {}, &BasicBlock::end) - basic_blocks.begin();
+  }
   const ptx::Instruction& instruction_of(int op) const { return *origins[ops[op].origin].instruction; }
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "explain/advice/resources.hpp"
+
 namespace kapbench::explain::patch {
 namespace {
 
@@ -21,9 +23,7 @@ double Subject::share_of(std::string_view limit) const {
   return found != report.timing.limits.end() ? found->seconds / report.timing.seconds : 0;
 }
 
-double Subject::resource(const std::string& name) const {
-  return report.resources.contains(name) ? report.resources.at(name) : 0;
-}
+double Subject::resource(const std::string& name) const { return resource_in(report.resources, name); }
 
 SourceLine Subject::worst_line(const std::function<bool(const AccessReport&)>& counts) const {
   SourceLine worst = place_of(*declared_name(source.kernel()));

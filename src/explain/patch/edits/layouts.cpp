@@ -8,6 +8,7 @@
 #include "core/lists.hpp"
 #include "core/text.hpp"
 #include "explain/access/layouts.hpp"
+#include "explain/advice/resources.hpp"
 #include "explain/patch/edits/relayout.hpp"
 
 namespace kapbench::explain::patch {
@@ -172,8 +173,7 @@ std::optional<Candidate> layout_candidate(const Subject& subject, const MemoryRe
 
 void fit_layouts(KernelReport& report, const Program& program, const KernelSource& source,
                  const Architecture& rules) {
-  const auto used = report.resources.find("static_shared_bytes");
-  const double room = most_static_bytes - (used != report.resources.end() ? used->second : 0);
+  const double room = most_static_bytes - resource_in(report.resources, "static_shared_bytes");
   for (const int position : program.shared_regions) {
     const MemoryRegion& region = program.regions[position];
     if (is_moved_by_wmma(region.name, report, source)) withdraw_swizzle(region.name, report);
